@@ -1,0 +1,47 @@
+# Tells nexus where zsh's prompts and commands begin and end. docs/shells.md describes the marks.
+# Safe to source twice. It starts no process and leaves the prompt alone.
+
+# Prints mark $1 with the fields $2. It goes straight to the terminal, since standard output may be a file:
+# powerlevel10k's instant prompt makes it one.
+function __nexus_mark {
+  builtin emulate -L zsh -o no_xtrace
+  local text=${${${${2//\%/%25}//$'\a'/%07}//$'\n'/%0A}//$'\e'/%1B}
+  { builtin print -rn -- $'\e]133;'"$1;nexus=@NONCE@;$$;$text"$'\a' >$TTY } 2>/dev/null
+  return 0
+}
+
+function __nexus_precmd {
+  local -i code=$?
+  builtin emulate -L zsh -o no_xtrace
+  builtin unset NEXUS_STARTING
+  __nexus_mark D "$code;$PWD"
+  # Hook the line editor once the user's files have run, and again if the hook was replaced since.
+  if [[ -z $__nexus_editing ]]; then
+    builtin autoload -Uz add-zle-hook-widget
+    builtin zmodload zsh/zle && add-zle-hook-widget line-init __nexus_line_init
+  fi 2>/dev/null
+  builtin typeset -g __nexus_editing=
+  (( ${preexec_functions[(I)__nexus_preexec]} )) || builtin typeset -ga preexec_functions=($preexec_functions __nexus_preexec)
+  return 0
+}
+
+function __nexus_preexec {
+  builtin emulate -L zsh -o no_xtrace
+  __nexus_mark C "${1:-$3}"
+}
+
+function __nexus_line_init {
+  builtin emulate -L zsh -o no_xtrace
+  builtin typeset -g __nexus_editing=yes
+  case $CONTEXT:$BUFFER in
+    (start:) __nexus_mark B primary ;;
+    (start:*) __nexus_mark B filled ;;
+    (cont:*) __nexus_mark B more ;;
+    (*) __nexus_mark B read ;;
+  esac
+}
+
+() {
+  builtin emulate -L zsh
+  builtin typeset -ga precmd_functions=(${precmd_functions:#__nexus_precmd} __nexus_precmd)
+}

@@ -1,0 +1,197 @@
+//! The arguments of `nexus-send`, and the text that they give.
+
+use crate::{
+    cli::{duration, exit, exit::Usage},
+    client::select::Selector,
+    config::BusyChoice,
+    deliver::text::{normalise, slash_word},
+    input::parse_keys,
+    protocol::{
+        state::Kind,
+        text::{shell_quote, shorten},
+        wire::{MAX_TEXT, Payload},
+    },
+};
+use anyhow::{Context, Result};
+use clap::ArgGroup;
+use std::{
+    ffi::{OsStr, OsString},
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  nexus-send --all \"git status\"
+  nexus-send --agents --wait \"summarise your changes\"
+  nexus-send --to api --keys \"esc esc 300ms ctrl+c\"";
+
+/// Type text into every chosen terminal that can safely take it
+#[derive(clap::Parser)]
+#[command(name = "nexus-send", version, after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
+#[command(override_usage = "nexus-send TARGETS [OPTIONS] TEXT", group(ArgGroup::new("busy")))]
+pub struct Args {
+    /// The text, as one argument; - reads standard input
+    #[arg(value_name = "TEXT")]
+    text: Vec<OsString>,
+    /// The text, as the words after --
+    #[arg(last = true, value_name = "WORDS")]
+    words: Vec<OsString>,
+    /// Read the text from a file
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+
+    /// A name, 8 or more characters of an id, a glob or @tag; repeatable, or with commas
+    #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets")]
+    to: Vec<String>,
+    /// Every terminal but this one, muted ones and remote ones
+    #[arg(long, help_heading = "Targets")]
+    all: bool,
+    /// Every AI CLI
+    #[arg(long, help_heading = "Targets")]
+    agents: bool,
+    /// Every shell, also one that is running an ordinary program
+    #[arg(long, help_heading = "Targets")]
+    shells: bool,
+    /// Every terminal of this kind: shell, agent, repl, remote or program
+    #[arg(long, value_name = "K", value_delimiter = ',', help_heading = "Targets")]
+    kind: Vec<Kind>,
+    /// Only where this program is in the foreground
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Targets")]
+    program: Vec<String>,
+    /// Only at or below this folder
+    #[arg(long, value_name = "DIR", help_heading = "Targets")]
+    cwd: Option<PathBuf>,
+    /// Only in a worktree of this git repository
+    #[arg(long, value_name = "DIR", help_heading = "Targets")]
+    repo: Option<PathBuf>,
+    /// Leave these out; written like --to
+    #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets")]
+    except: Vec<String>,
+
+    /// What to do about one that is not ready [default: ask on a terminal, else skip]
+    #[arg(long, value_name = "WHAT", group = "busy", help_heading = "Busy terminals")]
+    on_busy: Option<BusyChoice>,
+    /// Have it hold the text until it is ready
+    #[arg(long, group = "busy", help_heading = "Busy terminals")]
+    queue: bool,
+    /// Stop its work, wait until it is ready, then send
+    #[arg(long, group = "busy", help_heading = "Busy terminals")]
+    interrupt: bool,
+    /// Type anyway; into a dialog or a draft only for one terminal named exactly
+    #[arg(long, group = "busy", help_heading = "Busy terminals")]
+    force: bool,
+    /// Send nothing unless every target is ready
+    #[arg(long, help_heading = "Busy terminals")]
+    pub require_all: bool,
+
+    /// Keys in place of text, such as "esc down*3 'some text' 300ms ctrl+c"; not gated for one terminal named exactly
+    #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["no_enter", "template", "literal", "wait"])]
+    pub keys: Option<String>,
+    /// The time between keys
+    #[arg(long, value_name = "D", value_parser = duration, default_value = "50ms", requires = "keys")]
+    interval: Duration,
+    /// Type the text and leave it unsubmitted
+    #[arg(long, conflicts_with = "wait")]
+    no_enter: bool,
+    /// Fill in {name}, {index} and {cwd} for each terminal, quoted for shells
+    #[arg(long)]
+    pub template: bool,
+    /// For an agent, a leading /word is text and not a command
+    #[arg(long)]
+    literal: bool,
+    /// Wait for the command or turn that the text starts, and print its output
+    #[arg(long)]
+    pub wait: bool,
+    /// Give up waiting after this long, such as 2m [default: never]
+    #[arg(long, value_name = "D", value_parser = duration, requires = "wait")]
+    pub timeout: Option<Duration>,
+    /// Say what would happen, and type nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Ask no question
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Report as a JSON array
+    #[arg(long)]
+    pub json: bool,
+    /// Print no report
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+impl Args {
+    pub fn busy_choice(&self) -> Option<BusyChoice> {
+        let short =
+            [(self.queue, BusyChoice::Queue), (self.interrupt, BusyChoice::Interrupt), (self.force, BusyChoice::Force)];
+        self.on_busy.or(short.into_iter().find(|form| form.0).map(|form| form.1))
+    }
+
+    fn broadcasts(&self) -> bool {
+        self.all || self.agents || self.shells || !self.kind.is_empty()
+    }
+
+    /// Whether a single word of `--to` is all that chooses.
+    pub fn names_one(&self) -> bool {
+        self.to.len() == 1 && !self.broadcasts()
+    }
+
+    pub fn selector(&self) -> Result<Selector> {
+        let unchosen = self.to.is_empty() && !self.broadcasts();
+        if unchosen && self.program.is_empty() && self.cwd.is_none() && self.repo.is_none() {
+            return Err(Usage::error("say where to send it: --to NAME, --all, --agents or --shells"));
+        }
+        Ok(Selector {
+            to: self.to.clone(),
+            // A filter by itself narrows all terminals.
+            all: self.all || unchosen,
+            agents: self.agents,
+            shells: self.shells,
+            kinds: self.kind.clone(),
+            programs: self.program.clone(),
+            cwd: self.cwd.clone(),
+            repo: self.repo.clone(),
+            except: self.except.clone(),
+        })
+    }
+
+    pub fn payload(&self) -> Result<Payload> {
+        let bytes = match (&self.text[..], &self.words[..], &self.file, &self.keys) {
+            ([], [], None, Some(keys)) => {
+                parse_keys(keys).map_err(Usage::error)?;
+                return Ok(Payload::Keys { keys: keys.clone(), interval_ms: self.interval.as_millis() as u64 });
+            }
+            ([], [], None, None) => {
+                return Err(Usage::error(
+                    "there is no text; give it in quotes, after --, with --file, or as - for standard input",
+                ));
+            }
+            ([dash], [], None, None) if dash == "-" => {
+                read_limited(io::stdin()).context("cannot read standard input")?
+            }
+            ([], [], Some(path), None) => {
+                File::open(path).and_then(read_limited).with_context(|| format!("cannot read {}", path.display()))?
+            }
+            (words @ [_], [], None, None) | ([], words, None, None) => words.join(OsStr::new(" ")).into_encoded_bytes(),
+            ([_, _, ..], [], None, None) => {
+                let quoted = shell_quote(&shorten(&self.text.join(OsStr::new(" ")).to_string_lossy(), 40));
+                return Err(Usage::error(format!(
+                    "the text must be one argument; quote it ({quoted}) or put it after --"
+                )));
+            }
+            _ => return Err(Usage::error("give just one of: the text in quotes, words after --, --file, --keys")),
+        };
+        let text = normalise(&bytes).map_err(Usage::error)?;
+        let literal = self.literal || slash_word(&text).is_some_and(|word| Path::new(word).is_dir());
+        Ok(Payload::Text { text, enter: !self.no_enter, literal })
+    }
+}
+
+/// Reads enough to tell that a text is too long, and no more: the source may be endless.
+fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(2 * MAX_TEXT as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

@@ -1,0 +1,150 @@
+//! An agent's whole reply, from the conversation file that its profile names. The screen may hold only its end.
+
+use super::catalog;
+use crate::{
+    detect::ReplyFile,
+    protocol::{
+        text::{fill, gist, tail},
+        wire::{Outcome, ReplySource, Turn},
+    },
+    sys,
+};
+use serde_json::Value;
+use std::{
+    fs::{self, File},
+    io::{Read, Seek, SeekFrom},
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, UNIX_EPOCH},
+};
+
+/// How much of the end of a file is read.
+const MAX_READ: u64 = 32 << 20;
+/// The file can be written a moment after the screen is drawn.
+const ATTEMPTS: u32 = 10;
+const PAUSE: Duration = Duration::from_millis(100);
+
+/// Puts the reply from the file in place of the one from the screen, if one can be told to be the same reply.
+pub fn complete(turn: Turn) -> Turn {
+    let Some(source) = turn.source.as_ref().filter(|_| turn.outcome == Some(Outcome::Done) && !turn.output.is_empty())
+    else {
+        return turn;
+    };
+    let Some(rules) = catalog().by_name(&source.profile).and_then(|profile| profile.reply.file.clone()) else {
+        return turn;
+    };
+    for attempt in 0..if turn.truncated { ATTEMPTS } else { 1 } {
+        thread::sleep(PAUSE * attempt.min(1));
+        if let Some(output) = find(&rules, source, &turn.output) {
+            return Turn { output, truncated: false, ..turn };
+        }
+    }
+    turn
+}
+
+fn find(rules: &ReplyFile, source: &ReplySource, on_screen: &str) -> Option<String> {
+    let shown = gist(on_screen);
+    // Markdown loses a few words when it is drawn, such as a link's address, so one of the last lines is enough.
+    let is_shown = |reply: &String| {
+        let lines = reply.lines().rev().map(gist).filter(|line| !line.is_empty());
+        lines.take(3).any(|line| shown.contains(tail(&line, 40)))
+    };
+    let last_match = |path: &PathBuf| replies(rules, &read_end(path)?, &source.prompt).into_iter().rfind(is_shown);
+    let mut found: Vec<_> = files(rules, source).iter().filter_map(last_match).collect();
+    found.dedup();
+    (found.len() == 1).then(|| found.remove(0))
+}
+
+/// Fills in `{pid}` and the process's own environment. `None` if a variable is not set.
+fn expand(template: &str, pid: i32, escape: fn(&str) -> String) -> Option<String> {
+    let value = |key: &str| if key == "pid" { Some(pid.to_string()) } else { sys::env_of(pid, key) };
+    let all_set =
+        template.split('{').skip(1).filter_map(|piece| piece.split_once('}')).all(|(key, _)| value(key).is_some());
+    all_set.then(|| fill(template, |key| value(key).map(|found| escape(&found))))
+}
+
+/// The files written since the prompt: those that are known to be this agent's, or else all of them.
+fn files(rules: &ReplyFile, source: &ReplySource) -> Vec<PathBuf> {
+    let each = |templates: &[String], escape| -> Vec<String> {
+        source
+            .pids
+            .iter()
+            .flat_map(|&pid| templates.iter().filter_map(move |template| expand(template, pid, escape)))
+            .collect()
+    };
+    let since = UNIX_EPOCH + Duration::from_millis(source.at_ms.saturating_sub(2000));
+    let is_recent = |path: &PathBuf| fs::metadata(path).and_then(|found| found.modified()).is_ok_and(|at| at >= since);
+    let mut patterns = each(&rules.glob, glob::Pattern::escape);
+    patterns.sort();
+    patterns.dedup();
+    let recent: Vec<_> =
+        patterns.iter().filter_map(|pattern| glob::glob(pattern).ok()).flatten().flatten().filter(is_recent).collect();
+
+    let open: Vec<_> = source.pids.iter().flat_map(|&pid| sys::open_files(pid)).collect();
+    let field = |path: &String| {
+        Some(
+            serde_json::from_slice::<Value>(&fs::read(path).ok()?)
+                .ok()?
+                .pointer(&rules.owner_field)?
+                .as_str()?
+                .to_string(),
+        )
+    };
+    let ids: Vec<_> = each(&rules.owner, str::to_string).iter().filter_map(field).collect();
+    let is_own = |path: &&PathBuf| open.contains(path) || ids.iter().any(|id| path.to_string_lossy().contains(id));
+    let own: Vec<_> = recent.iter().filter(is_own).cloned().collect();
+    if own.is_empty() { recent } else { own }
+}
+
+fn read_end(path: &Path) -> Option<String> {
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(MAX_READ))).ok()?;
+    file.read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into())
+}
+
+/// What the model said after each time that this prompt was given, up to the user's next words.
+fn replies(rules: &ReplyFile, lines: &str, prompt: &str) -> Vec<String> {
+    let (mut replies, mut listening) = (Vec::<Vec<String>>::new(), false);
+    for row in lines.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+        let text = match row.pointer(&rules.content) {
+            Some(Value::String(text)) => text.clone(),
+            Some(Value::Array(parts)) => {
+                parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
+            }
+            _ => continue,
+        };
+        match row.pointer(&rules.role).and_then(Value::as_str) {
+            _ if text.trim().is_empty() => {}
+            Some("user") if gist(&text).contains(prompt) => {
+                listening = true;
+                replies.push(Vec::new());
+            }
+            // Agents add notes of their own in the user's name, in tags.
+            Some("user") => listening &= text.trim_start().starts_with('<'),
+            Some("assistant") if listening => {
+                replies.last_mut().into_iter().for_each(|reply| reply.push(text.trim().into()))
+            }
+            _ => {}
+        }
+    }
+    replies.iter().map(|parts| parts.join("\n\n")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_runs_through_tool_results_and_ends_at_the_next_prompt() {
+        let rules = crate::detect::Catalog::new(&[]).by_name("claude").unwrap().reply.file.clone().unwrap();
+        let lines = r#"{"type": "user", "message": {"content": "count, please"}}
+            {"type": "assistant", "message": {"content": [{"type": "text", "text": "one\n"}, {"type": "tool_use"}]}}
+            {"type": "user", "message": {"content": [{"type": "tool_result", "content": "x"}]}}
+            {"type": "assistant", "message": {"content": [{"type": "text", "text": "two"}]}}
+            {"type": "user", "message": {"content": "stop"}}
+            {"type": "assistant", "message": {"content": [{"type": "text", "text": "done"}]}}
+            {"type": "assist"#;
+        assert_eq!(replies(&rules, lines, "countplease"), ["one\n\ntwo"]);
+    }
+}

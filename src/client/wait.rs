@@ -1,0 +1,97 @@
+//! Waiting for a terminal to reach a state, or to print something.
+
+use super::link::{Link, Silence};
+use crate::{
+    protocol::{
+        state::{State, Status, Terminal},
+        wire::{Outcome, Query, Reply},
+    },
+    registry::Entry,
+};
+use regex::Regex;
+use std::{
+    str::FromStr,
+    time::{Duration, Instant},
+};
+
+/// A dialog that goes by itself within this time ends no wait.
+const BLOCKED_FOR: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Until {
+    Ready,
+    State(State),
+}
+
+impl FromStr for Until {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        if word.eq_ignore_ascii_case("ready") {
+            return Ok(Self::Ready);
+        }
+        word.parse().map(Self::State).map_err(|states| format!("use ready or a state; {states}"))
+    }
+}
+
+/// With both a state and a pattern, both must hold.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    pub until: Vec<Until>,
+    pub pattern: Option<Regex>,
+}
+
+impl Goal {
+    fn holds_in(&self, status: &Status) -> bool {
+        let holds = |until: &Until| match until {
+            Until::Ready => status.is_ready(),
+            Until::State(state) => status.state == *state,
+        };
+        self.until.is_empty() || self.until.iter().any(holds)
+    }
+}
+
+pub struct Reached {
+    pub terminal: Terminal,
+    pub outcome: Outcome,
+    /// The line that matched.
+    pub line: Option<String>,
+}
+
+pub fn wait(entry: &Entry, goal: &Goal, deadline: Option<Instant>) -> Reached {
+    let mut reached = Reached { terminal: entry.terminal.clone(), outcome: Outcome::Closed, line: None };
+    let Ok(mut link) = Link::open(entry, &Query::Watch { output: goal.pattern.is_some() }) else { return reached };
+    let (mut blocked_at, mut fresh) = (None::<Instant>, false);
+    reached.outcome = loop {
+        // Even with no time to wait, the present state is looked at.
+        let first_answer = (!fresh).then(|| Instant::now() + super::link::PATIENCE);
+        let limit = deadline.map(|deadline| deadline.max(first_answer.unwrap_or(deadline)));
+        match link.next(blocked_at.into_iter().chain(limit).min()) {
+            Ok(Reply::State(terminal)) => (reached.terminal, fresh) = (*terminal, true),
+            Ok(Reply::Output(text)) if reached.line.is_none() => {
+                reached.line = goal
+                    .pattern
+                    .as_ref()
+                    .and_then(|pattern| pattern.find(&text))
+                    .map(|found| line_at(&text, found.start()));
+            }
+            Ok(_) => {}
+            Err(Silence::Closed) => break Outcome::Closed,
+            Err(Silence::TimedOut) => break if blocked_at.is_some() { Outcome::Blocked } else { Outcome::Timeout },
+        }
+        let status = &reached.terminal.status;
+        if goal.holds_in(status) && goal.pattern.is_none() == reached.line.is_none() {
+            break Outcome::Done;
+        }
+        blocked_at = (status.state == State::Blocked && !status.draft)
+            .then(|| blocked_at.unwrap_or(Instant::now() + BLOCKED_FOR));
+        if deadline.is_some_and(|deadline| Instant::now() > deadline + BLOCKED_FOR) {
+            break Outcome::Timeout;
+        }
+    };
+    reached
+}
+
+fn line_at(text: &str, at: usize) -> String {
+    text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or("").into()
+}

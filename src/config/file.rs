@@ -1,0 +1,36 @@
+//! Reading the TOML that people write: the config file and profiles.
+
+use crate::protocol::text::printable;
+use serde::de::DeserializeOwned;
+use std::{fs, io, path::Path};
+
+pub fn read_text(path: &Path) -> io::Result<String> {
+    // Opening a FIFO would hang every new shell. `/dev/null` is a fair way to say "no settings".
+    if !fs::metadata(path)?.is_file() && path != Path::new("/dev/null") {
+        return Err(io::Error::other("not a regular file"));
+    }
+    String::from_utf8(fs::read(path)?).map_err(|_| io::Error::other("not UTF-8 text (save it as UTF-8)"))
+}
+
+/// Returns the value with a warning for each unknown key, or one line that names file, line and cause.
+pub fn parse_toml<T: DeserializeOwned>(text: &str, file: &str) -> Result<(T, Vec<String>), String> {
+    let message = |line: usize, cause: &str| printable(&format!("{file}, line {line}: {}", cause.replace('\n', ", ")));
+    let describe = |error: toml::de::Error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
+        message(memchr::memchr_iter(b'\n', before).count() + 1, error.message().trim())
+    };
+    let mut warnings = Vec::new();
+    let document = toml::Deserializer::parse(text).map_err(describe)?;
+    let value = serde_ignored::deserialize(document, |path| {
+        let key = path.to_string().replace(".?", "");
+        warnings.push(message(line_of_key(text, &key), &format!("unknown key `{key}` is ignored")));
+    });
+    Ok((value.map_err(describe)?, warnings))
+}
+
+fn line_of_key(text: &str, dotted: &str) -> usize {
+    let key = dotted.rsplit('.').next().unwrap_or(dotted);
+    let names_it =
+        |line: &str| line.split(['=', '#']).next().unwrap_or("").split(['[', ']', '.']).any(|w| w.trim() == key);
+    text.lines().position(names_it).unwrap_or(0) + 1
+}

@@ -1,0 +1,171 @@
+//! The configuration file.
+
+mod file;
+mod pattern;
+
+pub use file::{parse_toml, read_text};
+pub use pattern::Pattern;
+
+use crate::protocol::state::State;
+use directories::BaseDirs;
+use serde::Deserialize;
+use std::{
+    env, io,
+    path::{Path, PathBuf},
+};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub shell: Shell,
+    pub detect: Detect,
+    pub send: Send,
+    pub title: Title,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Shell {
+    pub command: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Detect {
+    pub cli_prompts: Vec<Pattern>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct Send {
+    pub on_busy: BusyChoice,
+    pub risky_words: Vec<String>,
+}
+
+impl Default for Send {
+    fn default() -> Self {
+        let words = "rm sudo dd mkfs shred shutdown reboot poweroff kill killall pkill --force --hard";
+        Self { on_busy: BusyChoice::Ask, risky_words: words.split(' ').map(Into::into).collect() }
+    }
+}
+
+/// What to do about a terminal that is not ready.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum BusyChoice {
+    Ask,
+    Skip,
+    Queue,
+    Interrupt,
+    Force,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct Title {
+    pub format: String,
+    pub icons: Icons,
+    /// Name tmux windows.
+    pub tmux: bool,
+    /// Set the terminal's own title when not in tmux.
+    pub terminal: bool,
+}
+
+impl Default for Title {
+    fn default() -> Self {
+        Self { format: "{icon} {program}".into(), icons: Icons::Emoji, tmux: true, terminal: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Icons {
+    Emoji,
+    Plain,
+}
+
+impl Icons {
+    pub fn of(self, state: State) -> &'static str {
+        let [green, yellow, red] = if self == Self::Emoji { ["🟢", "🟡", "🔴"] } else { ["+", "~", "!"] };
+        match state {
+            State::Idle | State::Waiting => green,
+            State::Blocked => red,
+            _ => yellow,
+        }
+    }
+}
+
+impl Config {
+    /// Reads the user's file. Returns the settings to use, and one message for each thing wrong with it.
+    pub fn load() -> (Self, Vec<String>) {
+        let Some(path) = path() else { return Default::default() };
+        match read_text(&path) {
+            Ok(text) => Self::parse(&text, &path),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Default::default(),
+            Err(error) => (Self::default(), vec![format!("{}: {error}; using the default settings", path.display())]),
+        }
+    }
+
+    fn parse(text: &str, path: &Path) -> (Self, Vec<String>) {
+        parse_toml(text, &path.to_string_lossy())
+            .unwrap_or_else(|error| (Self::default(), vec![format!("{error}; using the default settings")]))
+    }
+}
+
+/// A path from the environment, made absolute because the proxy changes its directory.
+pub fn env_path(name: &str) -> Option<PathBuf> {
+    std::path::absolute(env::var_os(name)?).ok()
+}
+
+pub fn home() -> Option<PathBuf> {
+    Some(BaseDirs::new()?.home_dir().into())
+}
+
+pub fn path() -> Option<PathBuf> {
+    env_path("NEXUS_CONFIG").or_else(|| {
+        let folder = env_path("XDG_CONFIG_HOME").or_else(|| Some(BaseDirs::new()?.config_dir().into()))?;
+        Some(folder.join("nexus/config.toml"))
+    })
+}
+
+pub fn profiles_folder() -> Option<PathBuf> {
+    Some(path()?.with_file_name("profiles"))
+}
+
+pub fn state_folder() -> Option<PathBuf> {
+    env_path("NEXUS_STATE_DIR").or_else(|| {
+        let base = BaseDirs::new()?;
+        Some(base.state_dir().unwrap_or(base.data_local_dir()).join("nexus"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> (Config, Vec<String>) {
+        Config::parse(text, Path::new("c.toml"))
+    }
+
+    #[test]
+    fn an_unknown_key_warns_and_the_rest_applies() {
+        let (config, problems) = parse("[send]\non_bussy = 1\non_busy = \"queue\"\n");
+        assert_eq!(config.send.on_busy, BusyChoice::Queue);
+        assert_eq!(problems, ["c.toml, line 2: unknown key `send.on_bussy` is ignored"]);
+    }
+
+    #[test]
+    fn a_mistake_gets_one_message_with_its_line() {
+        for text in ["[send]\non_busy = \"later\"", "[detect]\ncli_prompts = ['(']", "[title]\nformat = "] {
+            let (_, problems) = parse(text);
+            assert_eq!(problems.len(), 1, "{text}");
+            assert!(problems[0].starts_with("c.toml, line 2: ") && !problems[0].contains('\n'), "{problems:?}");
+        }
+    }
+
+    #[test]
+    fn windows_line_ends_and_a_byte_order_mark_are_fine() {
+        let (config, problems) = parse("\u{feff}[title]\r\nicons = \"plain\"\r\n");
+        assert_eq!((config.title.icons, problems), (Icons::Plain, vec![]));
+    }
+}

@@ -1,0 +1,402 @@
+//! One delivery as a transaction: paste, see it drawn, settle, check again, Enter, see it taken.
+
+use super::{
+    Action, View,
+    gate::{Decision, decide},
+    text,
+};
+use crate::{
+    detect::Keys,
+    input::{Stroke, parse_keys},
+    protocol::{
+        clock::{Clock, Time, ms},
+        state::{Kind, State},
+        text::{gist, tail},
+        wire::{Chosen, Delivery, OnBusy, Payload, Request},
+    },
+};
+use std::{collections::VecDeque, time::Duration};
+
+/// Enter sooner than this after a paste is a line break to some programs.
+const DEFAULT_SETTLE: Duration = ms(150);
+const DRAW_LIMIT: Duration = ms(10_000);
+const TAKE_LIMIT: Duration = ms(5000);
+const STOP_LIMIT: Duration = ms(10_000);
+/// How long the text must sit in the box after Enter before Enter is pressed again.
+const RETRY_AFTER: Duration = ms(1000);
+const MAX_ENTERS: u8 = 3;
+/// How long a prompt restored by an interrupt must stand before it is cleared.
+const RESTORED: Duration = ms(200);
+
+const FOCUS_IN: &[u8] = b"\x1b[I";
+const FOCUS_OUT: &[u8] = b"\x1b[O";
+
+pub type Ending = (Delivery, String);
+
+enum Stage {
+    /// Nothing is typed yet.
+    Start,
+    /// The work was interrupted, and the terminal is awaited.
+    Stopping {
+        draft_since: Option<Time>,
+        cleared: bool,
+    },
+    /// The text was written. `shown` is what the input has held, and since when.
+    Drawing {
+        shown: Option<(String, Time)>,
+    },
+    Taking(Before),
+    Answering {
+        dialog: String,
+    },
+    /// Only keys remain.
+    Typing,
+}
+
+/// The terminal at the moment of Enter.
+struct Before {
+    input: String,
+    row: u64,
+    boundaries: u64,
+    work_count: u64,
+    enters: u8,
+}
+
+pub struct Job {
+    pub send_id: String,
+    request: Request,
+    forced: bool,
+    /// The state when the gate last let it pass.
+    pub state: State,
+    target: Chosen,
+    stage: Stage,
+    since: Time,
+    /// Keys to press before the stage goes on, and when the next is due.
+    keys: VecDeque<Stroke>,
+    next_key: Time,
+    /// We told the program that it has the focus, though the terminal had said otherwise.
+    lent_focus: bool,
+    /// The question that was open when text was forced into it.
+    question: Option<String>,
+}
+
+impl Job {
+    pub fn new(send_id: String, request: Request, decision: &Decision, view: &View, now: Time) -> Self {
+        let status = &view.verdict.status;
+        let mut job = Self {
+            send_id,
+            request,
+            forced: *decision == Decision::Force,
+            state: status.state,
+            target: status.into(),
+            stage: Stage::Start,
+            since: now,
+            keys: VecDeque::new(),
+            next_key: now,
+            lent_focus: false,
+            question: None,
+        };
+        if *decision == Decision::Interrupt {
+            let own = view.verdict.profile.as_ref().and_then(|profile| profile.keys.interrupt.clone());
+            job.keys = own.unwrap_or(Keys::of("ctrl+c")).0.into();
+            job.stage = Stage::Stopping { draft_since: None, cleared: false };
+        }
+        job
+    }
+
+    /// Whether a key from the user could still get mixed with ours. A shell has its whole line in one write.
+    pub fn holds_keys(&self) -> bool {
+        !(matches!(self.stage, Stage::Taking(_)) && self.target.kind == Kind::Shell)
+    }
+
+    /// How the job ends if it must stop now.
+    pub fn cut_short(&self, cause: &str) -> Ending {
+        match self.stage {
+            Stage::Start | Stage::Stopping { .. } => (Delivery::Failed, format!("{cause} before the text was typed")),
+            Stage::Drawing { .. } => (Delivery::Unconfirmed, format!("{cause}; the text was typed, but not Enter")),
+            Stage::Taking(_) => (Delivery::Unconfirmed, format!("{cause} before the text was seen to be taken")),
+            Stage::Answering { .. } | Stage::Typing => {
+                (Delivery::Unconfirmed, format!("{cause}; some keys were typed"))
+            }
+        }
+    }
+
+    pub fn give_focus_back(&self, actions: &mut Vec<Action>) {
+        actions.extend(self.lent_focus.then(|| Action::Write(FOCUS_OUT.into())));
+    }
+
+    /// Does what can be done now. `view` is stale after a write, so each call writes at most one step.
+    pub fn advance(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        if !self.keys.is_empty() {
+            self.press_keys(view, clock, actions);
+            return (self.keys.is_empty() && matches!(self.stage, Stage::Typing))
+                .then(|| (Delivery::Typed, "keys sent".into()));
+        }
+        match &self.stage {
+            Stage::Start => self.start(view, clock, actions),
+            Stage::Stopping { .. } => self.await_stop(view, clock, actions),
+            Stage::Drawing { .. } => self.await_drawing(view, clock, actions),
+            Stage::Taking(_) => self.await_taking(view, clock, actions),
+            Stage::Answering { dialog } => {
+                let shown = view.verdict.status.dialog.as_ref().map(|dialog| gist(&dialog.text));
+                if shown.as_ref() != Some(dialog) && !view.probe.unread {
+                    return Some((Delivery::Submitted, "the dialog has closed".into()));
+                }
+                clock
+                    .passed(self.since, TAKE_LIMIT)
+                    .then(|| (Delivery::Unconfirmed, "the same dialog is still shown".into()))
+            }
+            Stage::Typing => Some((Delivery::Typed, "keys sent".into())),
+        }
+    }
+
+    fn press_keys(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) {
+        let interval =
+            if let Payload::Keys { interval_ms, .. } = self.request.payload { interval_ms.min(60_000) } else { 50 };
+        while clock.passed(self.next_key, Duration::ZERO)
+            && let Some(stroke) = self.keys.pop_front()
+        {
+            // A pause stands in place of the interval. A last pause is waited out too.
+            self.next_key = clock.now
+                + match (&stroke, self.keys.front()) {
+                    (Stroke::Pause(pause), _) => *pause,
+                    (_, Some(Stroke::Pause(_)) | None) => Duration::ZERO,
+                    _ => ms(interval),
+                };
+            match stroke {
+                Stroke::Pause(pause) if self.keys.is_empty() && !pause.is_zero() => {
+                    self.keys.push_back(Stroke::Pause(Duration::ZERO))
+                }
+                _ => actions.push(Action::Write(stroke.encode(view.screen.modes()))),
+            }
+        }
+    }
+
+    fn enter_stage(&mut self, stage: Stage, now: Time) {
+        (self.stage, self.since) = (stage, now);
+    }
+
+    fn start(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        let (verdict, now) = (view.verdict, clock.now);
+        let (text, enter, literal) = match &self.request.payload {
+            Payload::Text { text, enter, literal } => (text, *enter, *literal),
+            Payload::Keys { keys, .. } => match parse_keys(keys) {
+                Ok(keys) => {
+                    (self.keys, self.stage) = (keys.into(), Stage::Typing);
+                    return self.advance(view, clock, actions);
+                }
+                Err(problem) => return Some((Delivery::Failed, problem)),
+            },
+            Payload::Answer { approve, dialog } => match answer_keys(*approve, dialog, view) {
+                Ok((keys, dialog)) => {
+                    self.keys = keys.0.into();
+                    self.enter_stage(Stage::Answering { dialog }, now);
+                    return self.advance(view, clock, actions);
+                }
+                Err(problem) => return Some((Delivery::Skipped, problem)),
+            },
+        };
+        let boxed = verdict.agent().and_then(|profile| profile.input.as_ref()).is_some_and(|rule| rule.always_shown());
+        if boxed && verdict.input.is_none() && !self.request.alone {
+            return Some((Delivery::Skipped, format!("{}: its input box is not shown", verdict.status.program)));
+        }
+        let modes = text::Modes { paste: view.screen.modes().bracketed_paste, canonical: view.probe.canonical };
+        let bytes = match text::encode(text, literal, verdict, modes) {
+            Ok(bytes) => bytes,
+            Err(problem) => return Some((Delivery::Failed, problem)),
+        };
+        // Some programs ignore Enter while they believe that the user is looking elsewhere.
+        if view.screen.modes().focus_reports && view.focused != Some(true) && verdict.status.kind != Kind::Shell {
+            self.lent_focus = view.focused == Some(false);
+            actions.push(Action::Write(FOCUS_IN.into()));
+        }
+        actions.push(Action::Write(bytes));
+        if !enter {
+            return Some((Delivery::Typed, "typed without Enter".into()));
+        }
+        if verdict.status.kind == Kind::Shell {
+            return self.submit(view, now, actions);
+        }
+        self.question = verdict.status.dialog.as_ref().map(|dialog| gist(&dialog.text));
+        self.enter_stage(Stage::Drawing { shown: None }, now);
+        None
+    }
+
+    fn await_stop(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        let (verdict, status) = (view.verdict, &view.verdict.status);
+        match decide(&Request { on_busy: OnBusy::Queue, ..self.request.clone() }, status) {
+            Decision::Type => {
+                self.target = status.into();
+                return self.start(view, clock, actions);
+            }
+            Decision::Skip(reason) => return Some((Delivery::Failed, reason)),
+            _ => {}
+        }
+        // The box was empty before, and the user's keys are held: what is in it now is the interrupted prompt.
+        let restored = status.state.at_input() && verdict.input.as_ref().is_some_and(|text| !text.is_empty());
+        let clear = verdict.agent().and_then(|profile| profile.keys.clear.clone()).filter(|_| restored);
+        if let Stage::Stopping { draft_since, cleared: cleared @ false } = &mut self.stage {
+            *draft_since = clear.as_ref().and(draft_since.or(Some(clock.now)));
+            if let Some((keys, since)) = clear.zip(*draft_since)
+                && clock.passed(since, RESTORED)
+            {
+                (self.keys, *cleared) = (keys.0.into(), true);
+                self.press_keys(view, clock, actions);
+            }
+        }
+        clock
+            .passed(self.since, STOP_LIMIT)
+            .then(|| (Delivery::Failed, format!("interrupted, but it did not become ready ({})", status.reason)))
+    }
+
+    fn text(&self) -> &str {
+        self.request.payload.summary()
+    }
+
+    fn program_changed(&self, view: &View) -> bool {
+        let status = &view.verdict.status;
+        (status.program_pid, &status.program) != (self.target.pid, &self.target.program)
+    }
+
+    /// What the input holds, if the caret is in it after our text.
+    fn our_text(&self, view: &View) -> Option<String> {
+        let input = view.verdict.input.clone().filter(|input| !input.trim().is_empty());
+        if view.verdict.agent().is_some() {
+            return input.filter(|_| self.forced || view.verdict.status.state != State::Thinking);
+        }
+        let squeeze = |text: &str| text.split_whitespace().collect::<String>();
+        let (line, last_line) =
+            (view.screen.before_cursor(), squeeze(self.text().trim_end().lines().last().unwrap_or("")));
+        let (squeezed, end) = (squeeze(&line), tail(&last_line, 8));
+        // A program may show a long paste as a label, but text after ours is a question of its own.
+        let is_label =
+            input.is_some_and(|input| input.trim().ends_with(']') && !input.contains('?')) && !squeezed.contains(end);
+        let wrapped_by_hand = view.verdict.status.draft && !squeezed.is_empty() && last_line.ends_with(&squeezed);
+        (squeezed.ends_with(end) || wrapped_by_hand || is_label).then_some(line)
+    }
+
+    fn await_drawing(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        let status = &view.verdict.status;
+        if self.program_changed(view) {
+            return Some(self.cut_short(&format!("{} has exited", self.target.program)));
+        }
+        let asked = status.dialog.as_ref().filter(|_| view.verdict.input.is_none()).map(|dialog| gist(&dialog.text));
+        let blind = self.forced && (self.question.is_some() || view.verdict.transcript.is_none());
+        let ours = if blind { Some(String::new()) } else { self.our_text(view) };
+        match (&self.question, &asked) {
+            (Some(before), now) if !now.as_ref().is_some_and(|now| now.starts_with(before)) && !status.draft => {
+                return Some((Delivery::Typed, "the question took the text without Enter".into()));
+            }
+            (None, Some(_)) if blind || ours.is_none() && view.output_at > self.since && !view.probe.unread => {
+                return Some(self.cut_short("a dialog opened"));
+            }
+            _ => {}
+        }
+        let Stage::Drawing { shown } = &mut self.stage else { return None };
+        let all_read = !view.backlog && (blind || !view.probe.unread);
+        *shown = match (shown.take(), ours.filter(|_| all_read)) {
+            (Some((old, since)), Some(new)) if old == new => Some((old, since)),
+            (_, new) => new.map(|new| (new, clock.now)),
+        };
+        let own = view.verdict.profile.as_ref().and_then(|profile| profile.timing.settle_ms);
+        if shown
+            .as_ref()
+            .is_some_and(|(_, since)| clock.passed(*since, own.map_or(DEFAULT_SETTLE, |own| ms(own.into()))))
+        {
+            return self.submit(view, clock.now, actions);
+        }
+        clock.passed(self.since, DRAW_LIMIT).then(|| self.cut_short("the text was not drawn"))
+    }
+
+    fn press_enter(view: &View, actions: &mut Vec<Action>) {
+        let own = view.verdict.profile.as_ref().and_then(|profile| profile.keys.submit.as_ref());
+        let bytes = own.map(|keys| keys.0.iter().flat_map(|stroke| stroke.encode(view.screen.modes())).collect());
+        actions.push(Action::Write(bytes.unwrap_or(b"\r".into())));
+    }
+
+    fn submit(&mut self, view: &View, now: Time, actions: &mut Vec<Action>) -> Option<Ending> {
+        actions.push(Action::Submitting { send_id: self.send_id.clone(), text: self.text().into() });
+        Self::press_enter(view, actions);
+        if self.forced {
+            return Some((Delivery::Typed, format!("forced while {}", self.state)));
+        }
+        let before = Before {
+            input: self.our_text(view).unwrap_or_default(),
+            row: view.screen.position().row,
+            boundaries: view.boundaries,
+            work_count: view.screen.reports().work_count,
+            enters: 1,
+        };
+        self.enter_stage(Stage::Taking(before), now);
+        None
+    }
+
+    fn await_taking(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        let Stage::Taking(before) = &self.stage else { return None };
+        let (verdict, status) = (view.verdict, &view.verdict.status);
+        let all_read = !view.backlog && !view.probe.unread;
+        let worked = view.screen.reports().work_count != before.work_count;
+        let still_there = self.our_text(view).is_some_and(|text| text.trim() == before.input.trim());
+        let taken = if self.target.kind == Kind::Shell && view.marked {
+            if view.boundaries == before.boundaries && view.continuing {
+                return Some((
+                    Delivery::Unconfirmed,
+                    "the shell is waiting for more: is a quote or bracket left open?".into(),
+                ));
+            }
+            view.boundaries != before.boundaries
+        } else if self.program_changed(view) {
+            all_read
+        } else if let Some(profile) = verdict.agent() {
+            let echoed = || gist(&view.screen.text()).contains(tail(&gist(self.text()), 16));
+            match &verdict.input {
+                Some(input) => input.trim().is_empty() || worked && input.trim() != before.input.trim(),
+                None if status.state == State::Blocked => worked || text::slash_word(self.text()).is_some() || echoed(),
+                None => !profile.input.as_ref().is_some_and(|rule| rule.always_shown()),
+            }
+        } else {
+            let moved_on = view.screen.position().row != before.row || self.our_text(view).is_none();
+            all_read && view.output_at > self.since && moved_on
+        };
+        if taken {
+            return Some((Delivery::Submitted, format!("taken by {}", self.target.program)));
+        }
+        let may_repeat = still_there && all_read && !worked && self.target.kind != Kind::Shell && !view.probe.canonical;
+        if may_repeat
+            && view.probe.may_be_reading()
+            && before.enters < MAX_ENTERS
+            && clock.passed(self.since, RETRY_AFTER)
+        {
+            if let Stage::Taking(before) = &mut self.stage {
+                (before.enters, self.since) = (before.enters + 1, clock.now);
+            }
+            Self::press_enter(view, actions);
+            return None;
+        }
+        let limit = if before.enters == MAX_ENTERS { RETRY_AFTER } else { TAKE_LIMIT };
+        let reason = if still_there {
+            "the text is still in the input"
+        } else {
+            "Enter was pressed, and nothing showed that it was taken"
+        };
+        clock.passed(self.since, limit).then(|| (Delivery::Unconfirmed, reason.into()))
+    }
+}
+
+/// The keys that answer the open dialog, and the gist of its text.
+fn answer_keys(approve: bool, expected: &str, view: &View) -> Result<(Keys, String), String> {
+    let (verdict, status) = (view.verdict, &view.verdict.status);
+    let Some((dialog, question)) = status.dialog.as_ref().zip(verdict.question.as_ref()) else {
+        return Err(format!("no dialog is open ({})", status.reason));
+    };
+    if dialog.id != expected {
+        return Err("the dialog has changed since it was read; look at it again".into());
+    }
+    let keys = if approve { &question.approve } else { &question.deny };
+    let keys = keys.clone().ok_or("no keys are known for this dialog; answer it there, or with nexus-send --keys")?;
+    // Enter confirms whatever is selected or typed.
+    if verdict.dialog_touched && keys.0.last() == Keys::of("enter").0.last() {
+        return Err("someone has used this dialog, so Enter could choose something else; answer it there".into());
+    }
+    Ok((keys, gist(&dialog.text)))
+}

@@ -1,0 +1,134 @@
+//! Keeps text text: what may be sent at all, and the bytes that carry it into one program.
+
+use crate::{
+    detect::Verdict,
+    input::{PASTE_END, PASTE_START},
+    protocol::{state::State, wire::MAX_TEXT},
+};
+
+/// The kernel cuts a longer line in canonical mode without a word.
+const MAX_CANONICAL_LINE: usize = if cfg!(target_os = "macos") { 1023 } else { 4095 };
+
+/// Turns the bytes of a file or argument into text that is safe to send, or says why they are not.
+pub fn normalise(bytes: &[u8]) -> Result<String, String> {
+    if bytes.len() > MAX_TEXT + "\u{feff}\r\n".len() {
+        return Err(too_long());
+    }
+    let text = str::from_utf8(bytes).map_err(|error| {
+        let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1;
+        format!("the text is not UTF-8 (line {line}); convert it first, for example with iconv")
+    })?;
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.trim_end_matches(['\n', '\r']);
+    check(text).map(|()| text.into())
+}
+
+fn too_long() -> String {
+    "the text is over 1 MiB; save it to a file and send the file's name".into()
+}
+
+pub fn check(text: &str) -> Result<(), String> {
+    if text.trim().is_empty() {
+        return Err("the text is empty; to press Enter alone, use --keys enter".into());
+    }
+    if text.len() > MAX_TEXT {
+        return Err(too_long());
+    }
+    match text.char_indices().find(|&(_, c)| c.is_control() && c != '\n' && c != '\t') {
+        None => Ok(()),
+        Some((at, c)) => {
+            let (code, line) = (u32::from(c), text[..at].matches('\n').count() + 1);
+            Err(format!(
+                "the text holds the control character {code:#04x} (line {line}); remove it, or send keys with --keys"
+            ))
+        }
+    }
+}
+
+/// The `/word` that the text starts with, if it could be an agent's command.
+pub fn slash_word(text: &str) -> Option<&str> {
+    let word = text.split(char::is_whitespace).next()?;
+    let name = word.strip_prefix('/')?;
+    (name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c)))
+        .then_some(word)
+}
+
+/// How the terminal takes input at this moment.
+#[derive(Clone, Copy)]
+pub struct Modes {
+    pub paste: bool,
+    pub canonical: bool,
+}
+
+/// The bytes to write, Enter aside.
+pub fn encode(text: &str, literal: bool, verdict: &Verdict, modes: Modes) -> Result<Vec<u8>, String> {
+    check(text)?;
+    let program = &verdict.status.program;
+    let text = if verdict.agent().is_some() && verdict.question.is_none() { pad(text, literal) } else { text.into() };
+    if modes.paste && !modes.canonical {
+        return Ok([PASTE_START, text.as_bytes(), PASTE_END].concat());
+    }
+    let edits_lines = !modes.canonical && (verdict.profile.is_some() || verdict.status.state == State::Idle);
+    if text.contains('\n') {
+        Err(format!("{program} has no bracketed paste, so each line would be entered alone; send one line at a time"))
+    } else if modes.canonical && text.len() > MAX_CANONICAL_LINE {
+        Err(format!(
+            "{program} reads lines of at most {MAX_CANONICAL_LINE} bytes, and this has {}; send less",
+            text.len()
+        ))
+    } else if edits_lines && text.contains('\t') {
+        Err(format!("{program} has no bracketed paste, so a tab would start completion; use spaces"))
+    } else {
+        Ok(text.into())
+    }
+}
+
+/// A space before keeps a leading `!` or `/` from being a command. A space after closes the menu that a last word
+/// such as `@file` opens, and keeps a last backslash from turning Enter into a line break.
+fn pad(text: &str, literal: bool) -> String {
+    let is_command = !literal && slash_word(text).is_some();
+    let before = !is_command && text.starts_with(['!', '/', '#', '&', '?', '$', '@', '{']);
+    let last_word = text.rsplit(char::is_whitespace).next().unwrap_or("");
+    let after = last_word.contains('@') || last_word.starts_with(['/', '$', '#', ':']) || last_word.ends_with('\\');
+    format!("{}{text}{}", if before { " " } else { "" }, if after { " " } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_from_windows_is_normalised() {
+        assert_eq!(normalise("\u{feff}one\r\n\ttwo\r\n".as_bytes()).unwrap(), "one\n\ttwo");
+    }
+
+    #[test]
+    fn what_is_not_text_is_refused_with_the_cause() {
+        let cases: [(&[u8], _); 5] = [
+            (b"a\n\x1b[201~", "0x1b (line 2)"),
+            (b"a\rb", "0x0d"),
+            (b"\xff", "UTF-8"),
+            (b" \n", "empty"),
+            (&[b'x'; MAX_TEXT + 1], "1 MiB"),
+        ];
+        for (bytes, cause) in cases {
+            assert!(normalise(bytes).unwrap_err().contains(cause), "{cause}");
+        }
+    }
+
+    #[test]
+    fn only_special_ends_are_padded() {
+        for (text, padded) in [
+            ("plain words", "plain words"),
+            ("!touch f", " !touch f"),
+            ("see @notes.txt", "see @notes.txt "),
+            ("ends with \\", "ends with \\ "),
+            ("/clear", "/clear "),
+            ("/review the diff", "/review the diff"),
+            ("/etc/hosts is wrong", " /etc/hosts is wrong"),
+        ] {
+            assert_eq!(pad(text, false), padded);
+        }
+        assert_eq!(pad("/tmp is full", true), " /tmp is full");
+    }
+}

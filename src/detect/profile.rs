@@ -1,0 +1,190 @@
+//! The profile format. docs/profiles.md is its reference.
+
+use crate::{
+    config::Pattern,
+    input::{Stroke, parse_keys},
+};
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Agent,
+    Repl,
+    Remote,
+    Shell,
+    Interpreter,
+    /// Never ready, whatever its prompt looks like.
+    Program,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "u32")]
+pub struct Version;
+
+impl TryFrom<u32> for Version {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<Self, String> {
+        (version == 1)
+            .then_some(Self)
+            .ok_or(format!("this nexus reads profiles of version 1, not {version}; upgrade it"))
+    }
+}
+
+/// The part of a profile that is needed before its program runs.
+#[derive(Debug, Deserialize)]
+pub struct Header {
+    pub kind: Role,
+    #[serde(rename = "match")]
+    pub matcher: Matcher,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Matcher {
+    pub names: Vec<String>,
+    pub paths: Vec<String>,
+    pub only_args: Vec<String>,
+    pub except_args: Vec<String>,
+    pub value_args: Vec<String>,
+    pub code_args: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Profile {
+    #[serde(skip)]
+    pub name: String,
+    #[serde(rename = "version")]
+    _version: Version,
+    pub kind: Role,
+    #[serde(rename = "match")]
+    _matcher: Matcher,
+    pub input: Option<InputRule>,
+    #[serde(default)]
+    pub work: Signs,
+    pub rest: Option<Signs>,
+    #[serde(default)]
+    pub started: Signs,
+    #[serde(default)]
+    pub other_mode: Signs,
+    #[serde(default)]
+    pub dialog: Vec<DialogRule>,
+    #[serde(default)]
+    pub keys: KeyRules,
+    #[serde(default)]
+    pub timing: Timing,
+    #[serde(default)]
+    pub reply: ReplyRules,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct InputRule {
+    pub prompt: Pattern,
+    pub continuation: Option<Pattern>,
+    pub other_mode: Option<Pattern>,
+    pub more: Option<Pattern>,
+    pub top: Option<Pattern>,
+    pub bottom: Option<Pattern>,
+    pub placeholder: Option<Pattern>,
+    #[serde(default)]
+    pub margin: [u8; 2],
+    always_shown: Option<bool>,
+    #[serde(default)]
+    pub always_placeholder: bool,
+    #[serde(default)]
+    pub visible_cursor: bool,
+    #[serde(default)]
+    pub needs_paste: bool,
+}
+
+impl InputRule {
+    /// Whether the box stays on the screen during work, so that its absence means a dialog.
+    pub fn always_shown(&self) -> bool {
+        self.always_shown.unwrap_or(self.top.is_some() || self.bottom.is_some())
+    }
+}
+
+/// Patterns for the places around the input box. Any one of them is enough.
+#[derive(Debug, Default, Deserialize)]
+pub struct Signs {
+    pub title: Option<Pattern>,
+    pub above: Option<Pattern>,
+    pub inside: Option<Pattern>,
+    pub below: Option<Pattern>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct DialogRule {
+    #[serde(rename = "match")]
+    pub pattern: Pattern,
+    pub start: Option<Pattern>,
+    pub approve: Option<Keys>,
+    pub deny: Option<Keys>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Keys(pub Vec<Stroke>);
+
+impl TryFrom<String> for Keys {
+    type Error = String;
+
+    fn try_from(source: String) -> Result<Self, String> {
+        parse_keys(&source).map(Self)
+    }
+}
+
+impl Keys {
+    /// For sequences written in our own source.
+    pub fn of(source: &str) -> Self {
+        Self(parse_keys(source).unwrap_or_default())
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct KeyRules {
+    pub submit: Option<Keys>,
+    pub interrupt: Option<Keys>,
+    pub clear: Option<Keys>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct Timing {
+    pub settle_ms: Option<u16>,
+    pub quiet_ms: u32,
+    pub startup_ms: u32,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self { settle_ms: None, quiet_ms: 2000, startup_ms: 500 }
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct ReplyRules {
+    pub echo: Option<Pattern>,
+    pub strip: Option<Pattern>,
+    pub skip: Option<Pattern>,
+    pub footer: Option<Pattern>,
+    pub error: Option<Pattern>,
+    pub file: Option<ReplyFile>,
+}
+
+/// A conversation kept as JSON lines. Fields are named by JSON pointers.
+#[derive(Clone, Debug, Deserialize)]
+pub struct ReplyFile {
+    pub glob: Vec<String>,
+    #[serde(default)]
+    pub owner: Vec<String>,
+    #[serde(default)]
+    pub owner_field: String,
+    pub role: String,
+    pub content: String,
+}
+
+pub fn matches(pattern: &Option<Pattern>, text: &str) -> bool {
+    pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
+}

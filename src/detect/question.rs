@@ -1,0 +1,160 @@
+//! Passwords, questions and menus in programs that have no rule for them.
+
+use super::{
+    evidence::{Evidence, Finding, Question},
+    profile::Keys,
+};
+use crate::{protocol::clock::ms, screen::Screen};
+use regex_lite::Regex;
+use std::{sync::LazyLock, time::Duration};
+
+/// A question is followed by silence.
+pub const QUIET: Duration = ms(60);
+/// The most rows that are published as a dialog's text.
+const MAX_ROWS: usize = 24;
+
+macro_rules! patterns {
+    ($($name:ident = $source:expr;)*) => {
+        $(static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($source).expect("a valid pattern"));)*
+    };
+}
+
+patterns! {
+    SECRET = r"(?i)\b(pass(word|phrase|code)|pin|secret|token|api.?key|(verification|security) code)\b[^:?›]*[:?›][\s*•●·]*$";
+    ASKS = r"(?i)\?\s*$|\? +[(\[›»].*$|^\s*\? \S|[(\[]y(es)? ?/ ?no?\b.*$|[\w)\]]: *$|\bpress (enter|return|any key)\b.*\bto (continue|confirm)";
+    YES_NO = r"(?i)\by(es)? ?/ ?no?\b|\?\s*$";
+    CHOICES = r"(?m)^[\s│┃]*[^\w\s]? ?\[?1[.):\]] +\S.*\n(.*\n){0,3}?[\s│┃]*[^\w\s]? ?\[?2[.):\]] +\S";
+    POINTER = r"(?m)\?.*\n(.*\n){0,12}?[\s│┃]*[❯›●◉] +\S";
+    KEY_HINT = r"(?i)\benter\b.*\besc\b|\besc\b.*\benter\b";
+    PLAIN_PROMPT = r"^(\w[\w.@:~/-]*( ?[(\[][\w.@:~/ ()-]*[)\]][\d:]*)? ?)?(>|>>|>>>|❯|›|») $|^\((\w+db|Cmd)\) $";
+}
+
+/// Whether the text before the cursor asks for something that must not be recorded.
+pub fn asks_for_secret(line: &str) -> bool {
+    SECRET.is_match(line)
+}
+
+pub fn asks(line: &str) -> bool {
+    ASKS.is_match(line) || SECRET.is_match(line)
+}
+
+/// The built-in `detect.cli_prompts`.
+pub fn is_plain_prompt(line: &str) -> bool {
+    line.ends_with(' ') && PLAIN_PROMPT.is_match(line)
+}
+
+/// Whether this text holds choices or says which keys confirm and cancel.
+pub fn is_menu(text: &str) -> bool {
+    CHOICES.is_match(text) || POINTER.is_match(text) || KEY_HINT.is_match(text)
+}
+
+/// Up to `count` rows above the cursor's line.
+fn rows_above(screen: &Screen, count: usize) -> String {
+    let y = screen.line_start();
+    screen.rows_text(y.saturating_sub(count)..y).trim_end().into()
+}
+
+/// Whether the cursor's line is a prompt with no name, under a question or a menu.
+pub fn is_bare_answer_prompt(screen: &Screen, line: &str) -> bool {
+    if line.contains(char::is_alphanumeric) || line.trim().chars().count() != 1 {
+        return false;
+    }
+    let above = rows_above(screen, 8);
+    above.lines().last().is_some_and(asks) || CHOICES.is_match(&above)
+}
+
+/// Whether the cursor's line is part of a larger interface.
+pub fn is_boxed(screen: &Screen) -> bool {
+    let (modes, y) = (screen.modes(), screen.cursor().1);
+    let is_frame = |y: usize| {
+        let row = screen.row_text(y);
+        row.chars().filter(|c| "─━═▄▀╌".contains(*c)).count() >= 8 && !row.contains(['└', '╰', '╚', '┗'])
+    };
+    let framed = screen.line_start().checked_sub(1).is_some_and(is_frame);
+    modes.alt_screen
+        || modes.mouse
+        || modes.cursor_hidden
+        || framed
+        || (y + 1..screen.height()).any(|y| !screen.row(y).is_blank())
+}
+
+/// The lower part of the screen from row `first`, without frames and blank rows.
+pub fn dialog_text(screen: &Screen, first: usize) -> String {
+    let is_frame = |c: char| c.is_whitespace() || ('\u{2500}'..='\u{259f}').contains(&c);
+    let rows = (first..screen.height()).map(|y| screen.row_text(y).trim_matches(is_frame).to_string());
+    let rows: Vec<_> = rows.filter(|row| !row.is_empty()).collect();
+    let skipped = if first == 0 { rows.len().saturating_sub(MAX_ROWS) } else { 0 };
+    rows[skipped..].join("\n")
+}
+
+/// Finds what a program is asking. With `any_prompt`, whatever stands before the cursor of a reader is a question.
+pub fn find(seen: &mut Evidence, any_prompt: bool) -> Option<Finding> {
+    let (screen, probe) = (seen.screen, seen.probe);
+    if screen.modes().alt_screen && !probe.canonical || !seen.silent(QUIET) || !probe.may_be_reading() {
+        return None;
+    }
+    let before = screen.before_cursor();
+    let typed = seen.typing.line().unwrap_or_default();
+    let line = before.strip_suffix(&typed).unwrap_or(&before);
+    let ask = |reason, text: &str, secret: bool| {
+        let answers = !secret && YES_NO.is_match(text);
+        let in_full = text.to_lowercase().contains("yes/no");
+        let keys = |word: &str| {
+            let word = if in_full { word } else { &word[..1] };
+            // A program that takes single keys would hand the Enter to whatever comes next.
+            let single_key = !probe.canonical && !in_full && !screen.modes().bracketed_paste && !any_prompt;
+            answers.then(|| Keys::of(&format!("'{word}' {}", if single_key { "" } else { "enter" })))
+        };
+        Some(Finding::blocked(
+            reason,
+            Question { text: text.trim().into(), secret, approve: keys("yes"), deny: keys("no") },
+        ))
+    };
+    let reads_lines = probe.canonical && probe.reading == Some(true);
+    if probe.canonical && !probe.echo || asks_for_secret(line) {
+        ask("asks for a password", line, true)
+    } else if is_bare_answer_prompt(screen, line) {
+        ask("asks a question", &format!("{}\n{line}", rows_above(screen, 8)), false)
+    } else if !line.trim().is_empty() && (any_prompt || reads_lines || ASKS.is_match(line)) {
+        ask("asks a question", line, false)
+    } else if reads_lines {
+        let above = rows_above(screen, 2);
+        let last = above.lines().last().filter(|last| YES_NO.is_match(last) || asks(last))?;
+        ask("asks a question", last, false)
+    } else {
+        let first = screen.cursor().1.saturating_sub(12);
+        let is_menu = !probe.canonical && POINTER.is_match(&screen.rows_text(first..screen.height()));
+        is_menu.then(|| {
+            Finding::blocked("shows a menu", Question { text: dialog_text(screen, first), ..Question::default() })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_prompts_have_a_name_or_nothing_before_the_arrow() {
+        for prompt in
+            ["codex> ", ">>> ", "❯ ", "> ", "irb(main):001> ", "MariaDB [(none)]> ", "(Pdb) ", "127.0.0.1:6379> "]
+        {
+            assert!(is_plain_prompt(prompt), "{prompt}");
+        }
+        for other in ["What now> ", "   ...> ", "-> ", "ok? ", "$ ", "codex> x", "Name: "] {
+            assert!(!is_plain_prompt(other), "{other}");
+        }
+    }
+
+    #[test]
+    fn questions_are_told_from_status_lines() {
+        for question in
+            ["rm: remove 'f'? ", "Continue [Y/n] ", "? Project name ›", "Name: ", "Password: ***", "Ok? (y) "]
+        {
+            assert!(asks(question), "{question}");
+        }
+        for other in [":", "(END)", "Building... ", "  press h + enter to show help", "45% "] {
+            assert!(!asks(other), "{other}");
+        }
+    }
+}

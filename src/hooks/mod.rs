@@ -1,0 +1,7 @@
+//! How each shell is started with its hooks, and the marks that they send. Pure.
+
+mod launch;
+mod marks;
+
+pub use launch::{Flavour, Launch, Startup, var};
+pub use marks::{Mark, MarkFilter, Piece, Prompt, Step};

@@ -1,0 +1,102 @@
+//! The bytes in a terminal's input FIFO: frames from `nexus-send`, and plain lines from anything else.
+
+use super::VERSION;
+use serde::{Deserialize, Serialize};
+
+/// Starts a frame wherever it stands, so nothing written before it can spoil one.
+const FRAME_START: u8 = 0x1e;
+
+/// A longer write can be torn or interleaved with another (`PIPE_BUF` on Linux).
+const MAX_LINE: usize = 4096;
+
+/// Announces the ticket file that holds a request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub version: u32,
+    pub send_id: String,
+    /// Milliseconds since 1970, after which the request must not be started.
+    pub deadline_ms: u64,
+}
+
+impl Frame {
+    pub fn new(send_id: &str, deadline_ms: u64) -> Self {
+        Self { version: VERSION, send_id: send_id.into(), deadline_ms }
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        let mut bytes = vec![FRAME_START];
+        bytes.extend(serde_json::to_vec(self).unwrap_or_default());
+        bytes.push(b'\n');
+        bytes
+    }
+
+    fn decode(json: &[u8]) -> Option<Self> {
+        let frame: Self = serde_json::from_slice(json).ok()?;
+        // The id becomes part of a file name.
+        let safe = frame.send_id.len() <= 64 && frame.send_id.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
+        safe.then_some(frame)
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Batch {
+    pub frames: Vec<Frame>,
+    pub lines: Vec<String>,
+    /// Something was neither a frame nor a whole line of text. `lines` is then empty, since any could be part of it.
+    pub torn: bool,
+}
+
+/// Splits everything that one drain of the FIFO gave.
+pub fn parse(bytes: &[u8]) -> Batch {
+    let mut batch = Batch::default();
+    for piece in bytes.split_inclusive(|&b| b == b'\n') {
+        if let Some(at) = memchr::memrchr(FRAME_START, piece) {
+            let frame = Frame::decode(&piece[at + 1..]);
+            batch.torn |= at > 0 || frame.is_none();
+            batch.frames.extend(frame);
+        } else if let Some(line) = plain_line(piece) {
+            batch.lines.push(line.into());
+        } else {
+            batch.torn = true;
+        }
+    }
+    batch.lines.retain(|line| !batch.torn && !line.trim().is_empty());
+    batch
+}
+
+fn plain_line(piece: &[u8]) -> Option<&str> {
+    let line = str::from_utf8(piece).ok()?.strip_suffix('\n')?;
+    let line = line.strip_suffix('\r').unwrap_or(line);
+    (piece.len() <= MAX_LINE && !line.contains(|c: char| c.is_control() && c != '\t')).then_some(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_line_is_a_send() {
+        assert_eq!(parse(b"make test\r\n").lines, ["make test"]);
+    }
+
+    #[test]
+    fn fragments_and_garbage_give_no_line() {
+        for bytes in
+            [&b"rm -rf "[..], b"ls\nrm -rf ", b"\xff\xfe\nls\n", b"a\x1b[Ab\n", &[&[b'x'; 5000][..], b"\n"].concat()]
+        {
+            assert_eq!(parse(bytes), Batch { torn: true, ..Batch::default() });
+        }
+    }
+
+    #[test]
+    fn a_frame_survives_a_fragment_before_it() {
+        let frame = Frame::new("s-1", 5);
+        let batch = parse(&[b"\x1e{\"vers", &frame.encode()[..]].concat());
+        assert_eq!(batch.frames, [frame]);
+    }
+
+    #[test]
+    fn an_id_cannot_name_another_file() {
+        assert_eq!(parse(&Frame::new("../state.json", 5).encode()).frames, []);
+    }
+}

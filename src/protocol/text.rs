@@ -1,0 +1,104 @@
+//! Small text helpers for data that came from a terminal.
+
+use unicode_width::UnicodeWidthChar;
+
+/// Makes untrusted text safe to print on one line: no escape, line break or change of writing direction survives.
+pub fn printable(text: &str) -> String {
+    let visible = |c: char| match c {
+        '\n' => '↵',
+        '\t' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '�',
+        c if c.is_control() => '�',
+        c => c,
+    };
+    text.chars().map(visible).collect()
+}
+
+/// Cuts text to `columns` cells, with an ellipsis if anything is lost.
+pub fn shorten(text: &str, columns: usize) -> String {
+    if text.chars().map(width).sum::<usize>() <= columns {
+        return text.into();
+    }
+    format!("{}…", &text[..offset_of_column(text, columns.saturating_sub(1))])
+}
+
+pub fn width(c: char) -> usize {
+    c.width().unwrap_or(0)
+}
+
+/// The length in bytes of the longest start of `text` that fits in `columns` cells.
+pub fn offset_of_column(text: &str, columns: usize) -> usize {
+    let mut used = 0;
+    let over = text.char_indices().find(|&(_, c)| {
+        used += width(c);
+        used > columns
+    });
+    over.map_or(text.len(), |(at, _)| at)
+}
+
+/// Letters and digits alone: what stays the same when a program wraps, indents or decorates text.
+pub fn gist(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// The last `count` characters.
+pub fn tail(text: &str, count: usize) -> &str {
+    text.char_indices().rev().take(count).last().map_or("", |(at, _)| &text[at..])
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Replaces each `{key}` that `value` knows, in one pass, so that a value is never taken for a placeholder.
+pub fn fill(template: &str, value: impl Fn(&str) -> Option<String>) -> String {
+    let mut pieces = template.split('{');
+    let mut out = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(key, rest)| Some((value(key)?, rest))) {
+            Some((found, rest)) => out.extend([&found, rest]),
+            None => out.extend(["{", piece]),
+        }
+    }
+    out
+}
+
+/// Quotes one word so that bash, zsh, fish and sh all read it back unchanged.
+pub fn shell_quote(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:+@".contains(c)) {
+        return word.into();
+    }
+    // fish reads a backslash as an escape even between single quotes, so it goes outside them too.
+    let inner: String =
+        word.chars().map(|c| if matches!(c, '\'' | '\\') { format!("'\\{c}'") } else { c.into() }).collect();
+    format!("'{inner}'")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_do_not_survive() {
+        assert_eq!(printable("a\x1b[2J\u{9b}\nb"), "a�[2J�↵b");
+    }
+
+    #[test]
+    fn shortening_counts_cells() {
+        assert_eq!(shorten("日本語です", 5), "日本…");
+        assert_eq!(shorten("short", 5), "short");
+    }
+
+    #[test]
+    fn a_value_is_not_filled_in_again() {
+        let value = |key: &str| (key == "a").then(|| "{a}".to_string());
+        assert_eq!(fill("{a} {b} {{a}}", value), "{a} {b} {{a}}");
+        assert_eq!(fill("x{a}y", |_| Some("1".into())), "x1y");
+    }
+
+    #[test]
+    fn quoting_keeps_quotes_and_backslashes_outside() {
+        assert_eq!(shell_quote("/a/b"), "/a/b");
+        assert_eq!(shell_quote(r"it's\ $x"), r"'it'\''s'\\' $x'");
+    }
+}

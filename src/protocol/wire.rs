@@ -1,0 +1,266 @@
+//! Requests to a proxy and its answers. Unknown fields are ignored on both sides.
+
+use super::{
+    probe::Probe,
+    state::{Kind, State, Status, Terminal},
+};
+use serde::{Deserialize, Serialize};
+
+/// The most text that one send may carry.
+pub const MAX_TEXT: usize = 1 << 20;
+
+/// Something to type. It travels in a ticket file, announced through the FIFO.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub payload: Payload,
+    #[serde(default)]
+    pub on_busy: OnBusy,
+    /// The sender asked for this one terminal alone, by name or id.
+    #[serde(default)]
+    pub alone: bool,
+    /// The sender named this terminal exactly or asked for shells, so the text may go to its shell.
+    #[serde(default)]
+    pub for_shell: bool,
+    /// What was in the foreground when the sender chose this terminal.
+    #[serde(default)]
+    pub chosen: Option<Chosen>,
+    #[serde(default)]
+    pub sender: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Payload {
+    Text { text: String, enter: bool, literal: bool },
+    Keys { keys: String, interval_ms: u64 },
+    Answer { approve: bool, dialog: String },
+}
+
+impl Payload {
+    pub fn summary(&self) -> &str {
+        match self {
+            Self::Text { text, .. } => text,
+            Self::Keys { keys, .. } => keys,
+            Self::Answer { approve: true, .. } => "approve",
+            Self::Answer { approve: false, .. } => "deny",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnBusy {
+    #[default]
+    Skip,
+    Queue,
+    Interrupt,
+    Force,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Chosen {
+    pub kind: Kind,
+    pub program: String,
+    pub pid: i32,
+}
+
+impl From<&Status> for Chosen {
+    fn from(status: &Status) -> Self {
+        Self { kind: status.kind, program: status.program.clone(), pid: status.program_pid }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    Submitted,
+    Typed,
+    Queued,
+    Skipped,
+    /// Nothing was typed, and nothing will be.
+    Failed,
+    /// Only in a dry run.
+    WouldSend,
+    /// Only in a dry run.
+    WouldQueue,
+    /// Typed, but not seen to be taken. Also what a result from a newer proxy counts as.
+    #[serde(other)]
+    Unconfirmed,
+}
+
+impl Delivery {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Submitted => "submitted",
+            Self::Typed => "typed",
+            Self::Queued => "queued",
+            Self::Skipped => "skipped",
+            Self::Failed => "failed",
+            Self::WouldSend => "would send",
+            Self::WouldQueue => "would queue",
+            Self::Unconfirmed => "unconfirmed",
+        }
+    }
+
+    pub fn succeeded(self) -> bool {
+        !matches!(self, Self::Skipped | Self::Failed | Self::Unconfirmed)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Interrupted,
+    Blocked,
+    Closed,
+    Timeout,
+    #[serde(other)]
+    Error,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Interrupted => "interrupted",
+            Self::Blocked => "blocked",
+            Self::Closed => "closed",
+            Self::Timeout => "timeout",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// What became of a request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub result: Delivery,
+    /// The state that the proxy decided on.
+    pub state: State,
+    pub reason: String,
+}
+
+/// The output of a command or of an agent's turn.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    /// `None` while it goes on.
+    pub outcome: Option<Outcome>,
+    pub output: String,
+    pub truncated: bool,
+    pub exit_code: Option<i32>,
+    /// Where the whole reply may be found, if the agent keeps its conversations in files.
+    pub source: Option<ReplySource>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ReplySource {
+    pub profile: String,
+    pub pids: Vec<i32>,
+    /// The end of the prompt, as letters and digits.
+    pub prompt: String,
+    /// When it was submitted, in milliseconds since 1970.
+    pub at_ms: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    pub send_id: String,
+    pub text: String,
+    pub sender: String,
+    /// Why it will never be typed, if it was dropped.
+    pub dropped: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Explanation {
+    pub profile: Option<String>,
+    pub hint: Option<String>,
+    pub alt_screen: bool,
+    pub cursor_row: usize,
+    pub cursor_col: usize,
+    pub cursor_visible: bool,
+    pub cursor_line: String,
+    pub bracketed_paste: bool,
+    pub title: String,
+    pub report: Option<String>,
+    pub last_mark: Option<String>,
+    pub quiet_ms: u64,
+    pub kernel: Probe,
+    pub last_sender: Option<String>,
+    /// Profiles that were skipped, and why.
+    pub problems: Vec<String>,
+}
+
+/// One line on the control socket, from a client.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub enum Query {
+    /// The state now and at each change; with `output`, also the current command's output as it comes.
+    Watch {
+        output: bool,
+    },
+    /// Each receipt of a send as it comes; with `turn`, then the end of what it started.
+    Follow {
+        send_id: String,
+        turn: bool,
+    },
+    /// The receipt of a send and its output so far.
+    Peek {
+        send_id: String,
+    },
+    Read {
+        part: Part,
+    },
+    Explain,
+    Record,
+    Label(Label),
+    Queue {
+        cancel: Cancel,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Screen,
+    Lines(usize),
+    Last,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Label {
+    pub name: Option<String>,
+    pub add_tags: Vec<String>,
+    pub remove_tags: Vec<String>,
+    pub muted: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cancel {
+    Nothing,
+    One(String),
+    All,
+}
+
+/// One line on the control socket, from a proxy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    State(Box<Terminal>),
+    /// The request was taken up and is being typed.
+    Accepted,
+    Receipt(Receipt),
+    Turn(Turn),
+    Output(String),
+    Explanation(Box<Explanation>),
+    /// One line of an asciicast.
+    Cast(String),
+    Queue(Vec<Held>),
+    Error(String),
+}

@@ -1,0 +1,111 @@
+//! The arguments of `nexus-shell`. They are read by hand: whatever is not ours belongs to the real shell.
+
+use crate::protocol::state::check_label;
+use std::ffi::OsString;
+
+pub const ABOUT: &str = "Your shell, in a proxy that knows what the terminal is doing";
+
+/// Each option with its value and meaning, for `--help`, the man page and completions.
+pub const OPTIONS: [(&str, &str, &str); 7] = [
+    ("--name", "NAME", "Name this terminal (default: the next number)"),
+    ("--tag", "TAG", "Tag it; repeatable"),
+    ("--shell", "PATH", "The real shell (default: shell.command, $SHELL, the passwd entry, /bin/sh)"),
+    ("--from-rc", "", "Started by the `nexus init` line: leave $SHELL as it is"),
+    ("-l", "", "Start it as a login shell"),
+    ("-i", "", "Accepted: the shell is interactive anyway"),
+    ("-c", "COMMAND", "Become the real shell and run COMMAND; so does a script or any other option"),
+];
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Args {
+    pub name: Option<String>,
+    pub tags: Vec<String>,
+    pub shell: Option<String>,
+    pub from_rc: bool,
+    /// Our own name starts with a dash, as `login` and `sshd` start a login shell.
+    pub dashed: bool,
+    pub login: bool,
+    /// The arguments for the real shell.
+    pub rest: Vec<OsString>,
+    /// Some of them ask for more than an interactive shell.
+    pub not_ours: bool,
+    /// Text to print in place of starting a shell.
+    pub print: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Args {
+    pub fn parse(all: Vec<OsString>) -> Self {
+        let mut all = all.into_iter();
+        let mut args =
+            Self { dashed: all.next().is_some_and(|own| own.as_encoded_bytes().starts_with(b"-")), ..Self::default() };
+        while let Some(arg) = all.next() {
+            let word = arg.to_string_lossy().into_owned();
+            let (flag, inline) =
+                word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value.to_string())));
+            match flag {
+                "--name" | "--tag" | "--shell" => match inline.or_else(|| Some(all.next()?.to_string_lossy().into())) {
+                    Some(value) => args.set(flag, value),
+                    None => args.warnings.push(format!("{flag} needs a value")),
+                },
+                "--from-rc" => args.from_rc = true,
+                "--help" | "-h" => args.print = Some(help()),
+                "--version" | "-V" => args.print = Some(format!("nexus-shell {}", env!("CARGO_PKG_VERSION"))),
+                "-l" | "--login" | "-i" | "-il" | "-li" => {
+                    args.login |= flag != "-i";
+                    args.rest.push(arg);
+                }
+                _ => {
+                    if let Some(meant) =
+                        ["--name", "--tag", "--shell"].iter().find(|ours| strsim::damerau_levenshtein(ours, flag) == 1)
+                    {
+                        args.warnings.push(format!("unknown option {flag}; did you mean {meant}?"));
+                    } else {
+                        args.not_ours = true;
+                        args.rest.extend([arg].into_iter().chain(all));
+                    }
+                    break;
+                }
+            }
+        }
+        args
+    }
+
+    fn set(&mut self, flag: &str, value: String) {
+        match (flag, check_label(value.trim_start_matches('@'))) {
+            ("--shell", _) => self.shell = Some(value),
+            ("--name", Ok(name)) => self.name = Some(name),
+            (_, Ok(tag)) => self.tags.extend((!self.tags.contains(&tag)).then_some(tag)),
+            (_, Err(rule)) => self.warnings.push(format!("{flag} `{value}` is ignored: {rule}")),
+        }
+    }
+}
+
+fn help() -> String {
+    let line = |(flag, value, meaning): &(&str, &str, &str)| format!("\n  {:<14} {meaning}", format!("{flag} {value}"));
+    format!("{ABOUT}\n\nUsage: nexus-shell [OPTIONS]\n\nOptions:{}", OPTIONS.iter().map(line).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Args {
+        Args::parse(line.split(' ').map(Into::into).collect())
+    }
+
+    #[test]
+    fn all_after_the_shells_first_option_is_the_shells() {
+        let args = parse("-nexus-shell --name=a -l -c --name x");
+        assert_eq!((args.name.as_deref(), args.dashed, args.not_ours), (Some("a"), true, true));
+        assert_eq!(args.rest, ["-l", "-c", "--name", "x"]);
+    }
+
+    #[test]
+    fn a_mistake_is_a_warning_and_still_gives_a_shell() {
+        for line in ["n --name a,b", "n --nmae a", "n --tag"] {
+            let args = parse(line);
+            assert_eq!((args.warnings.len(), args.not_ours), (1, false), "{line}");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Asks the kernel what is in the foreground.
+
+use crate::{
+    protocol::probe::Probe,
+    session::cast::Kernel,
+    sys::{self, tty::Pty},
+};
+use nix::{
+    sys::termios::{LocalFlags, tcgetattr},
+    unistd::tcgetpgrp,
+};
+use std::{env, fs, os::unix::fs::MetadataExt, path::PathBuf};
+
+#[derive(Default)]
+pub struct Prober {
+    pub kernel: Kernel,
+    folder: PathBuf,
+}
+
+impl Prober {
+    /// Returns whether the foreground processes have changed. `shell_cwd` is the folder as the shell spells it.
+    pub fn probe(&mut self, pty: &Pty, readers: bool, shell_cwd: &str) -> bool {
+        let group = tcgetpgrp(&pty.master).map_or(0, |group| group.as_raw());
+        let processes = if group > 0 { sys::group_members(group) } else { Vec::new() };
+        let flags = tcgetattr(&pty.master).map_or(LocalFlags::all(), |flags| flags.local_flags);
+        // In this order, "nothing unread, and then reading again" means that all input has been dealt with.
+        let unread = pty.has_unread_input();
+        let device = readers.then(|| pty.slave.metadata().ok()).flatten();
+        let reading = device.and_then(|found| sys::is_reading(&processes, found.rdev()));
+
+        if let Some(folder) = processes.iter().find_map(|process| sys::cwd_of(process.pid)) {
+            self.follow(folder, shell_cwd);
+        }
+        let changed = processes != self.kernel.probe.processes;
+        let (canonical, echo) = (flags.contains(LocalFlags::ICANON), flags.contains(LocalFlags::ECHO));
+        self.kernel.probe = Probe { group, processes, canonical, echo, unread, reading };
+        changed
+    }
+
+    fn follow(&mut self, folder: PathBuf, shell_cwd: &str) {
+        if folder != self.folder {
+            // tmux and terminals open a new split in the folder of the process that they started: us.
+            let _ = env::set_current_dir(&folder);
+            self.folder = folder;
+        }
+        let real = self.folder.to_string_lossy();
+        let through_link = real != shell_cwd && fs::canonicalize(shell_cwd).is_ok_and(|path| path == self.folder);
+        self.kernel.cwd = if through_link { shell_cwd.into() } else { real.into() };
+    }
+}

@@ -1,0 +1,270 @@
+//! The poll loop.
+
+use super::{
+    relay::{Chunk, Relay},
+    station::Station,
+};
+use crate::{
+    protocol::clock::{Time, earliest, ms},
+    session::Event,
+    sys::{
+        self, Wait,
+        signals::{self, Signals},
+        tty::{self, RawMode},
+    },
+};
+use nix::{
+    sys::{
+        signal::{self, Signal, Signal::*},
+        termios::Termios,
+        wait::{WaitPidFlag, WaitStatus, waitpid},
+    },
+    unistd::Pid,
+};
+use std::{
+    io,
+    os::fd::AsFd,
+    panic::{self, AssertUnwindSafe},
+    time::{Duration, Instant},
+};
+
+/// The rest of a mark follows at once, so output that only looks like the start of one is not held for long.
+const HOLD_OUTPUT: Duration = ms(20);
+/// Bounds the output that is read before a judgement, and after the shell has gone, while something floods.
+const CATCH_UP_READS: usize = 16;
+const FINAL_READS: usize = 64;
+const FINAL_PATIENCE: Duration = ms(2000);
+
+enum End {
+    Status(i32),
+    Signal(i32),
+}
+
+struct Proxy {
+    relay: Relay,
+    station: Station,
+    shell: Pid,
+    raw: Option<RawMode>,
+    started: Instant,
+    chunk: Chunk,
+    keys: Vec<u8>,
+    holding_since: Option<Time>,
+}
+
+/// Relays until the shell or the terminal goes, and returns the shell's exit status.
+pub fn run(mut relay: Relay, station: Station, shell: Pid, flags: Termios) -> i32 {
+    // A panic is reported in `nexus ls`; its message would land in the middle of whatever is on the screen.
+    panic::set_hook(Box::new(|_| {}));
+    let _ = (signals::ignore(SIGPIPE), signals::ignore(SIGXFSZ));
+    // Like a shell, we outlast a stray SIGINT, SIGQUIT or SIGTSTP.
+    let caught = Signals::catch(&[
+        SIGCHLD, SIGWINCH, SIGCONT, SIGIO, SIGHUP, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGINT, SIGQUIT, SIGTSTP,
+    ]);
+    let early = relay.take_early_lines(&flags);
+    let raw = RawMode::enter(flags).ok();
+    let mut proxy = Proxy {
+        relay,
+        station,
+        shell,
+        raw,
+        started: Instant::now(),
+        chunk: Chunk::default(),
+        keys: early,
+        holding_since: None,
+    };
+    let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(End::Signal(SIGHUP as i32));
+    proxy.guarded(|station, relay, now| station.step(Event::Closed, relay, now));
+    proxy.station.close(&mut proxy.relay);
+    // This restores the terminal's flags, and hangs up on a shell that is still there.
+    drop(proxy);
+    match end {
+        End::Status(status) => status,
+        End::Signal(number) => signals::die_of(number),
+    }
+}
+
+impl Proxy {
+    fn serve(&mut self, mut signals: Signals) -> io::Result<End> {
+        self.station.home.watch();
+        self.pass_keys();
+        // Either may have happened before the handlers were in place.
+        if let Some(end) = self.handle(&[SIGWINCH, SIGCHLD]) {
+            return Ok(end);
+        }
+        self.judge();
+        let mut ready = Vec::new();
+        while !self.relay.hung_up {
+            let due = earliest(self.station.due(), self.holding_since.map(|since| since + HOLD_OUTPUT));
+            let mut waits = Vec::with_capacity(8);
+            waits.push(Wait { fd: signals.as_fd(), read: true, write: false });
+            waits.extend(self.relay.waits());
+            let relay_end = waits.len();
+            self.station.add_waits(&mut waits);
+            sys::wait(&mut waits, due.map(|due| due.saturating_sub(self.started.elapsed())))?;
+            ready.clear();
+            ready.extend(waits.iter().map(|wait| wait.read || wait.write));
+            let (signalled, input, output) = (ready[0], ready[1], waits[2].read);
+
+            // A new size must reach the shell before the keys that were typed after it.
+            if signalled && let Some(end) = self.handle(&signals.take()) {
+                return Ok(end);
+            }
+            if input {
+                self.read_keys();
+            }
+            self.relay.flush();
+            if output {
+                self.read_output();
+            }
+            let mut wants_judgement = false;
+            if ready[relay_end..].contains(&true) {
+                self.guarded(|station, relay, now| wants_judgement = station.receive(&ready[relay_end..], relay, now));
+            }
+            self.attend_to_timers(wants_judgement);
+        }
+        Ok(End::Signal(SIGHUP as i32))
+    }
+
+    fn attend_to_timers(&mut self, wants_judgement: bool) {
+        let now = self.started.elapsed();
+        if self.holding_since.take_if(|since| now >= *since + HOLD_OUTPUT).is_some() && !self.read_output() {
+            self.relay.release_held(&mut self.chunk);
+            self.show_chunk();
+        }
+        if wants_judgement || self.station.judgement_due().is_some_and(|due| due <= now) {
+            self.judge();
+        }
+        if self.station.chores_due().is_some_and(|due| due <= now) {
+            self.guarded(|station, relay, now| station.do_chores(relay, now));
+        }
+    }
+
+    /// Runs all that is not the relay itself. After a panic there, the relay goes on alone.
+    fn guarded(&mut self, work: impl FnOnce(&mut Station, &mut Relay, Time)) {
+        let (station, relay, now) = (&mut self.station, &mut self.relay, self.started.elapsed());
+        if panic::catch_unwind(AssertUnwindSafe(|| work(station, relay, now))).is_err() {
+            let _ = panic::catch_unwind(AssertUnwindSafe(|| station.give_up(relay, now)));
+        }
+    }
+
+    /// The kernel is asked first and the streams are read after, so that nothing it knows of is missing from them.
+    fn judge(&mut self) {
+        self.guarded(|station, relay, now| station.probe(&relay.pty, now));
+        if self.station.is_delivering() && self.relay.has_input() {
+            self.relay.read_input(&mut self.keys);
+            self.pass_keys();
+        }
+        for _ in 0..CATCH_UP_READS {
+            if !self.read_output() {
+                break;
+            }
+        }
+        self.guarded(|station, relay, now| station.judge(relay, now));
+    }
+
+    fn read_keys(&mut self) {
+        // A recording must know of a password prompt before the keys that end it are let through.
+        if self.station.is_recording() {
+            self.judge();
+            if !self.relay.has_input() {
+                return;
+            }
+        }
+        self.relay.read_input(&mut self.keys);
+        self.pass_keys();
+    }
+
+    fn pass_keys(&mut self) {
+        let keys = std::mem::take(&mut self.keys);
+        if !keys.is_empty() {
+            if !self.station.holds_keys() {
+                self.relay.forward_keys(&keys);
+            }
+            self.guarded(|station, relay, now| station.step(Event::Input(&keys), relay, now));
+        }
+        self.keys = keys;
+    }
+
+    fn read_output(&mut self) -> bool {
+        let any = self.relay.pass_output(&mut self.chunk);
+        if any {
+            self.holding_since = self.relay.is_holding().then(|| self.started.elapsed());
+            self.show_chunk();
+        }
+        any
+    }
+
+    fn show_chunk(&mut self) {
+        let mut chunk = std::mem::take(&mut self.chunk);
+        self.guarded(|station, relay, now| station.show(&mut chunk, relay, now));
+        chunk.marks.clear();
+        self.chunk = chunk;
+    }
+
+    fn handle(&mut self, signals: &[Signal]) -> Option<End> {
+        for &signal in signals {
+            match signal {
+                SIGCHLD => {
+                    self.guarded(|station, _, now| station.child_ended(now));
+                    if let Some(end) = self.check_shell() {
+                        self.finish_output();
+                        return Some(end);
+                    }
+                }
+                SIGWINCH => self.resize(),
+                SIGCONT => {
+                    self.raw.iter().for_each(|raw| drop(raw.apply()));
+                    self.resize();
+                }
+                SIGIO => self.guarded(|station, _, now| station.check_home_soon(now)),
+                SIGINT | SIGQUIT | SIGTSTP => {}
+                _ => return Some(End::Signal(signal as i32)),
+            }
+        }
+        None
+    }
+
+    fn resize(&mut self) {
+        let size = tty::size(io::stdin());
+        let _ = tty::set_size(&self.relay.pty.master, &size);
+        self.guarded(|station, relay, now| {
+            station.step(Event::Resize { cols: size.ws_col, rows: size.ws_row }, relay, now)
+        });
+    }
+
+    /// Only this tells that the shell has gone: a background job can hold the PTY open long after.
+    fn check_shell(&mut self) -> Option<End> {
+        match waitpid(self.shell, Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED)) {
+            Ok(WaitStatus::Exited(_, status)) => Some(End::Status(status)),
+            Ok(WaitStatus::Signaled(_, signal, _)) => Some(End::Signal(signal as i32)),
+            Ok(WaitStatus::Stopped(..)) => {
+                self.follow_suspend();
+                None
+            }
+            Ok(_) | Err(nix::Error::EINTR) => None,
+            Err(_) => Some(End::Status(1)),
+        }
+    }
+
+    /// The shell ran `suspend`. We stop too if a shell above us can continue us, and else just wake it.
+    fn follow_suspend(&mut self) {
+        self.judge();
+        if !self.station.in_command() {
+            return;
+        }
+        self.raw.iter().for_each(RawMode::restore);
+        signals::suspend();
+        self.raw.iter().for_each(|raw| drop(raw.apply()));
+        let _ = signal::kill(self.shell, SIGCONT);
+    }
+
+    fn finish_output(&mut self) {
+        for _ in 0..FINAL_READS {
+            if !self.relay.drain_to_user(FINAL_PATIENCE) || !self.read_output() {
+                break;
+            }
+        }
+        self.relay.release_held(&mut self.chunk);
+        self.relay.drain_to_user(ms(100));
+    }
+}

@@ -1,0 +1,145 @@
+//! What each escape sequence does. `vte` finds them; this gives them their meaning.
+
+use super::{
+    grid::{Cursor, Grid},
+    modes::{Modes, Reports},
+};
+use vte::{Params, Perform};
+
+pub struct Terminal {
+    pub grid: Grid,
+    pub modes: Modes,
+    pub reports: Reports,
+    /// True once the parser is known to be between sequences.
+    pub at_ground: bool,
+}
+
+impl Perform for Terminal {
+    fn print(&mut self, ch: char) {
+        self.grid.print(ch);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        self.grid.control(byte);
+    }
+
+    fn osc_dispatch(&mut self, params: &[&[u8]], bell_terminated: bool) {
+        self.reports.osc(params);
+        self.at_ground = bell_terminated;
+    }
+
+    fn esc_dispatch(&mut self, intermediates: &[u8], _ignore: bool, byte: u8) {
+        self.at_ground = true;
+        let grid = &mut self.grid;
+        match (intermediates, byte) {
+            ([], b'7') => grid.saved = grid.cursor,
+            ([], b'8') => grid.restore_cursor(grid.saved),
+            ([], b'D') => grid.line_feed(),
+            ([], b'E') => {
+                grid.cursor.x = 0;
+                grid.line_feed();
+            }
+            ([], b'M') => grid.reverse_line_feed(),
+            ([], b'c') => {
+                grid.show_alternate(false);
+                grid.clear();
+                grid.cursor = Cursor::default();
+                self.modes = Modes::default();
+                self.soft_reset();
+            }
+            ([b'('], set) => grid.cursor.lines = set == b'0',
+            _ => {}
+        }
+    }
+
+    fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], ignore: bool, action: char) {
+        self.at_ground = true;
+        if ignore {
+            return;
+        }
+        if action == 'm' && intermediates.is_empty() {
+            return self.grid.cursor.style.apply(params);
+        }
+        let mut values = params.iter().map(|param| param[0]);
+        let (first, second) = (values.next().unwrap_or(0), values.next().unwrap_or(0));
+        match (intermediates, action) {
+            ([], _) => self.edit(action, first.into(), second.into()),
+            ([b'?'], 'h' | 'l') => params.iter().for_each(|param| self.set_mode(param[0], action == 'h')),
+            ([b'?'], 'J' | 'K') => self.edit(action, first.into(), 0),
+            ([b'>'], 'm') if first == 4 || first == 0 => self.modes.modify_other_keys = second,
+            (&[operator @ (b'>' | b'<' | b'=')], 'u') => self.modes.change_kitty(operator, first, second),
+            ([b'!'], 'p') => self.soft_reset(),
+            _ => {}
+        }
+    }
+
+    fn terminated(&self) -> bool {
+        self.at_ground
+    }
+}
+
+impl Terminal {
+    fn edit(&mut self, action: char, first: usize, second: usize) {
+        let grid = &mut self.grid;
+        let (count, x, y, cols) = (first.max(1), grid.column(), grid.cursor.y, grid.cols);
+        match action {
+            'A' => grid.move_rows(-(count as isize)),
+            'B' | 'e' => grid.move_rows(count as isize),
+            'C' | 'a' => grid.cursor.x = (x + count).min(cols - 1),
+            'D' => grid.cursor.x = x.saturating_sub(count),
+            'E' | 'F' => {
+                grid.move_rows(if action == 'E' { count as isize } else { -(count as isize) });
+                grid.cursor.x = 0;
+            }
+            'G' | '`' => grid.cursor.x = count.min(cols) - 1,
+            'H' | 'f' => grid.move_to(second.max(1) - 1, count - 1),
+            'd' => grid.move_to(x, count - 1),
+            'I' => grid.cursor.x = ((x / 8 + count) * 8).min(cols - 1),
+            'Z' => grid.cursor.x = x.div_ceil(8).saturating_sub(count) * 8,
+            'J' => grid.erase_screen(first),
+            'K' => grid.erase_line(first),
+            'L' => grid.insert_rows(y, count),
+            'M' => grid.delete_rows(y, count),
+            'S' => grid.scroll_up(count),
+            'T' => grid.insert_rows(grid.region.start, count),
+            '@' => grid.row().insert_blanks(x, count.min(cols), cols),
+            'P' => grid.row().delete(x, count),
+            'X' => grid.row().erase(x..x + count),
+            'b' => (0..count.min(cols)).for_each(|_| grid.print(grid.last_char)),
+            'h' | 'l' if first == 4 => grid.insert = action == 'h',
+            'r' => {
+                let end = if second == 0 { grid.rows.len() } else { second.min(grid.rows.len()) };
+                if count < end {
+                    grid.region = count - 1..end;
+                    grid.move_to(0, 0);
+                }
+            }
+            's' => grid.saved = grid.cursor,
+            'u' => grid.restore_cursor(grid.saved),
+            _ => {}
+        }
+    }
+
+    fn set_mode(&mut self, mode: u16, on: bool) {
+        match mode {
+            6 => {
+                self.grid.origin = on;
+                self.grid.move_to(0, 0);
+            }
+            7 => self.grid.autowrap = on,
+            47 | 1047 | 1049 => {
+                self.grid.show_alternate(on);
+                self.modes.alt_screen = on;
+            }
+            _ => self.modes.set(mode, on),
+        }
+    }
+
+    fn soft_reset(&mut self) {
+        let grid = &mut self.grid;
+        (grid.autowrap, grid.insert, grid.origin) = (true, false, false);
+        grid.region = 0..grid.rows.len();
+        grid.cursor = Cursor { x: grid.cursor.x, y: grid.cursor.y, ..Cursor::default() };
+        (self.modes.cursor_hidden, self.modes.application_cursor) = (false, false);
+    }
+}

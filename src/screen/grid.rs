@@ -1,0 +1,246 @@
+//! The cells and the cursor, and the operations that escape sequences perform on them.
+
+use super::{cell::Style, history::History, row::Row};
+use crate::protocol::text::width;
+use std::{collections::VecDeque, mem, ops::Range};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cursor {
+    /// Equals the width while a wrap is pending.
+    pub x: usize,
+    pub y: usize,
+    pub style: Style,
+    /// Whether the DEC line-drawing set is in use.
+    pub lines: bool,
+}
+
+#[derive(Debug)]
+pub struct Grid {
+    pub cols: usize,
+    pub rows: VecDeque<Row>,
+    pub cursor: Cursor,
+    pub saved: Cursor,
+    /// The main screen and its cursor, while the alternate screen is shown.
+    pub main: Option<(VecDeque<Row>, Cursor)>,
+    pub history: History,
+    pub region: Range<usize>,
+    pub autowrap: bool,
+    pub insert: bool,
+    pub origin: bool,
+    pub last_char: char,
+}
+
+impl Grid {
+    pub fn new(cols: usize, rows: usize) -> Self {
+        Self {
+            cols,
+            rows: vec![Row::default(); rows].into(),
+            cursor: Cursor::default(),
+            saved: Cursor::default(),
+            main: None,
+            history: History::default(),
+            region: 0..rows,
+            autowrap: true,
+            insert: false,
+            origin: false,
+            last_char: ' ',
+        }
+    }
+
+    pub fn row(&mut self) -> &mut Row {
+        &mut self.rows[self.cursor.y]
+    }
+
+    pub fn column(&self) -> usize {
+        self.cursor.x.min(self.cols - 1)
+    }
+
+    pub fn print_ascii(&mut self, mut text: &[u8]) {
+        if self.insert || self.cursor.lines || !self.autowrap {
+            return text.iter().for_each(|&byte| self.print(byte.into()));
+        }
+        while !text.is_empty() {
+            self.make_room(1);
+            let (now, later) = text.split_at(text.len().min(self.cols - self.cursor.x));
+            self.rows[self.cursor.y].put_ascii(self.cursor.x, now, self.cursor.style);
+            self.cursor.x += now.len();
+            self.last_char = now[now.len() - 1].into();
+            text = later;
+        }
+    }
+
+    pub fn print(&mut self, ch: char) {
+        let ch = if self.cursor.lines { line_drawing(ch) } else { ch };
+        let width = width(ch).min(2);
+        if width == 0 {
+            if let (Some(x), false) = (self.cursor.x.checked_sub(1), ch.is_control()) {
+                self.row().add_accent(x, ch);
+            }
+        } else if width <= self.cols {
+            self.make_room(width);
+            let (Cursor { x, style, .. }, cols) = (self.cursor, self.cols);
+            if self.insert {
+                self.row().insert_blanks(x, width, cols);
+            }
+            self.row().put(x, ch, width == 2, style);
+            self.cursor.x += width;
+            self.last_char = ch;
+        }
+    }
+
+    fn make_room(&mut self, width: usize) {
+        if self.cursor.x + width <= self.cols {
+            return;
+        }
+        if self.autowrap {
+            self.row().wrapped = true;
+            self.cursor.x = 0;
+            self.line_feed();
+        } else {
+            self.cursor.x = self.cols - width;
+        }
+    }
+
+    pub fn control(&mut self, byte: u8) {
+        match byte {
+            b'\r' => self.cursor.x = 0,
+            b'\n' | 0x0b | 0x0c => self.line_feed(),
+            0x08 => self.cursor.x = self.column().saturating_sub(1),
+            b'\t' if self.cursor.x < self.cols => self.cursor.x = (self.cursor.x / 8 * 8 + 8).min(self.cols - 1),
+            _ => {}
+        }
+    }
+
+    pub fn line_feed(&mut self) {
+        if self.cursor.y + 1 == self.region.end {
+            self.scroll_up(1);
+        } else if self.cursor.y + 1 < self.rows.len() {
+            self.cursor.y += 1;
+        }
+    }
+
+    pub fn reverse_line_feed(&mut self) {
+        if self.cursor.y == self.region.start {
+            self.insert_rows(self.region.start, 1);
+        } else {
+            self.cursor.y = self.cursor.y.saturating_sub(1);
+        }
+    }
+
+    pub fn scroll_up(&mut self, count: usize) {
+        if self.region.start == 0 && self.main.is_none() {
+            self.rows.iter().take(count.min(self.region.end)).for_each(|row| self.history.push(row));
+        }
+        self.delete_rows(self.region.start, count);
+    }
+
+    pub fn delete_rows(&mut self, y: usize, count: usize) {
+        self.shift_rows(y, count, y, self.region.end - 1);
+    }
+
+    pub fn insert_rows(&mut self, y: usize, count: usize) {
+        self.shift_rows(y, count, self.region.end - 1, y);
+    }
+
+    /// Takes rows out at `from` and puts them back empty at `to`, within the scroll region from row `y` down.
+    fn shift_rows(&mut self, y: usize, count: usize, from: usize, to: usize) {
+        if !self.region.contains(&y) {
+            return;
+        }
+        for _ in 0..count.min(self.region.end - y) {
+            let mut row = self.rows.remove(from).unwrap_or_default();
+            row.clear();
+            self.rows.insert(to, row);
+        }
+    }
+
+    pub fn move_to(&mut self, x: usize, y: usize) {
+        let rows = if self.origin { self.region.clone() } else { 0..self.rows.len() };
+        self.cursor.x = x.min(self.cols - 1);
+        self.cursor.y = (rows.start + y).min(rows.end - 1);
+    }
+
+    /// Moves up or down, stopping at the edge of the scroll region if the cursor is in it.
+    pub fn move_rows(&mut self, by: isize) {
+        let y = self.cursor.y;
+        let top = if y >= self.region.start { self.region.start } else { 0 };
+        let end = if y < self.region.end { self.region.end } else { self.rows.len() };
+        self.cursor.y = y.saturating_add_signed(by).clamp(top, end - 1);
+        self.cursor.x = self.column();
+    }
+
+    pub fn erase_line(&mut self, how: usize) {
+        let (x, cols) = (self.cursor.x, self.cols);
+        match how {
+            0 => {
+                self.row().truncate(x);
+                self.row().wrapped &= x == cols;
+            }
+            1 => self.row().erase(0..x + 1),
+            _ => self.row().clear(),
+        }
+    }
+
+    pub fn erase_screen(&mut self, how: usize) {
+        let Cursor { x, y, .. } = self.cursor;
+        match (how, x, y) {
+            (2, ..) | (0, 0, 0) => self.clear(),
+            (0 | 1, ..) => {
+                self.erase_line(how);
+                let rows = if how == 0 { y + 1..self.rows.len() } else { 0..y };
+                self.rows.range_mut(rows).for_each(Row::clear);
+            }
+            _ => {}
+        }
+    }
+
+    /// What is cleared from the main screen joins the history, so that a position in the transcript never goes back.
+    pub fn clear(&mut self) {
+        if self.main.is_none() {
+            let used = self.rows.iter().rposition(|row| !row.is_blank()).map_or(0, |y| y + 1);
+            self.rows.range(..(used + 1).min(self.rows.len())).for_each(|row| self.history.push(row));
+        }
+        self.rows.iter_mut().for_each(Row::clear);
+    }
+
+    pub fn restore_cursor(&mut self, saved: Cursor) {
+        self.cursor = Cursor { x: saved.x.min(self.cols), y: saved.y.min(self.rows.len() - 1), ..saved };
+    }
+
+    pub fn show_alternate(&mut self, on: bool) {
+        if on && self.main.is_none() {
+            let blank = vec![Row::default(); self.rows.len()].into();
+            self.main = Some((mem::replace(&mut self.rows, blank), self.cursor));
+        } else if !on && let Some((rows, cursor)) = self.main.take() {
+            self.rows = rows;
+            self.restore_cursor(cursor);
+        }
+    }
+
+    /// Cuts rows that no longer fit. Text is not re-wrapped: programs repaint what they still need.
+    pub fn resize(&mut self, cols: usize, height: usize) {
+        let fit = |rows: &mut VecDeque<Row>, cursor: &mut Cursor, mut history: Option<&mut History>| {
+            for row in rows.drain(..(cursor.y + 1).saturating_sub(height)) {
+                history.iter_mut().for_each(|history| history.push(&row));
+                cursor.y -= 1;
+            }
+            rows.resize(height, Row::default());
+            rows.iter_mut().for_each(|row| row.truncate(cols));
+            cursor.x = cursor.x.min(cols);
+        };
+        match &mut self.main {
+            Some((rows, cursor)) => {
+                fit(rows, cursor, Some(&mut self.history));
+                fit(&mut self.rows, &mut self.cursor, None);
+            }
+            None => fit(&mut self.rows, &mut self.cursor, Some(&mut self.history)),
+        }
+        self.cols = cols;
+        self.region = 0..height;
+    }
+}
+
+fn line_drawing(ch: char) -> char {
+    let found = "jklmnqtuvwx".find(ch).and_then(|at| "┘┐┌└┼─├┤┴┬│".chars().nth(at));
+    found.unwrap_or(ch)
+}

@@ -1,0 +1,250 @@
+//! A model of the terminal: output in; cells, cursor, modes, title and a transcript out. Pure.
+
+mod cell;
+mod escapes;
+mod grid;
+mod history;
+mod modes;
+mod row;
+#[cfg(test)]
+mod tests;
+
+pub use cell::{Cell, Colour};
+pub use modes::{Modes, Report, Reports};
+pub use row::Row;
+
+use crate::protocol::text::offset_of_column;
+use escapes::Terminal;
+use grid::Grid;
+use std::{
+    fmt::Write,
+    hash::{DefaultHasher, Hash, Hasher},
+};
+
+const ESC: u8 = 0x1b;
+const MAX_SIDE: usize = 2048;
+
+/// A place in the transcript: rows are numbered from the first that the terminal ever showed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub row: u64,
+    pub col: usize,
+}
+
+impl Position {
+    pub const END: Self = Self { row: u64::MAX, col: 0 };
+
+    pub fn start_of(row: u64) -> Self {
+        Self { row, col: 0 }
+    }
+}
+
+/// Part of the transcript.
+#[derive(Debug, Default, PartialEq)]
+pub struct Excerpt {
+    pub text: String,
+    /// Whether its start has already left the history.
+    pub truncated: bool,
+}
+
+pub struct Screen {
+    parser: vte::Parser,
+    terminal: Terminal,
+    /// The start of a character whose other bytes are still to come.
+    partial: Vec<u8>,
+}
+
+impl Screen {
+    pub fn new(cols: u16, rows: u16) -> Self {
+        let (cols, rows) = usable_size(cols, rows);
+        let terminal = Terminal {
+            grid: Grid::new(cols, rows),
+            modes: Modes::default(),
+            reports: Reports::default(),
+            at_ground: true,
+        };
+        Self { parser: vte::Parser::new(), terminal, partial: Vec::new() }
+    }
+
+    pub fn resize(&mut self, cols: u16, rows: u16) {
+        let (cols, rows) = usable_size(cols, rows);
+        self.terminal.grid.resize(cols, rows);
+    }
+
+    /// Takes output. Text between escape sequences is laid out in runs; `vte` would hand it over a character at a time.
+    pub fn feed(&mut self, mut bytes: &[u8]) {
+        while !self.partial.is_empty() {
+            let Some((&byte, rest)) = bytes.split_first() else { return };
+            let mut joined = std::mem::take(&mut self.partial);
+            if (0x80..0xc0).contains(&byte) {
+                joined.push(byte);
+                bytes = rest;
+                self.unicode(&joined, true);
+            } else {
+                self.unicode(&joined, false);
+            }
+        }
+        while let Some(&first) = bytes.first() {
+            let run = |fits: fn(u8) -> bool| bytes.iter().position(|&byte| !fits(byte)).unwrap_or(bytes.len());
+            let used = match first {
+                _ if first == ESC || !self.terminal.at_ground => {
+                    self.terminal.at_ground = false;
+                    self.parser.advance_until_terminated(&mut self.terminal, bytes)
+                }
+                b' '..=b'~' => {
+                    let length = run(|byte| matches!(byte, b' '..=b'~'));
+                    self.terminal.grid.print_ascii(&bytes[..length]);
+                    length
+                }
+                0x80.. => {
+                    let length = run(|byte| byte >= 0x80);
+                    self.unicode(&bytes[..length], length == bytes.len());
+                    length
+                }
+                _ => {
+                    self.terminal.grid.control(first);
+                    1
+                }
+            };
+            bytes = &bytes[used..];
+        }
+    }
+
+    fn unicode(&mut self, bytes: &[u8], more_may_come: bool) {
+        let mut chunks = bytes.utf8_chunks().peekable();
+        while let Some(chunk) = chunks.next() {
+            chunk.valid().chars().for_each(|ch| self.terminal.grid.print(ch));
+            match str::from_utf8(chunk.invalid()) {
+                Ok(_) => {}
+                Err(error) if error.error_len().is_none() && more_may_come && chunks.peek().is_none() => {
+                    self.partial = chunk.invalid().into();
+                }
+                Err(_) => self.terminal.grid.print(char::REPLACEMENT_CHARACTER),
+            }
+        }
+    }
+
+    /// Whether the output so far ends between sequences and characters, so that more could be put in.
+    pub fn is_at_rest(&self) -> bool {
+        self.terminal.at_ground && self.partial.is_empty()
+    }
+
+    pub fn cols(&self) -> usize {
+        self.terminal.grid.cols
+    }
+
+    pub fn height(&self) -> usize {
+        self.terminal.grid.rows.len()
+    }
+
+    pub fn modes(&self) -> &Modes {
+        &self.terminal.modes
+    }
+
+    pub fn reports(&self) -> &Reports {
+        &self.terminal.reports
+    }
+
+    pub fn forget_reports(&mut self) {
+        self.terminal.reports.forget();
+    }
+
+    /// Column and row. The column equals the width when the row is full and a wrap is pending.
+    pub fn cursor(&self) -> (usize, usize) {
+        (self.terminal.grid.cursor.x, self.terminal.grid.cursor.y)
+    }
+
+    pub fn row(&self, y: usize) -> &Row {
+        &self.terminal.grid.rows[y]
+    }
+
+    /// A row's text, filled with blanks to the full width.
+    pub fn row_text(&self, y: usize) -> String {
+        self.row(y).text(0..self.cols())
+    }
+
+    /// These rows without trailing blanks, one to a line.
+    pub fn rows_text(&self, rows: std::ops::Range<usize>) -> String {
+        rows.map(|y| self.row_text(y).trim_end().to_string()).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn text(&self) -> String {
+        self.rows_text(0..self.height()).trim_end().into()
+    }
+
+    /// The row on which the cursor's line began, before it wrapped.
+    pub fn line_start(&self) -> usize {
+        (0..self.cursor().1).rev().find(|&y| !self.row(y).wrapped).map_or(0, |y| y + 1)
+    }
+
+    /// The text before the cursor on its line.
+    pub fn before_cursor(&self) -> String {
+        let (x, y) = self.cursor();
+        (self.line_start()..y).map(|y| self.row_text(y)).chain([self.row(y).text(0..x)]).collect()
+    }
+
+    /// Where the row `y` of the screen is in the transcript.
+    pub fn position_of(&self, y: usize) -> Position {
+        Position::start_of(self.terminal.grid.history.pushed() + y as u64)
+    }
+
+    pub fn position(&self) -> Position {
+        let (col, y) = self.cursor();
+        Position { col, ..self.position_of(y) }
+    }
+
+    /// The text from one position up to another, with wrapped rows joined.
+    pub fn transcript(&self, from: Position, to: Position) -> Excerpt {
+        let grid = &self.terminal.grid;
+        let (first, history) = grid.history.rows_from(from.row);
+        let shown: Vec<_> = (grid.rows.iter())
+            .map(|row| {
+                let mut text = String::new();
+                row.write_line(&mut text);
+                (text, row.wrapped)
+            })
+            .collect();
+        let rows = (first..).zip(history.chain(shown.iter().map(|(text, wrapped)| (text.as_str(), *wrapped))));
+        let mut text = String::new();
+        for (number, (row, wrapped)) in rows.skip_while(|row| row.0 < from.row).take_while(|row| row.0 <= to.row) {
+            let row = if number == to.row { &row[..offset_of_column(row, to.col)] } else { row };
+            text.push_str(if number == from.row { &row[offset_of_column(row, from.col)..] } else { row });
+            text.extend((!wrapped && number != to.row).then_some('\n'));
+        }
+        text.truncate(text.trim_end().len());
+        Excerpt { text, truncated: first > from.row }
+    }
+
+    /// Changes when the picture does. Digits all count the same, so that a clock does not look like work.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for (y, row) in self.terminal.grid.rows.iter().enumerate() {
+            for (x, cell) in row.cells().iter().enumerate().filter(|(_, cell)| !cell.is_blank()) {
+                let ch = if cell.ch.is_ascii_digit() { '0' } else { cell.ch };
+                (x as u16, y as u16, ch, cell.style).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    }
+
+    /// Output that brings a fresh terminal of this size to the present picture.
+    pub fn repaint(&self) -> String {
+        let mut out = String::from(if self.modes().alt_screen { "\x1b[?1049h" } else { "" });
+        for (y, row) in self.terminal.grid.rows.iter().enumerate().filter(|(_, row)| !row.cells().is_empty()) {
+            let _ = write!(out, "\x1b[{}H", y + 1);
+            row.write_styled(&mut out);
+        }
+        let (grid, (x, y)) = (&self.terminal.grid, self.cursor());
+        let _ = write!(out, "\x1b[{};{}r\x1b[{};{}H", grid.region.start + 1, grid.region.end, y + 1, x + 1);
+        grid.cursor.style.write(&mut out);
+        self.modes().write(&mut out);
+        self.reports().write(&mut out);
+        out
+    }
+}
+
+/// A terminal that does not know its size reports zeros, and programs then assume 80 by 24.
+fn usable_size(cols: u16, rows: u16) -> (usize, usize) {
+    let side = |given: u16, usual| if given == 0 { usual } else { usize::from(given).min(MAX_SIDE) };
+    (side(cols, 80), side(rows, 24))
+}

@@ -1,0 +1,152 @@
+//! One row of the screen.
+
+use super::cell::{Cell, Style};
+use std::ops::Range;
+
+/// Bounds a row's memory against an endless run of accents.
+const MAX_ACCENTS: usize = 256;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Row {
+    /// Ends at the last cell that was written; the rest of the row is blank.
+    cells: Vec<Cell>,
+    /// Zero-width characters, each with the column that it follows.
+    accents: Vec<(usize, char)>,
+    /// Whether the text goes on in the next row.
+    pub wrapped: bool,
+}
+
+impl Row {
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.cells.iter().all(Cell::is_blank)
+    }
+
+    /// The text in these columns, with blanks up to the end of the range.
+    pub fn text(&self, columns: Range<usize>) -> String {
+        let mut text = String::new();
+        let written = self.cells.len().clamp(columns.start, columns.end.max(columns.start));
+        self.write_text(columns.start..written, &mut text);
+        text.extend((written..columns.end).map(|_| ' '));
+        text
+    }
+
+    /// Appends the row's text: all of it if it wraps, else without trailing blanks.
+    pub fn write_line(&self, out: &mut String) {
+        let end = if self.wrapped {
+            self.cells.len()
+        } else {
+            self.cells.iter().rposition(|c| c.ch != ' ').map_or(0, |x| x + 1)
+        };
+        self.write_text(0..end, out);
+    }
+
+    fn write_text(&self, columns: Range<usize>, out: &mut String) {
+        let cells = self.cells.get(columns.clone()).unwrap_or_default();
+        if self.accents.is_empty() {
+            return out.extend(cells.iter().map(|cell| cell.ch).filter(|&ch| ch != Cell::SPACER));
+        }
+        for (x, cell) in columns.zip(cells) {
+            out.extend((cell.ch != Cell::SPACER).then_some(cell.ch));
+            out.extend(self.accents_at(x));
+        }
+    }
+
+    fn accents_at(&self, x: usize) -> impl Iterator<Item = char> {
+        self.accents.iter().filter(move |accent| accent.0 == x).map(|accent| accent.1)
+    }
+
+    /// Appends the escape sequences and text that draw this row.
+    pub(super) fn write_styled(&self, out: &mut String) {
+        let mut x = 0;
+        for run in self.cells.chunk_by(|a, b| a.style == b.style) {
+            run[0].style.write(out);
+            self.write_text(x..x + run.len(), out);
+            x += run.len();
+        }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.cells.clear();
+        self.accents.clear();
+        self.wrapped = false;
+    }
+
+    pub(super) fn put_ascii(&mut self, x: usize, text: &[u8], style: Style) {
+        let cells = text.iter().map(|&byte| Cell { ch: byte.into(), style });
+        if x == self.cells.len() {
+            self.cells.extend(cells);
+        } else {
+            self.open(x..x + text.len()).iter_mut().zip(cells).for_each(|(slot, cell)| *slot = cell);
+        }
+    }
+
+    pub(super) fn put(&mut self, x: usize, ch: char, wide: bool, style: Style) {
+        let both = [Cell { ch, style }, Cell { ch: Cell::SPACER, style }];
+        if x == self.cells.len() && wide {
+            self.cells.extend(both);
+        } else {
+            let width = 1 + usize::from(wide);
+            self.open(x..x + width).copy_from_slice(&both[..width]);
+        }
+    }
+
+    pub(super) fn add_accent(&mut self, x: usize, ch: char) {
+        if x < self.cells.len() && self.accents.len() < MAX_ACCENTS {
+            self.accents.push((x, ch));
+        }
+    }
+
+    /// Makes these columns ready to be overwritten.
+    fn open(&mut self, columns: Range<usize>) -> &mut [Cell] {
+        if self.cells.len() < columns.end {
+            self.cells.resize(columns.end, Cell::BLANK);
+        }
+        self.split(columns.start);
+        self.split(columns.end);
+        self.accents.retain(|accent| !columns.contains(&accent.0));
+        &mut self.cells[columns]
+    }
+
+    /// Blanks a wide character that lies across the boundary before column `x`.
+    fn split(&mut self, x: usize) {
+        if x > 0 && self.cells.get(x).is_some_and(|cell| cell.ch == Cell::SPACER) {
+            self.cells[x - 1..=x].fill(Cell::BLANK);
+        }
+    }
+
+    pub(super) fn truncate(&mut self, x: usize) {
+        self.split(x);
+        self.cells.truncate(x);
+        self.accents.retain(|accent| accent.0 < x);
+    }
+
+    pub(super) fn erase(&mut self, columns: Range<usize>) {
+        if columns.end >= self.cells.len() {
+            self.truncate(columns.start);
+        } else {
+            self.open(columns).fill(Cell::BLANK);
+        }
+    }
+
+    pub(super) fn insert_blanks(&mut self, x: usize, count: usize, width: usize) {
+        if x < self.cells.len() {
+            self.split(x);
+            self.cells.splice(x..x, std::iter::repeat_n(Cell::BLANK, count));
+            self.accents.iter_mut().filter(|accent| accent.0 >= x).for_each(|accent| accent.0 += count);
+            self.truncate(width);
+        }
+    }
+
+    pub(super) fn delete(&mut self, x: usize, count: usize) {
+        let end = (x + count).min(self.cells.len());
+        if x < end {
+            self.open(x..end);
+            self.cells.drain(x..end);
+            self.accents.iter_mut().filter(|accent| accent.0 >= end).for_each(|accent| accent.0 -= end - x);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+use super::*;
+
+fn screen(cols: u16, rows: u16, output: &str) -> Screen {
+    let mut screen = Screen::new(cols, rows);
+    screen.feed(output.as_bytes());
+    screen
+}
+
+#[test]
+fn editing_sequences_agree_with_another_emulator() {
+    let outputs = [
+        "hello\r\nworld\x1b[1;3H\x1b[K!",
+        "abcdef\x1b[3D\x1b[2@X\x1b[P",
+        "1\r\n2\r\n3\r\n4\x1b[2;3r\x1b[3H\n\nx\x1b[r",
+        "1\r\n2\r\n3\x1b[2H\x1b[Lnew\x1b[H\x1b[M",
+        "main\x1b[?1049h\x1b[Halt\x1b[?1049l!",
+        "0123456789abc\tx\x08y",
+        "日本語\x1b[1;2Hx e\u{301}",
+        "123456789日",
+        "a\x1b7\x1b[3;3Hb\x1b8c\x1bMd\x1b[2;1H\x1b[2X",
+    ];
+    for output in outputs {
+        let (ours, mut theirs) = (screen(10, 4, output), vt100::Parser::new(4, 10, 0));
+        theirs.process(output.as_bytes());
+        let rows: Vec<_> = theirs.screen().rows(0, 10).map(|row| row.trim_end().to_string()).collect();
+        let (y, x) = theirs.screen().cursor_position();
+        assert_eq!((ours.rows_text(0..4), ours.cursor()), (rows.join("\n"), (x.into(), y.into())), "{output:?}");
+    }
+}
+
+#[test]
+fn colour_arguments_are_not_taken_for_attributes() {
+    let screen = screen(10, 1, "\x1b[48;2;2;7;2ma\x1b[2;38:2::128:128:128mb\x1b[22;38;5;248mc");
+    let styles: Vec<_> =
+        screen.row(0).cells().iter().map(|c| (c.style.dim(), c.style.colour().is_mid_grey())).collect();
+    assert_eq!(styles, [(false, false), (true, true), (false, true)]);
+}
+
+#[test]
+fn the_transcript_joins_wrapped_rows_across_the_history() {
+    let screen = screen(5, 2, "$ abcdefgh\r\n50%\r100%\r\nend");
+    let excerpt = screen.transcript(Position { row: 0, col: 2 }, Position::END);
+    assert_eq!(excerpt, Excerpt { text: "abcdefgh\n100%\nend".into(), truncated: false });
+}
+
+#[test]
+fn the_history_is_bounded_and_says_so() {
+    let screen = screen(80, 5, &format!("{}\r\n", "x".repeat(70)).repeat(40_000));
+    let excerpt = screen.transcript(Position::default(), Position::END);
+    assert!(excerpt.truncated && (700_000..1_100_000).contains(&excerpt.text.len()));
+}
+
+#[test]
+fn a_character_may_be_cut_anywhere() {
+    let mut screen = Screen::new(10, 1);
+    "é日🚀".bytes().chain([0xe6, b'x']).for_each(|byte| screen.feed(&[byte]));
+    assert_eq!(screen.text(), "é日🚀\u{fffd}x");
+}
+
+#[test]
+fn status_reports_keep_a_record_for_each_id() {
+    let mut screen = screen(10, 1, "\x1b]7501;state=idle:app=x\x07\x1b]7501;state=blocked:id=a/b\x1b\\");
+    assert_eq!(screen.reports().status(), Some(Report::Blocked));
+    screen.feed(b"\x1b]7501;state=clear:id=a\x07");
+    assert_eq!(screen.reports().status(), Some(Report::Idle));
+}
+
+#[test]
+fn a_repaint_gives_the_same_picture() {
+    let first = screen(10, 3, "\x1b[?1049h\x1b[?2004h\x1b]0;t\x07a\x1b[2m日\x1b[3;2H\x1b[31mz");
+    let second = screen(10, 3, &first.repaint());
+    assert_eq!(
+        (first.fingerprint(), first.cursor(), first.modes()),
+        (second.fingerprint(), second.cursor(), second.modes())
+    );
+}

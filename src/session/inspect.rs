@@ -1,0 +1,91 @@
+//! Reading a session: its screen, its output, and the evidence behind its state.
+
+use super::{Session, cast};
+use crate::{
+    protocol::{
+        clock::Time,
+        state::{Kind, State},
+        text::printable,
+        wire::{Explanation, Outcome, Part, Receipt, Turn},
+    },
+    screen::Position,
+};
+
+impl Session {
+    pub fn read(&mut self, part: Part) -> Turn {
+        let text = |output, truncated| Turn { output, truncated, ..Turn::default() };
+        match part {
+            Part::Screen => text(self.screen.text(), false),
+            Part::Last => self.output_from(Position::default()),
+            Part::Lines(count) => {
+                let all = self.screen.transcript(Position::default(), Position::END);
+                let lines: Vec<_> = all.text.lines().collect();
+                text(lines[lines.len().saturating_sub(count)..].join("\n"), all.truncated && lines.len() < count)
+            }
+        }
+    }
+
+    /// The output of the current or last command or turn.
+    pub fn output_from(&mut self, from: Position) -> Turn {
+        let Some(turn) = &mut self.turn else { return Turn::default() };
+        turn.look(self.detector.verdict(), &self.screen);
+        let report = turn.report(&self.screen, from);
+        Turn { outcome: report.outcome.or(self.told_blocked.then_some(Outcome::Blocked)), ..report }
+    }
+
+    pub fn output_is_at_rest(&self) -> bool {
+        self.screen.is_at_rest()
+    }
+
+    /// Where the part of the transcript begins that can still change.
+    pub fn screen_top(&self) -> Position {
+        self.screen.position_of(0)
+    }
+
+    /// What is known of a send: its receipt if it has one, and its output so far.
+    pub fn peek(&mut self, send_id: &str) -> Option<(Option<Receipt>, Option<Turn>)> {
+        let entry = self.ledger.get(send_id)?;
+        let (receipt, finished) = (entry.receipt.clone(), entry.turn.clone());
+        let running = self.turn.as_ref().is_some_and(|turn| turn.send_ids.iter().any(|id| id == send_id));
+        Some((receipt, finished.or_else(|| running.then(|| self.output_from(Position::default())))))
+    }
+
+    pub fn explain(&self, now: Time) -> Explanation {
+        let (screen, verdict) = (&self.screen, self.verdict());
+        let (modes, status) = (screen.modes(), &verdict.status);
+        let interactive = !self.kernel.probe.canonical && status.state == State::Running;
+        let hint = (status.kind == Kind::Program && verdict.profile.is_none() && interactive).then(|| {
+            format!(
+                "{0} has no profile, so it is never ready. If it takes prompts, record it with `nexus record` and add \
+                 profiles/{0}.toml to your config folder; docs/profiles.md walks through it",
+                status.program
+            )
+        });
+        Explanation {
+            profile: verdict.profile.as_ref().map(|profile| profile.name.clone()),
+            hint,
+            alt_screen: modes.alt_screen,
+            cursor_row: screen.cursor().1,
+            cursor_col: screen.cursor().0.min(screen.cols() - 1),
+            cursor_visible: !modes.cursor_hidden,
+            cursor_line: screen.before_cursor(),
+            bracketed_paste: modes.bracketed_paste,
+            title: printable(&screen.reports().title),
+            report: screen.reports().status().map(|report| report.name().into()),
+            last_mark: self.detector.shell().last_mark(),
+            quiet_ms: now.saturating_sub(self.detector.output_at()).as_millis() as u64,
+            kernel: self.kernel.probe.clone(),
+            last_sender: self.courier.last_sender.clone(),
+            problems: self.detector.catalog.problems.clone(),
+        }
+    }
+
+    /// The first lines of a recording that starts now.
+    pub fn cast_opening(&self, now: Time) -> Vec<String> {
+        let mut lines =
+            vec![cast::header(&self.screen, self.detector.root()), cast::event(now, "o", &self.screen.repaint())];
+        lines.extend(self.detector.shell().marks().iter().map(|mark| cast::mark(now, mark)));
+        lines.push(cast::kernel(now, &self.kernel));
+        lines
+    }
+}

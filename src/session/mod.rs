@@ -1,0 +1,435 @@
+//! One terminal as a pure state machine: `step(event, now)` gives effects. The proxy and replay both drive this.
+
+pub mod cast;
+mod inspect;
+mod keyboard;
+mod ledger;
+pub mod replay;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod turn;
+
+use crate::{
+    config::Pattern,
+    deliver::{Action, Courier, View},
+    detect::{Catalog, Detector, Root, Verdict, asks_for_secret},
+    hooks::{Mark, Prompt, Step},
+    input::{Classifier, Input},
+    protocol::{
+        clock::{Clock, Time},
+        state::{Kind, State, Terminal},
+        wire::{self, Cancel, Delivery, Held, Outcome, Receipt, Request},
+    },
+    screen::{Position, Screen},
+};
+use cast::{Kernel, OutputEvents};
+use keyboard::{Keyboard, Token};
+use ledger::Ledger;
+use schedule::Schedule;
+use turn::Turn;
+
+pub enum Event<'a> {
+    Output(&'a [u8]),
+    Mark(Mark),
+    /// From the user. Unless [`Session::holds_keys`], it has been forwarded already.
+    Input(&'a [u8]),
+    Resize {
+        cols: u16,
+        rows: u16,
+    },
+    Request {
+        send_id: String,
+        request: Request,
+    },
+    /// Time to judge. `backlog` is whether bytes still wait to be written to the program.
+    Probed {
+        kernel: &'a Kernel,
+        backlog: bool,
+        epoch_ms: u64,
+    },
+    Closed,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    Write(Vec<u8>),
+    /// Do not write the rest of a paste that was cut short.
+    DropBacklog,
+    Receipt {
+        send_id: String,
+        receipt: Receipt,
+    },
+    /// What a send started has ended, or is blocked.
+    Turn {
+        send_id: String,
+        turn: wire::Turn,
+    },
+    Cast(String),
+}
+
+pub struct Session {
+    screen: Screen,
+    detector: Detector,
+    keyboard: Keyboard,
+    courier: Courier,
+    schedule: Schedule,
+    kernel: Kernel,
+    epoch_ms: u64,
+    turn: Option<Turn>,
+    told_blocked: bool,
+    ledger: Ledger,
+    boundaries: u64,
+    continuing: bool,
+    focused: Option<bool>,
+    unseen: bool,
+    recording: Option<OutputEvents>,
+    effects: Vec<Effect>,
+}
+
+impl Session {
+    pub fn new(cols: u16, rows: u16, root: Root, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
+        Self {
+            screen: Screen::new(cols, rows),
+            detector: Detector::new(root, catalog, cli_prompts),
+            keyboard: Keyboard::default(),
+            courier: Courier::default(),
+            schedule: Schedule::default(),
+            kernel: Kernel::default(),
+            epoch_ms: 0,
+            turn: None,
+            told_blocked: false,
+            ledger: Ledger::default(),
+            boundaries: 0,
+            continuing: false,
+            focused: None,
+            unseen: false,
+            recording: None,
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn verdict(&self) -> &Verdict {
+        self.detector.verdict()
+    }
+
+    /// When the session wants its next [`Event::Probed`].
+    pub fn due(&self) -> Option<Time> {
+        self.schedule.due
+    }
+
+    pub fn holds_keys(&self) -> bool {
+        self.courier.holds_keys()
+    }
+
+    pub fn is_delivering(&self) -> bool {
+        self.courier.is_active() || self.courier.queued() > 0
+    }
+
+    pub fn in_command(&self) -> bool {
+        self.detector.shell().in_command()
+    }
+
+    /// Whether the next probe should find out who reads the terminal.
+    pub fn wants_readers(&self, now: Time) -> bool {
+        self.detector.wants_readers(now)
+    }
+
+    /// The folder that the shell last reported.
+    pub fn shell_cwd(&self) -> &str {
+        &self.detector.shell().cwd
+    }
+
+    pub fn set_catalog(&mut self, catalog: Catalog) {
+        self.detector.catalog = catalog;
+    }
+
+    pub fn set_recording(&mut self, on: bool) {
+        self.recording = on.then(|| self.recording.take().unwrap_or_default());
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
+
+    /// Fills in the fields that change as the terminal is used.
+    pub fn describe(&self, terminal: &mut Terminal) {
+        let shell = self.detector.shell();
+        terminal.status.clone_from(&self.verdict().status);
+        terminal.command.clone_from(&shell.command);
+        terminal.cwd.clone_from(&self.kernel.cwd);
+        (terminal.last_exit, terminal.queued, terminal.unseen) = (shell.last_exit, self.courier.queued(), self.unseen);
+    }
+
+    /// Lists the queue, or takes entries out of it and lists those.
+    pub fn queue(&mut self, cancel: &Cancel, now: Time) -> (Vec<Held>, Vec<Effect>) {
+        let (mut actions, state) = (Vec::new(), self.verdict().status.state);
+        let listed = match cancel {
+            Cancel::Nothing => self.courier.listing(),
+            _ => self.courier.cancel(cancel, state, &mut actions),
+        };
+        self.perform(actions, now);
+        (listed, std::mem::take(&mut self.effects))
+    }
+
+    /// The user's keys that are still held, for when the session cannot go on.
+    pub fn salvage_keys(&mut self) -> Vec<u8> {
+        self.keyboard.release().0.into_iter().flat_map(|token| token.1).collect()
+    }
+
+    pub fn step(&mut self, event: Event, now: Time) -> Vec<Effect> {
+        let mut actions = Vec::new();
+        match event {
+            Event::Output(bytes) => {
+                self.effects.extend(self.recording.as_mut().map(|events| Effect::Cast(events.event(now, bytes))));
+                self.screen.feed(bytes);
+                self.detector.output(now);
+                self.schedule.stir(now, self.courier.is_active());
+            }
+            Event::Mark(mark) => self.mark(mark, now),
+            Event::Input(bytes) => {
+                let (holding, was_ready) = (self.holds_keys(), self.verdict().status.ready);
+                let tokens = self.keyboard.read(bytes, now);
+                self.user_input(tokens, holding, now);
+                self.schedule.stir(now, was_ready);
+            }
+            Event::Resize { cols, rows } => {
+                self.record(|| cast::event(now, "r", &format!("{cols}x{rows}")));
+                self.screen.resize(cols, rows);
+                self.schedule.stir(now, false);
+            }
+            Event::Request { send_id, request } => {
+                self.ledger.update(&send_id, |_| {});
+                self.courier.accept(send_id, request, self.detector.verdict().status.state, now, &mut actions);
+                self.schedule.at_once(now);
+            }
+            Event::Probed { kernel, backlog, epoch_ms } => {
+                if self.kernel != *kernel {
+                    self.record(|| cast::kernel(now, kernel));
+                    self.kernel.clone_from(kernel);
+                }
+                self.epoch_ms = epoch_ms;
+                self.judge(backlog, now);
+            }
+            Event::Closed => self.close(now),
+        }
+        self.perform(actions, now);
+        std::mem::take(&mut self.effects)
+    }
+
+    fn record(&mut self, line: impl FnOnce() -> String) {
+        self.effects.extend(self.recording.is_some().then(|| Effect::Cast(line())));
+    }
+
+    fn mark(&mut self, mark: Mark, now: Time) {
+        self.record(|| cast::mark(now, &mark));
+        self.continuing = mark.step == Step::Prompt(Prompt::More);
+        if !matches!(mark.step, Step::Prompt(_)) {
+            self.boundaries += 1;
+            self.screen.forget_reports();
+        }
+        let is_open = self.turn.as_ref().is_some_and(Turn::awaits_marks);
+        if matches!(mark.step, Step::Command(_)) && !is_open {
+            self.begin_turn(Turn::of_shell(&self.screen));
+        }
+        match (&mark.step, self.turn.as_mut().filter(|turn| turn.awaits_marks())) {
+            (Step::Command(_), Some(turn)) => turn.command_started(&self.screen),
+            (Step::Done { status, .. }, Some(turn)) => turn.command_ended(*status, &self.screen),
+            _ => {}
+        }
+        self.detector.mark(mark, &self.screen);
+        self.schedule.mark(now);
+    }
+
+    /// `holding` is whether these were kept from the program so far.
+    fn user_input(&mut self, tokens: Vec<Token>, holding: bool, now: Time) {
+        let mut interrupted = false;
+        for (input, bytes) in tokens {
+            if holding && input == Input::Interrupt {
+                self.effects.push(Effect::DropBacklog);
+                interrupted = true;
+            } else if holding && input.is_key() {
+                self.keyboard.hold((input, bytes), now);
+                continue;
+            }
+            self.user_token(input, &bytes, now);
+            self.effects.extend(holding.then_some(Effect::Write(bytes)));
+        }
+        if interrupted {
+            self.abort("Ctrl-C was pressed there", now);
+        }
+    }
+
+    fn user_token(&mut self, input: Input, bytes: &[u8], now: Time) {
+        if let Input::Focus(focused) = input {
+            self.focused = Some(focused);
+        }
+        self.unseen &= !input.is_key() && input != Input::Focus(true);
+        let verdict = self.detector.verdict();
+        let by_marks = verdict.status.kind == Kind::Shell && verdict.status.hooked;
+        if input == Input::Enter && verdict.status.state.at_input() && verdict.status.draft && !by_marks {
+            let text = self.detector.typed_line().or(verdict.input.clone()).unwrap_or_default();
+            self.begin_turn(self.new_turn(&text));
+        }
+        self.token(input, bytes, now);
+    }
+
+    /// Input that has reached the program, from anyone.
+    fn token(&mut self, input: Input, bytes: &[u8], now: Time) {
+        if self.recording.is_some()
+            && !(self.at_secret_prompt() && input.is_key() && !matches!(input, Input::Enter | Input::Interrupt))
+        {
+            self.record(|| cast::event(now, "i", &String::from_utf8_lossy(bytes)));
+        }
+        let verdict = self.detector.verdict();
+        let stops = input == Input::Interrupt || input == Input::Escape && verdict.agent().is_some();
+        if let Some(turn) = self.turn.as_mut().filter(|_| stops && !verdict.status.state.at_input()) {
+            turn.interrupted = true;
+        }
+        self.detector.input(input, bytes, now);
+    }
+
+    fn at_secret_prompt(&self) -> bool {
+        let (probe, question) = (&self.kernel.probe, &self.verdict().question);
+        probe.canonical && !probe.echo
+            || question.as_ref().is_some_and(|q| q.secret)
+            || asks_for_secret(&self.screen.before_cursor())
+    }
+
+    fn new_turn(&self, text: &str) -> Turn {
+        let pids = self.kernel.probe.processes.iter().map(|process| process.pid).collect();
+        Turn::begin(text, self.verdict(), &self.screen, pids, self.epoch_ms)
+    }
+
+    fn begin_turn(&mut self, turn: Turn) {
+        self.end_turn(None);
+        self.turn = Some(turn);
+    }
+
+    fn end_turn(&mut self, outcome: Option<Outcome>) {
+        if let Some(turn) = self.turn.as_mut().filter(|turn| turn.outcome.is_none()) {
+            turn.look(self.detector.verdict(), &self.screen);
+            let outcome = turn.finish(outcome, &self.screen);
+            self.announce(outcome);
+        }
+    }
+
+    fn announce(&mut self, outcome: Outcome) {
+        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.send_ids.is_empty()) else { return };
+        turn.look(self.detector.verdict(), &self.screen);
+        let report = wire::Turn { outcome: Some(outcome), ..turn.report(&self.screen, Position::default()) };
+        for send_id in &turn.send_ids {
+            if outcome != Outcome::Blocked {
+                self.ledger.update(send_id, |entry| entry.turn = Some(report.clone()));
+            }
+            self.effects.push(Effect::Turn { send_id: send_id.clone(), turn: report.clone() });
+        }
+    }
+
+    fn judge(&mut self, backlog: bool, now: Time) {
+        let mut clock = Clock::at(now);
+        let (overdue, holding) = (self.keyboard.overdue(&mut clock), self.holds_keys());
+        self.user_input(overdue, holding, now);
+        if self.keyboard.has_held_enough(&mut clock) {
+            self.effects.push(Effect::DropBacklog);
+            self.abort("someone is typing there", now);
+        }
+        if !self.schedule.may_judge(now, self.screen.modes().mid_frame) {
+            return;
+        }
+        let mid_input = self.keyboard.is_mid_input();
+        let verdict =
+            self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, mid_input || backlog, &mut clock);
+        let outcome = self.turn.as_mut().and_then(|turn| turn.follow(verdict, &self.screen, &mut clock));
+        let told = std::mem::replace(&mut self.told_blocked, outcome == Some(Outcome::Blocked));
+        if let Some(outcome) = outcome.filter(|&outcome| outcome != Outcome::Blocked || !told) {
+            self.unseen |= outcome != Outcome::Blocked && self.focused != Some(true);
+            self.announce(outcome);
+        }
+        self.advance_delivery(backlog, &mut clock);
+        let (verdict, hurry) = (self.verdict(), self.courier.is_active());
+        let hurry = hurry || verdict.soon && verdict.status.kind == Kind::Shell;
+        // An agent paints whatever changes; for the rest, the kernel may have news at any time.
+        let keep_probing = hurry || verdict.soon || !verdict.status.ready && verdict.agent().is_none();
+        self.schedule.judged(now, clock.wake, keep_probing, hurry);
+    }
+
+    fn advance_delivery(&mut self, backlog: bool, clock: &mut Clock) {
+        let (mut actions, was_holding) = (Vec::new(), self.holds_keys());
+        let view = View {
+            verdict: self.detector.verdict(),
+            screen: &self.screen,
+            probe: &self.kernel.probe,
+            backlog,
+            mid_input: self.keyboard.is_mid_input(),
+            focused: self.focused,
+            output_at: self.detector.output_at(),
+            marked: self.detector.shell().hooked,
+            boundaries: self.boundaries,
+            continuing: self.continuing,
+        };
+        self.courier.advance(&view, clock, &mut actions);
+        self.perform(actions, clock.now);
+        if was_holding && !self.holds_keys() {
+            self.release_keys(clock.now);
+            clock.wake_at(clock.now);
+        }
+    }
+
+    fn abort(&mut self, cause: &str, now: Time) {
+        let mut actions = Vec::new();
+        self.courier.abort(cause, &mut actions);
+        self.perform(actions, now);
+        self.release_keys(now);
+    }
+
+    fn release_keys(&mut self, now: Time) {
+        let (tokens, unfinished) = self.keyboard.release();
+        for (input, bytes) in tokens {
+            self.user_token(input, &bytes, now);
+            self.effects.push(Effect::Write(bytes));
+        }
+        self.effects.push(Effect::Write(unfinished));
+    }
+
+    fn perform(&mut self, actions: Vec<Action>, now: Time) {
+        for action in actions {
+            match action {
+                Action::Write(bytes) => {
+                    let (mut classifier, mut tokens) = (Classifier::default(), Vec::new());
+                    classifier.feed(&bytes, |input, bytes| tokens.push((input, bytes.to_vec())));
+                    classifier.give_up(|input, bytes| tokens.push((input, bytes.to_vec())));
+                    tokens.iter().for_each(|(input, bytes)| self.token(*input, bytes, now));
+                    self.effects.push(Effect::Write(bytes));
+                    self.schedule.touch(now);
+                }
+                Action::Submitting { send_id, text } => {
+                    // Text forced into work or a question belongs to the turn that is under way.
+                    let joins = self.turn.as_ref().is_some_and(|turn| turn.outcome.is_none())
+                        && !self.verdict().status.state.at_input();
+                    if !joins || self.verdict().status.state == State::Blocked && self.verdict().input.is_some() {
+                        self.begin_turn(self.new_turn(&text));
+                    }
+                    self.turn.iter_mut().for_each(|turn| turn.send_ids.push(send_id.clone()));
+                }
+                Action::Receipt { send_id, receipt } => {
+                    if receipt.result == Delivery::Unconfirmed {
+                        self.turn.iter_mut().for_each(|turn| turn.send_ids.retain(|id| *id != send_id));
+                    }
+                    self.ledger.update(&send_id, |entry| entry.receipt = Some(receipt.clone()));
+                    self.effects.push(Effect::Receipt { send_id, receipt });
+                }
+            }
+        }
+    }
+
+    fn close(&mut self, now: Time) {
+        let mut actions = Vec::new();
+        self.courier.turn_away(self.detector.verdict().status.state, &mut actions);
+        self.perform(actions, now);
+        // `exit` is taken, and the shell gone, between two judgements.
+        self.advance_delivery(false, &mut Clock::at(now));
+        self.abort("the terminal closed", now);
+        self.end_turn(Some(Outcome::Closed));
+    }
+}

@@ -1,0 +1,152 @@
+//! Runs a recording through a session, on the recording's own clock.
+
+use super::{
+    Event, Session,
+    cast::{Header, Kernel},
+};
+use crate::{
+    config::Pattern,
+    detect::{Catalog, Root},
+    protocol::{
+        clock::{Time, ms},
+        probe::{Probe, Process},
+        state::State,
+    },
+};
+use serde::Serialize;
+use std::time::Duration;
+
+/// How long the clock runs on after the last event, so that the final state shows.
+const EPILOGUE: Duration = ms(3000);
+/// The process group of a program that is only named.
+const NAMED_GROUP: i32 = i32::MAX;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub time: f64,
+    pub state: State,
+    pub draft: bool,
+    pub ready: bool,
+    pub reason: String,
+}
+
+/// Each change of state in an asciicast v2, or the line that is wrong with it.
+pub fn replay(
+    text: &str,
+    program: Option<&str>,
+    catalog: Catalog,
+    cli_prompts: Vec<Pattern>,
+) -> Result<Vec<Change>, String> {
+    let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
+    let header = lines
+        .next()
+        .and_then(|(_, line)| serde_json::from_str::<Header>(line).ok())
+        .filter(|header| header.version == 2);
+    let header = header
+        .ok_or("line 1: not an asciicast of version 2; record with `nexus record`, or use `asciinema convert`")?;
+    let mut replay = Replay::new(&header, program, catalog, cli_prompts);
+    for (number, line) in lines {
+        let event =
+            serde_json::from_str::<(f64, String, String)>(line).ok().filter(|event| (0.0..1e9).contains(&event.0));
+        let (time, code, data) =
+            event.ok_or_else(|| format!("line {number}: expected an event like [1.5, \"o\", \"text\"]"))?;
+        replay.event(Time::from_secs_f64(time), &code, &data).map_err(|problem| format!("line {number}: {problem}"))?;
+    }
+    Ok(replay.finish())
+}
+
+struct Replay {
+    session: Session,
+    kernel: Kernel,
+    /// The command line that stands in for whatever the recording says was running.
+    program: Option<Vec<String>>,
+    root_pid: i32,
+    now: Time,
+    changes: Vec<Change>,
+}
+
+impl Replay {
+    fn new(header: &Header, program: Option<&str>, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
+        let named = program.map(|name| catalog.command_for(name).unwrap_or(name));
+        let recorded = header.nexus.is_none().then(|| header.command.as_deref().unwrap_or("program"));
+        let program = named.or(recorded).map(|line| line.split_whitespace().map(String::from).collect());
+        let root = header.nexus.clone().unwrap_or(Root { pid: 1, name: "shell".into(), expects_hooks: false });
+        let root_pid = root.pid;
+        let session = Session::new(header.width, header.height, root, catalog, cli_prompts);
+        let mut replay =
+            Self { session, kernel: Kernel::default(), program, root_pid, now: Time::ZERO, changes: Vec::new() };
+        replay.set_kernel(Kernel { probe: Probe { group: NAMED_GROUP, ..Probe::default() }, cwd: String::new() });
+        if header.nexus.is_none() {
+            replay.judge();
+        }
+        replay
+    }
+
+    fn set_kernel(&mut self, mut kernel: Kernel) {
+        if let Some(argv) = self.program.clone().filter(|_| kernel.probe.group != self.root_pid) {
+            kernel.probe.processes = vec![Process { pid: kernel.probe.group, argv, ..Process::default() }];
+        }
+        self.kernel = kernel;
+    }
+
+    /// Takes one event. Markers and kinds that we do not know are passed over.
+    fn event(&mut self, time: Time, code: &str, data: &str) -> Result<(), String> {
+        let event = match code {
+            "o" => Event::Output(data.as_bytes()),
+            "i" => Event::Input(data.as_bytes()),
+            "h" => Event::Mark(serde_json::from_str(data).map_err(|error| error.to_string())?),
+            "r" => {
+                let size = data.split_once('x').and_then(|(cols, rows)| cols.parse().ok().zip(rows.parse().ok()));
+                size.map(|(cols, rows)| Event::Resize { cols, rows }).ok_or("a size is written like 80x24")?
+            }
+            "k" => {
+                self.run_until(time);
+                self.set_kernel(serde_json::from_str(data).map_err(|error| error.to_string())?);
+                self.judge();
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        self.run_until(time);
+        self.session.step(event, self.now);
+        self.note();
+        Ok(())
+    }
+
+    /// Makes the judgements that fall before `time`.
+    fn run_until(&mut self, time: Time) {
+        while let Some(due) = self.session.due().filter(|&due| due < time) {
+            self.now = self.now.max(due);
+            self.judge();
+        }
+        self.now = self.now.max(time);
+    }
+
+    fn judge(&mut self) {
+        self.session.step(Event::Probed { kernel: &self.kernel, backlog: false, epoch_ms: 0 }, self.now);
+        self.note();
+    }
+
+    fn note(&mut self) {
+        let status = &self.session.verdict().status;
+        let same = |last: &Change| {
+            (last.state, last.draft, last.ready, &last.reason)
+                == (status.state, status.draft, status.ready, &status.reason)
+        };
+        if !self.changes.last().is_some_and(same) {
+            let time = self.now.as_micros() as f64 / 1e6;
+            self.changes.push(Change {
+                time,
+                state: status.state,
+                draft: status.draft,
+                ready: status.ready,
+                reason: status.reason.clone(),
+            });
+        }
+    }
+
+    fn finish(mut self) -> Vec<Change> {
+        self.run_until(self.now + EPILOGUE);
+        self.changes
+    }
+}

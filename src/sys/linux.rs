@@ -1,0 +1,192 @@
+//! Linux: `poll`, and what `/proc` says about processes.
+
+use super::Wait;
+use crate::protocol::probe::Process;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    os::{
+        fd::AsRawFd,
+        unix::fs::{FileExt, MetadataExt},
+    },
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+/// Bounds the work of one probe under a parallel build.
+const MAX_PROCESSES: usize = 24;
+const MAX_THREADS: usize = 64;
+const MAX_WATCHED: usize = 256;
+
+/// Waits until a descriptor is ready or the time is up. A hang-up or error counts as ready.
+pub fn wait(waits: &mut [Wait], timeout: Option<Duration>) -> io::Result<()> {
+    let flag = |wanted, flag| if wanted { flag } else { PollFlags::empty() };
+    let mut fds: Vec<_> = waits
+        .iter()
+        .map(|w| PollFd::new(w.fd, flag(w.read, PollFlags::POLLIN) | flag(w.write, PollFlags::POLLOUT)))
+        .collect();
+    let millis = timeout.map(|t| t.as_micros().div_ceil(1000));
+    match poll(&mut fds, millis.map_or(PollTimeout::NONE, |ms| ms.try_into().unwrap_or(PollTimeout::MAX))) {
+        Ok(_) | Err(nix::Error::EINTR) => {}
+        Err(error) => return Err(error.into()),
+    }
+    for (wait, fd) in waits.iter_mut().zip(&fds) {
+        let events = fd.revents().unwrap_or(PollFlags::empty());
+        wait.read = !(events - PollFlags::POLLOUT).is_empty();
+        wait.write = events.contains(PollFlags::POLLOUT);
+    }
+    Ok(())
+}
+
+/// One read gets the whole of the small `/proc` files, and enough of a command line.
+fn proc_text(pid: i32, file: &str) -> Option<String> {
+    let mut buffer = [0; 4096];
+    let length = File::open(format!("/proc/{pid}/{file}")).ok()?.read(&mut buffer).ok()?;
+    Some(String::from_utf8_lossy(&buffer[..length]).into())
+}
+
+fn numbers(folder: &str) -> impl Iterator<Item = i32> + use<> {
+    fs::read_dir(folder).into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+}
+
+pub fn parent_of(pid: i32) -> Option<i32> {
+    proc_text(pid, "stat")?.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
+}
+
+fn children(pid: i32) -> Option<Vec<i32>> {
+    Some(proc_text(pid, &format!("task/{pid}/children"))?.split_whitespace().filter_map(|n| n.parse().ok()).collect())
+}
+
+/// The members of a process group, parents first.
+pub fn group_members(group: i32) -> Vec<Process> {
+    let in_group =
+        |&pid: &i32| nix::unistd::getpgid(Some(nix::unistd::Pid::from_raw(pid))).is_ok_and(|g| g.as_raw() == group);
+    // The parts of a pipeline are its leader's siblings. If the leader has gone, only a full scan finds the rest.
+    let mut pids: Vec<_> = match parent_of(group).and_then(children) {
+        Some(siblings) if siblings.contains(&group) => siblings.into_iter().filter(in_group).collect(),
+        _ => numbers("/proc").filter(in_group).collect(),
+    };
+    let mut next = 0;
+    while next < pids.len() && pids.len() < MAX_PROCESSES {
+        let more: Vec<_> =
+            children(pids[next]).into_iter().flatten().filter(|p| in_group(p) && !pids.contains(p)).collect();
+        pids.extend(more);
+        next += 1;
+    }
+    pids.into_iter().take(MAX_PROCESSES).filter_map(process).collect()
+}
+
+pub fn process(pid: i32) -> Option<Process> {
+    let argv: Vec<_> =
+        proc_text(pid, "cmdline")?.trim_end_matches('\0').split_terminator('\0').map(String::from).collect();
+    let link = |name| fs::read_link(format!("/proc/{pid}/{name}")).ok().map(|path| path.to_string_lossy().into_owned());
+    let exe = link("exe").unwrap_or_default().trim_end_matches(" (deleted)").into();
+    let piped = link("fd/0").is_some_and(|input| !input.starts_with("/dev/pts/") && input != "/dev/tty");
+    (!argv.is_empty()).then_some(Process { pid, argv, exe, piped })
+}
+
+pub fn cwd_of(pid: i32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+pub fn env_of(pid: i32, name: &str) -> Option<String> {
+    let all = fs::read(format!("/proc/{pid}/environ")).ok()?;
+    String::from_utf8_lossy(&all)
+        .split('\0')
+        .find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.into()))
+}
+
+pub fn open_files(pid: i32) -> Vec<PathBuf> {
+    numbers(&format!("/proc/{pid}/fd")).filter_map(|fd| fs::read_link(format!("/proc/{pid}/fd/{fd}")).ok()).collect()
+}
+
+/// Whether a thread of these processes is blocked reading the terminal with this device number.
+pub fn is_reading(processes: &[Process], device: u64) -> Option<bool> {
+    let mut answer = Some(false);
+    for &Process { pid, .. } in processes {
+        let is_terminal = |&fd: &u64| {
+            fs::metadata(format!("/proc/{pid}/fd/{fd}"))
+                .is_ok_and(|m| [device, libc::makedev(5, 0)].contains(&m.rdev()))
+        };
+        for thread in numbers(&format!("/proc/{pid}/task")).take(MAX_THREADS) {
+            match awaited(pid, thread) {
+                Some(fds) if fds.iter().any(is_terminal) => return Some(true),
+                Some(_) => {}
+                None => answer = None,
+            }
+        }
+    }
+    answer
+}
+
+/// The descriptors that a thread is blocked reading.
+fn awaited(pid: i32, thread: i32) -> Option<Vec<u64>> {
+    #[cfg(target_arch = "x86_64")]
+    const OLD_CALLS: [libc::c_long; 3] = [libc::SYS_select, libc::SYS_poll, libc::SYS_epoll_wait];
+    #[cfg(not(target_arch = "x86_64"))]
+    const OLD_CALLS: [libc::c_long; 3] = [libc::SYS_pselect6, libc::SYS_ppoll, libc::SYS_epoll_pwait];
+    let [select, poll, epoll_wait] = OLD_CALLS;
+
+    let text = proc_text(pid, &format!("task/{thread}/syscall"))?;
+    let mut words = text.split_whitespace();
+    let Some(call) = words.next()?.parse::<libc::c_long>().ok() else { return Some(Vec::new()) };
+    let mut argument = || u64::from_str_radix(words.next()?.trim_start_matches("0x"), 16).ok();
+    let (first, second) = (argument()?, argument()?);
+    let memory = |address: u64, length: usize| {
+        let mut bytes = vec![0; length];
+        File::open(format!("/proc/{pid}/mem")).ok()?.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
+    };
+    Some(if [libc::SYS_read, libc::SYS_readv, libc::SYS_splice].contains(&call) {
+        vec![first]
+    } else if [select, libc::SYS_pselect6].contains(&call) && second != 0 {
+        let count = (first as usize).min(MAX_WATCHED);
+        let set = memory(second, count.div_ceil(8))?;
+        (0..count).filter(|fd| set[fd / 8] & 1 << (fd % 8) != 0).map(|fd| fd as u64).collect()
+    } else if [poll, libc::SYS_ppoll].contains(&call) {
+        let entries = memory(first, (second as usize).min(MAX_WATCHED) * 8)?;
+        let reads = entries.chunks_exact(8).filter(|e| i16::from_ne_bytes([e[4], e[5]]) & libc::POLLIN != 0);
+        reads.map(|e| u32::from_ne_bytes([e[0], e[1], e[2], e[3]]).into()).collect()
+    } else if [epoll_wait, libc::SYS_epoll_pwait, libc::SYS_epoll_pwait2].contains(&call) {
+        let entry = |line: &str| {
+            let mut words = line.strip_prefix("tfd:")?.split_whitespace();
+            let (fd, events) = (words.next()?.parse().ok()?, u32::from_str_radix(words.nth(1)?, 16).ok()?);
+            (events & libc::EPOLLIN as u32 != 0).then_some(fd)
+        };
+        proc_text(pid, &format!("fdinfo/{first}"))?.lines().filter_map(entry).collect()
+    } else if call == libc::SYS_restart_syscall {
+        return None;
+    } else {
+        Vec::new()
+    })
+}
+
+/// Asks for SIGIO whenever something is removed from a folder. Unlike inotify, this draws on no per-user quota.
+pub fn signal_on_removal(folder: &File) {
+    const DN_DELETE: libc::c_long = 0x8;
+    const DN_MULTISHOT: libc::c_long = 0x8000_0000_u32 as libc::c_long;
+    // SAFETY: F_NOTIFY takes an integer.
+    unsafe { libc::fcntl(folder.as_raw_fd(), libc::F_NOTIFY, DN_DELETE | DN_MULTISHOT) };
+}
+
+/// Gives `action` a path to `name` in `folder` that is short enough for a socket address.
+pub fn with_short_path<T>(folder: &Path, name: &str, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    let path = folder.join(name);
+    if path.as_os_str().len() < 100 {
+        return action(&path);
+    }
+    let handle = File::open(folder)?;
+    action(Path::new(&format!("/proc/self/fd/{}/{name}", handle.as_raw_fd())))
+}
+
+/// Puts `new` in the place of `path` in one step. A plain rename over a file makes ext4 write it to disk first.
+pub fn replace_file(new: &Path, path: &Path) -> io::Result<()> {
+    #[cfg(target_env = "gnu")]
+    {
+        use nix::fcntl::{AT_FDCWD, RenameFlags, renameat2};
+        if renameat2(AT_FDCWD, new, AT_FDCWD, path, RenameFlags::RENAME_EXCHANGE).is_ok() {
+            return fs::remove_file(new);
+        }
+    }
+    fs::rename(new, path)
+}

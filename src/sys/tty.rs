@@ -1,0 +1,133 @@
+//! Terminals: a new PTY, raw mode and the window size.
+
+use super::signals;
+use nix::{
+    fcntl::{FcntlArg, FdFlag, OFlag, fcntl},
+    pty::{Winsize, openpty},
+    sys::{
+        signal::Signal,
+        termios::{self, SetArg, Termios},
+    },
+    unistd,
+};
+use std::{
+    fs::{File, OpenOptions},
+    io,
+    os::{
+        fd::{AsFd, AsRawFd},
+        unix::{fs::OpenOptionsExt, process::CommandExt},
+    },
+    process::{Child, Command},
+};
+
+pub struct Pty {
+    /// Does not block.
+    pub master: File,
+    /// Kept open to ask how much input is unread.
+    pub slave: File,
+    pub path: String,
+}
+
+impl Pty {
+    pub fn open(size: &Winsize, flags: &Termios) -> io::Result<Self> {
+        let pair = openpty(size, flags)?;
+        fcntl(&pair.master, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
+        fcntl(&pair.slave, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
+        fcntl(&pair.master, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        let path = name(&pair.slave).ok_or(io::ErrorKind::NotFound)?;
+        Ok(Self { master: pair.master.into(), slave: pair.slave.into(), path })
+    }
+
+    /// Starts a program as the leader of a new session on this terminal.
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        command.stdin(self.slave.try_clone()?).stdout(self.slave.try_clone()?).stderr(self.slave.try_clone()?);
+        keep_sigpipe(command);
+        let take_terminal = || {
+            unistd::setsid()?;
+            // SAFETY: TIOCSCTTY takes no pointer.
+            check(unsafe { libc::ioctl(0, libc::TIOCSCTTY as _, 0) })
+        };
+        // SAFETY: between fork and exec the closure only makes system calls, and allocates nothing.
+        unsafe { command.pre_exec(take_terminal) }.spawn()
+    }
+
+    pub fn has_unread_input(&self) -> bool {
+        let mut count: libc::c_int = 0;
+        // SAFETY: FIONREAD writes one int.
+        unsafe { libc::ioctl(self.slave.as_raw_fd(), libc::FIONREAD, &mut count) };
+        // Input reaches the line discipline a moment after it is written; a poll waits for that, FIONREAD does not.
+        count > 0 || is_readable(&self.slave)
+    }
+}
+
+pub fn is_readable(fd: impl AsFd) -> bool {
+    let mut waits = [super::Wait { fd: fd.as_fd(), read: true, write: false }];
+    super::wait(&mut waits, Some(std::time::Duration::ZERO)).is_ok() && waits[0].read
+}
+
+/// `Command` resets SIGPIPE in the new program. This hands on an ignored one, as a plain `exec` would.
+pub fn keep_sigpipe(command: &mut Command) {
+    if signals::is_ignored(Signal::SIGPIPE) {
+        let ignore = || {
+            let _ = signals::ignore(Signal::SIGPIPE);
+            Ok(())
+        };
+        // SAFETY: the closure makes one system call.
+        unsafe { command.pre_exec(ignore) };
+    }
+}
+
+pub fn name(fd: impl AsFd) -> Option<String> {
+    unistd::ttyname(fd).ok()?.into_os_string().into_string().ok()
+}
+
+/// Opens a terminal again, not blocking. Setting that flag on an inherited descriptor would set it for our parent too.
+pub fn reopen(path: &str) -> io::Result<File> {
+    OpenOptions::new().read(true).write(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
+}
+
+pub fn size(fd: impl AsFd) -> Winsize {
+    let mut size = Winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: TIOCGWINSZ writes one `winsize`.
+    unsafe { libc::ioctl(fd.as_fd().as_raw_fd(), libc::TIOCGWINSZ, &mut size) };
+    size
+}
+
+pub fn set_size(fd: impl AsFd, size: &Winsize) -> io::Result<()> {
+    // SAFETY: TIOCSWINSZ reads one `winsize`.
+    check(unsafe { libc::ioctl(fd.as_fd().as_raw_fd(), libc::TIOCSWINSZ, size) })
+}
+
+fn check(result: libc::c_int) -> io::Result<()> {
+    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// Standard input in raw mode, until this is dropped.
+pub struct RawMode {
+    original: Termios,
+}
+
+impl RawMode {
+    pub fn enter(original: Termios) -> io::Result<Self> {
+        let mode = Self { original };
+        mode.apply()?;
+        Ok(mode)
+    }
+
+    /// Neither this nor `restore` flushes: keys typed meanwhile are kept.
+    pub fn apply(&self) -> io::Result<()> {
+        let mut raw = self.original.clone();
+        termios::cfmakeraw(&mut raw);
+        Ok(termios::tcsetattr(io::stdin(), SetArg::TCSANOW, &raw)?)
+    }
+
+    pub fn restore(&self) {
+        let _ = termios::tcsetattr(io::stdin(), SetArg::TCSANOW, &self.original);
+    }
+}
+
+impl Drop for RawMode {
+    fn drop(&mut self) {
+        self.restore();
+    }
+}
