@@ -10,7 +10,8 @@ function __nexus_preexec --on-event fish_preexec
 end
 
 function __nexus_postexec --on-event fish_postexec
-    __nexus_mark D "$status;"(string escape --style=url -- "$PWD")
+    set -l code $status
+    __nexus_mark D "$code;"(string escape --style=url -- "$PWD")
 end
 
 # Ctrl-C draws a new prompt without the fish_prompt event.

@@ -21,7 +21,8 @@ function __nexus_precmd {
     builtin zmodload zsh/zle && add-zle-hook-widget line-init __nexus_line_init
   fi 2>/dev/null
   builtin typeset -g __nexus_editing=
-  (( ${preexec_functions[(I)__nexus_preexec]} )) || builtin typeset -ga preexec_functions=($preexec_functions __nexus_preexec)
+  builtin typeset -ga preexec_functions
+  preexec_functions=(${preexec_functions:#__nexus_preexec} __nexus_preexec)
   return 0
 }
 
@@ -43,5 +44,6 @@ function __nexus_line_init {
 
 () {
   builtin emulate -L zsh
-  builtin typeset -ga precmd_functions=(${precmd_functions:#__nexus_precmd} __nexus_precmd)
+  builtin typeset -ga precmd_functions
+  precmd_functions=(${precmd_functions:#__nexus_precmd} __nexus_precmd)
 }

@@ -49,7 +49,7 @@ enum Stage {
     Answering {
         dialog: String,
     },
-    /// Only keys remain.
+    /// Keys, or text without Enter: nothing follows them.
     Typing,
 }
 
@@ -146,7 +146,11 @@ impl Job {
                     .passed(self.since, TAKE_LIMIT)
                     .then(|| (Delivery::Unconfirmed, "the same dialog is still shown".into()))
             }
-            Stage::Typing => Some((Delivery::Typed, "keys sent".into())),
+            Stage::Typing => {
+                let all_read = !view.backlog && !view.probe.unread;
+                (all_read || clock.passed(self.since, RETRY_AFTER))
+                    .then(|| (Delivery::Typed, "typed without Enter".into()))
+            }
         }
     }
 
@@ -212,7 +216,8 @@ impl Job {
         }
         actions.push(Action::Write(bytes));
         if !enter {
-            return Some((Delivery::Typed, "typed without Enter".into()));
+            self.enter_stage(Stage::Typing, now);
+            return None;
         }
         if verdict.status.kind == Kind::Shell {
             return self.submit(view, now, actions);

@@ -11,6 +11,7 @@ use crate::{
     protocol::{
         clock::{Time, ms},
         state::State,
+        text::{gist, tail},
     },
     screen::{Cell, Colour, Report, Screen},
 };
@@ -50,6 +51,10 @@ pub struct Agent {
     has_draft: bool,
     /// The colour of text that is known to have been typed.
     ink: Option<Colour>,
+    /// The last placeholder, which comes back when typed text is erased.
+    ghost: String,
+    /// The gist of the last draft, and of the transcript above it.
+    last_draft: (String, String),
 }
 
 impl Agent {
@@ -65,6 +70,8 @@ impl Agent {
             ready: false,
             has_draft: false,
             ink: None,
+            ghost: String::new(),
+            last_draft: Default::default(),
         }
     }
 
@@ -109,12 +116,17 @@ impl Agent {
         let Some(found) = found else { return self.without_box(rule, seen) };
         self.missing_since = None;
 
-        let untouched = !seen.typing.touched && !self.has_draft;
+        let shown = found.text();
+        let untouched = !seen.typing.touched && !self.has_draft || shown == self.ghost;
         let other_mode = found.other_mode || found.shows(&profile.other_mode, screen);
         self.has_draft = other_mode || !self.is_empty(rule, &found, untouched && is_colourless(screen));
-        let text = if self.has_draft { found.text() } else { String::new() };
+        if !self.has_draft && !shown.is_empty() {
+            self.ghost.clone_from(&shown);
+        }
+        let text = if self.has_draft { shown } else { String::new() };
         if self.has_draft {
             seen.typing.saw_draft();
+            self.last_draft = (gist(&text), gist(&found.text_above(screen)));
             let first = found.lines.iter().flatten().find(|cell| cell.ch.is_alphanumeric());
             self.ink = first.filter(|_| !found.at_home).map(|cell| cell.style.colour()).or(self.ink);
         }
@@ -174,6 +186,12 @@ impl Agent {
         let (over, reason) = match self.turn {
             Turn::None => (true, ""),
             Turn::Submitted { emptied: None } if self.has_draft => return None,
+            // A turn can be over before it was ever drawn as work.
+            Turn::Submitted { .. }
+                if found.shows(&profile.finished, screen) && self.draft_has_moved_up(found, screen) =>
+            {
+                (true, "")
+            }
             Turn::Submitted { emptied } => {
                 self.turn = Turn::Submitted { emptied: emptied.or(Some(now)) };
                 (
@@ -183,7 +201,11 @@ impl Agent {
             }
             Turn::Working => {
                 let at_rest = profile.rest.as_ref().is_none_or(|rest| found.shows(rest, screen) || titled(rest, seen));
-                (reports.status().is_some() || at_rest || seen.still(quiet), "the turn has not been seen to end")
+                let finished = found.shows(&profile.finished, screen);
+                (
+                    reports.status().is_some() || at_rest || finished || seen.still(quiet),
+                    "the turn has not been seen to end",
+                )
             }
         };
         if !over {
@@ -191,6 +213,11 @@ impl Agent {
         }
         self.turn = Turn::None;
         (!self.started).then_some("starting")
+    }
+
+    fn draft_has_moved_up(&self, found: &InputBox, screen: &Screen) -> bool {
+        let ((draft, before), above) = (&self.last_draft, gist(&found.text_above(screen)));
+        !draft.is_empty() && above.contains(tail(draft, 16)) && !before.ends_with(&above)
     }
 
     /// `ghost` allows plain text right of the caret: without colours, only its having come unasked sets it apart.

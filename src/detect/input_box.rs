@@ -96,11 +96,19 @@ impl InputBox {
         last.filter(|&last| last > screen.cols() / 2 && last + 8 < screen.cols()).map_or(screen.cols(), |last| last + 1)
     }
 
+    fn rows_above(&self) -> Range<usize> {
+        self.top().saturating_sub(ABOVE)..self.top()
+    }
+
+    pub fn text_above(&self, screen: &Screen) -> String {
+        screen.rows_text(self.rows_above())
+    }
+
     /// Whether any of the signs on the screen is there.
     pub fn shows(&self, signs: &Signs, screen: &Screen) -> bool {
         let below = (self.rows.end + usize::from(self.framed[1])).min(screen.height());
         let places = [
-            (&signs.above, self.top().saturating_sub(ABOVE)..self.top()),
+            (&signs.above, self.rows_above()),
             (&signs.inside, self.rows.clone()),
             (&signs.below, below..screen.height()),
         ];

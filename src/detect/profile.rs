@@ -65,6 +65,8 @@ pub struct Profile {
     pub work: Signs,
     pub rest: Option<Signs>,
     #[serde(default)]
+    pub finished: Signs,
+    #[serde(default)]
     pub started: Signs,
     #[serde(default)]
     pub other_mode: Signs,

@@ -41,9 +41,10 @@ pub struct Shell {
     pid: i32,
     phase: Phase,
     expects_hooks: bool,
+    awaits_status: bool,
     line: Line,
-    /// The last shell seen in the foreground, by group and arguments, and its prompt.
-    current: Option<(i32, Vec<String>)>,
+    /// The arguments of the last shell seen in the foreground, and its prompt. A subshell has its parent's.
+    argv: Vec<String>,
     learned: Option<Learned>,
     /// The command so far, when it spans continuation prompts.
     entered: String,
@@ -61,8 +62,9 @@ impl Shell {
             pid,
             phase: Phase::Starting,
             expects_hooks,
+            awaits_status: false,
             line: Line::default(),
-            current: None,
+            argv: Vec::new(),
             learned: None,
             entered: String::new(),
             typed: None,
@@ -119,7 +121,7 @@ impl Shell {
         self.pid = mark.pid;
         self.phase = match mark.step {
             Step::Done { status, cwd } => {
-                if before == Phase::Command {
+                if std::mem::take(&mut self.awaits_status) {
                     self.last_exit = Some(status);
                 }
                 (self.cwd, self.hooked, typing.entered) = (cwd, true, false);
@@ -144,6 +146,7 @@ impl Shell {
                 Phase::Prompt(prompt)
             }
             Step::Command(line) => {
+                self.awaits_status = true;
                 // A paste of several commands gives a C for each.
                 if line.is_some() || before != Phase::Command {
                     if line.is_none() {
@@ -168,11 +171,8 @@ impl Shell {
     /// Notices that another shell is in the foreground: a nested one, or one that replaced this by `exec`.
     fn follow(&mut self, seen: &Evidence) {
         let Some(leader) = seen.probe.processes.first() else { return };
-        let Some((group, argv)) = &self.current else {
-            return self.current = Some((seen.probe.group, leader.argv.clone()));
-        };
-        if (*group, argv) != (seen.probe.group, &leader.argv) {
-            (self.current, self.learned) = (Some((seen.probe.group, leader.argv.clone())), None);
+        if self.argv != leader.argv && !std::mem::replace(&mut self.argv, leader.argv.clone()).is_empty() {
+            self.learned = None;
             if self.prompting() != Some(seen.probe.group) && self.phase != Phase::Done {
                 (self.phase, self.expects_hooks, self.line) = (Phase::Starting, false, Line::default());
             }
@@ -197,7 +197,10 @@ impl Shell {
             }
             // Another hook rewrote the prompt after ours had marked it.
             Phase::Done
-                if editing && screen.modes().bracketed_paste && seen.silent(UNMARKED) && probe.may_be_reading() =>
+                if !probe.canonical
+                    && screen.modes().bracketed_paste
+                    && seen.silent(UNMARKED)
+                    && probe.may_be_reading() =>
             {
                 (self.phase, seen.typing.entered) = (Phase::Prompt(Prompt::Coming), false);
                 Some(Prompt::Primary)
@@ -235,6 +238,12 @@ impl Shell {
         let secret = probe.canonical && !probe.echo;
         if self.learned.is_none() && starting && alone && !secret && self.may_learn(&before, seen) {
             self.learned = Some(Learned { shape: here.shape.clone(), ..here });
+        }
+        // Keys typed ahead were echoed before the prompt, and are still in the kernel's line.
+        let typed = seen.typing.line().filter(|line| probe.canonical && !line.is_empty());
+        let rest = typed.and_then(|typed| Some(shape(before.strip_prefix(&typed)?, cwd)));
+        if starting && rest.is_some() && rest.as_ref() == self.learned.as_ref().map(|learned| &learned.shape) {
+            return Finding::draft(State::Idle, "text is typed on the line");
         }
         let looks = match &self.learned {
             Some(learned) if *learned == here => Looks::Primary,

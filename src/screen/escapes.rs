@@ -20,6 +20,7 @@ impl Perform for Terminal {
     }
 
     fn execute(&mut self, byte: u8) {
+        self.at_ground = matches!(byte, super::CAN | super::SUB);
         self.grid.control(byte);
     }
 

@@ -198,7 +198,7 @@ impl Grid {
     pub fn clear(&mut self) {
         if self.main.is_none() {
             let used = self.rows.iter().rposition(|row| !row.is_blank()).map_or(0, |y| y + 1);
-            self.rows.range(..(used + 1).min(self.rows.len())).for_each(|row| self.history.push(row));
+            self.rows.range(..used).for_each(|row| self.history.push(row));
         }
         self.rows.iter_mut().for_each(Row::clear);
     }

@@ -21,7 +21,11 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
 };
 
+const BEL: u8 = 0x07;
+const CAN: u8 = 0x18;
+const SUB: u8 = 0x1a;
 const ESC: u8 = 0x1b;
+const MAX_SEQUENCE: usize = 1024;
 const MAX_SIDE: usize = 2048;
 
 /// A place in the transcript: rows are numbered from the first that the terminal ever showed.
@@ -52,6 +56,8 @@ pub struct Screen {
     terminal: Terminal,
     /// The start of a character whose other bytes are still to come.
     partial: Vec<u8>,
+    /// How much more of the current escape sequence is parsed.
+    room: usize,
 }
 
 impl Screen {
@@ -63,7 +69,7 @@ impl Screen {
             reports: Reports::default(),
             at_ground: true,
         };
-        Self { parser: vte::Parser::new(), terminal, partial: Vec::new() }
+        Self { parser: vte::Parser::new(), terminal, partial: Vec::new(), room: 0 }
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) {
@@ -87,10 +93,7 @@ impl Screen {
         while let Some(&first) = bytes.first() {
             let run = |fits: fn(u8) -> bool| bytes.iter().position(|&byte| !fits(byte)).unwrap_or(bytes.len());
             let used = match first {
-                _ if first == ESC || !self.terminal.at_ground => {
-                    self.terminal.at_ground = false;
-                    self.parser.advance_until_terminated(&mut self.terminal, bytes)
-                }
+                _ if first == ESC || !self.terminal.at_ground => self.escape(bytes),
                 b' '..=b'~' => {
                     let length = run(|byte| matches!(byte, b' '..=b'~'));
                     self.terminal.grid.print_ascii(&bytes[..length]);
@@ -108,6 +111,21 @@ impl Screen {
             };
             bytes = &bytes[used..];
         }
+    }
+
+    /// Parses part of an escape sequence, and returns its length. Only the start of a long one, such as an image, is
+    /// parsed: `vte` would keep all of an OSC in memory.
+    fn escape(&mut self, bytes: &[u8]) -> usize {
+        if std::mem::take(&mut self.terminal.at_ground) {
+            self.room = MAX_SEQUENCE;
+        } else if self.room == 0 {
+            let end = bytes.iter().position(|byte| matches!(*byte, ESC | BEL | CAN | SUB));
+            self.room = end.map_or(0, |_| MAX_SEQUENCE);
+            return end.unwrap_or(bytes.len());
+        }
+        let used = self.parser.advance_until_terminated(&mut self.terminal, &bytes[..bytes.len().min(self.room)]);
+        self.room -= used;
+        used
     }
 
     fn unicode(&mut self, bytes: &[u8], more_may_come: bool) {

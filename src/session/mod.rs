@@ -238,7 +238,7 @@ impl Session {
             _ => {}
         }
         self.detector.mark(mark, &self.screen);
-        self.schedule.mark(now);
+        self.schedule.watch_closely(now, schedule::AFTER_MARK);
     }
 
     /// `holding` is whether these were kept from the program so far.
@@ -282,6 +282,9 @@ impl Session {
             self.record(|| cast::event(now, "i", &String::from_utf8_lossy(bytes)));
         }
         let verdict = self.detector.verdict();
+        if input == Input::Enter && verdict.agent().is_some() {
+            self.schedule.watch_closely(now, schedule::AFTER_SUBMIT);
+        }
         let stops = input == Input::Interrupt || input == Input::Escape && verdict.agent().is_some();
         if let Some(turn) = self.turn.as_mut().filter(|_| stops && !verdict.status.state.at_input()) {
             turn.interrupted = true;

@@ -6,8 +6,9 @@ use std::time::Duration;
 /// Output that comes this close together is one burst.
 const COALESCE: Duration = ms(2);
 const FLOOD_SPACING: Duration = ms(50);
-/// How long after a mark the prompt is watched closely.
-const AFTER_MARK: Duration = ms(30);
+/// How long the screen is watched closely for a prompt after a mark, and for a quick turn after Enter.
+pub const AFTER_MARK: Duration = ms(30);
+pub const AFTER_SUBMIT: Duration = ms(500);
 /// A frame that is not finished by then is judged as it stands.
 const FRAME_LIMIT: Duration = ms(1000);
 /// A change of terminal flags or of who reads wakes nobody, so these are probed for, ever more rarely.
@@ -19,22 +20,23 @@ pub struct Schedule {
     pub due: Option<Time>,
     judged_at: Option<Time>,
     active_at: Time,
-    mark_at: Option<Time>,
+    alert_until: Time,
     frame_since: Option<Time>,
 }
 
 impl Schedule {
     /// Something happened. If it is `urgent`, the limit on how often to judge does not apply.
     pub fn stir(&mut self, now: Time, urgent: bool) {
-        let urgent = urgent || self.mark_at.is_some_and(|at| now < at + AFTER_MARK);
+        let urgent = urgent || now < self.alert_until;
         let allowed = self.judged_at.filter(|_| !urgent).map_or(now, |at| at + FLOOD_SPACING);
         let wanted = if self.frame_since.is_some() { now } else { now + COALESCE };
         self.active_at = now;
         self.due = earliest(self.due, Some(allowed.max(wanted)));
     }
 
-    pub fn mark(&mut self, now: Time) {
-        self.mark_at = Some(now);
+    /// Lifts that limit for a while.
+    pub fn watch_closely(&mut self, now: Time, span: Duration) {
+        self.alert_until = now + span;
         self.stir(now, true);
     }
 

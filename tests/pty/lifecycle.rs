@@ -1,0 +1,93 @@
+//! Every way out, and the runtime folder.
+
+use crate::support::*;
+use nix::sys::signal::Signal;
+use serde_json::json;
+use std::{
+    fs,
+    os::unix::{
+        fs::MetadataExt,
+        process::{CommandExt, ExitStatusExt},
+    },
+};
+
+#[test]
+fn every_way_out_leaves_nothing_behind() {
+    for way in ["exit", "shell killed", "background job", "hang-up", "SIGTERM", "SIGHUP", "SIGKILL"] {
+        let world = World::new();
+        let mut term = world.open("t", "bash");
+        let state = world.state("t");
+        match way {
+            "exit" => term.types("seq 3000; exit 7\r"),
+            "shell killed" => signal(&state["shell_pid"], Signal::SIGKILL),
+            "background job" => {
+                term.types("(trap '' HUP; while test -e .bashrc; do sleep 0.1; done) & disown; exit 7\r")
+            }
+            "hang-up" => term.hang_up(),
+            name => signal(&state["pid"], name.parse().unwrap()),
+        }
+        let status = term.exit_status();
+        match way {
+            "exit" | "background job" => assert_eq!(status.code(), Some(7)),
+            "shell killed" => assert_eq!(status.signal(), Some(9)),
+            _ => assert!(status.signal().is_some(), "{way}: {status}"),
+        }
+        if way == "exit" {
+            term.shows("2999\n3000");
+        }
+        if !["hang-up", "SIGKILL"].contains(&way) {
+            assert_eq!(term.flags(), term.first_flags, "{way}");
+        }
+        until_equal(|| is_alive(&state["shell_pid"]), false);
+        assert_eq!((world.nexus(&["ls", "--json"]).json(), world.states().len()), (json!([]), 0), "{way}");
+    }
+}
+
+#[test]
+fn a_dead_proxy_is_not_listed_when_its_pid_is_in_use() {
+    let world = World::new();
+    let term = world.open("t", "bash");
+    let (file, mut state) = (world.fifo("t").with_file_name("state.json"), world.state("t"));
+    drop(term);
+    state["pid"] = std::process::id().into();
+    fs::write(file, state.to_string()).unwrap();
+    assert_eq!(world.nexus(&["ls", "--json"]).json(), json!([]));
+}
+
+#[test]
+fn a_deleted_runtime_folder_comes_back() {
+    let world = World::new();
+    let _first = Term::spawn(world.command(NEXUS_SHELL, &[]));
+    let id = world.ready("1")["id"].clone();
+    until("the folder is gone", || fs::remove_dir_all(world.path("run")).map_err(|error| error.to_string()));
+    world.until("1", json!({"id": id, "ready": true}));
+    assert_eq!(world.send(&["--to", "1", "--wait", "echo back"]).exits(0).out, "back\n");
+    let _second = Term::spawn(world.command(NEXUS_SHELL, &[]));
+    world.ready("2");
+}
+
+#[test]
+fn a_deep_runtime_folder_works() {
+    let mut world = World::new();
+    world.env.push(("NEXUS_RUNTIME_DIR".into(), world.path(&"deep $folder/".repeat(20)).display().to_string()));
+    let _terms = SHELLS.map(|shell| world.open(shell, shell));
+    assert_eq!(world.send(&["--all", "--wait", "echo hi"]).exits(0).out.matches("hi\n").count(), 3);
+}
+
+#[test]
+fn another_user_can_neither_read_nor_send() {
+    let world = World::new();
+    world.run("chmod", &["755", "."]).exits(0);
+    let _term = Term::spawn(world.command("sh", &["-c", "umask 0; exec nexus-shell --name t"]));
+    world.ready("t");
+    let (fifo, folder) = (world.fifo("t"), world.fifo("t").parent().unwrap().to_owned());
+    for path in [&world.path("run"), &folder, &fifo, &folder.join("state.json")] {
+        assert_eq!(fs::metadata(path).unwrap().mode() & 0o077, 0, "{path:?}");
+    }
+    // The modes are the whole mechanism. Root can also try them as someone else.
+    if nix::unistd::geteuid().is_root() {
+        let script = format!("cat {0}/state.json || echo touch x > {0}/input", folder.display());
+        let ran = Ran::from(world.command("/bin/sh", &["-c", &script]).uid(65534).gid(65534).output().unwrap());
+        assert_eq!(ran.err.matches("Permission denied").count(), 2, "{ran:?}");
+    }
+}

@@ -1,0 +1,18 @@
+//! The three programs, on real PTYs.
+
+mod bounded;
+mod broadcast;
+mod commands;
+mod delivery;
+mod detection;
+mod fifo;
+mod hooks;
+mod invisible;
+mod lifecycle;
+mod lockout;
+mod recordings;
+mod sshd;
+#[path = "../support/mod.rs"]
+mod support;
+mod tmux;
+mod waiting;

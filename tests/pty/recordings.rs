@@ -1,0 +1,116 @@
+//! `nexus record` and `nexus replay`, and the recordings that cover each profile.
+
+use crate::support::*;
+use nix::sys::signal::Signal;
+use serde_json::{Value, json};
+use std::fs;
+
+fn rows(json_lines: &str) -> Vec<Value> {
+    json_lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn replay(world: &World, file: &str, more: &[&str]) -> Vec<Value> {
+    rows(&world.nexus(&[&["replay", file, "--json"], more].concat()).exits(0).out)
+}
+
+/// The labelled spans of a recording, each with the verdicts that held during it.
+fn spans<'a>(cast: &[Value], verdicts: &'a [Value]) -> Vec<(String, Vec<&'a Value>)> {
+    let marks: Vec<_> = cast.iter().filter(|event| event[1] == "m").collect();
+    let during = |start: f64, end: f64| {
+        let first = verdicts.iter().rposition(|verdict| verdict["time"].as_f64() <= Some(start)).unwrap();
+        verdicts[first..].iter().take_while(|verdict| verdict["time"].as_f64() < Some(end)).collect()
+    };
+    marks
+        .windows(2)
+        .map(|pair| {
+            (pair[0][2].as_str().unwrap().into(), during(pair[0][0].as_f64().unwrap(), pair[1][0].as_f64().unwrap()))
+        })
+        .collect()
+}
+
+#[test]
+fn each_agents_recordings_replay_to_their_labels() {
+    let world = World::new();
+    let self_reports = regex::Regex::new(r"\\u001b\](0|2|7501|9;4);[^\\]*(\\u0007|\\u001b\\\\)").unwrap();
+    let files: Vec<_> = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings"))
+        .unwrap()
+        .flatten()
+        .map(|file| file.path())
+        .collect();
+    assert!(files.len() >= 5);
+    for path in files {
+        let text = fs::read_to_string(&path).unwrap();
+        let cast = rows(&text);
+        let agent = cast[0]["agent"].as_str().unwrap();
+        for (variant, text) in
+            [("as recorded", text.clone()), ("without titles and reports", self_reports.replace_all(&text, "").into())]
+        {
+            world.write("cast", &text);
+            let verdicts = replay(&world, "cast", &["--program", agent]);
+            for (label, during) in spans(&cast, &verdicts).into_iter().filter(|span| span.0 != "unsure") {
+                let context = format!("{path:?} {variant}, {label}: {during:?}");
+                assert!(label == "waiting" || during.iter().all(|verdict| verdict["ready"] == false), "{context}");
+                let named = match label.as_str() {
+                    "starting" => continue,
+                    "draft" => json!({"state": "waiting", "draft": true}),
+                    state => json!({"state": state, "ready": state == "waiting"}),
+                };
+                assert!(
+                    during.last().is_some_and(|last| has(last, &named)) || label == "thinking" && during.len() < 3,
+                    "{context}"
+                );
+            }
+        }
+        if agent != "aider" {
+            assert!(
+                replay(&world, "cast", &["--program", "unheard-of"]).iter().all(|verdict| verdict["ready"] == false),
+                "{path:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_recording_replays_to_the_live_states_and_holds_no_password() {
+    let world = World::new();
+    let term = world.open("t", "bash");
+    let recorder = world.command("nexus", &["record", "t", "t.cast"]).spawn().unwrap();
+    until("recording starts", || world.read("t.cast").contains("\"k\"").then_some(()).ok_or(String::new()));
+    for (keys, state) in [
+        ("read -sp 'Word ' x\r", json!({"state": "blocked"})),
+        ("hunter2\r", json!({"ready": true})),
+        ("python3\r", json!({"state": "waiting", "ready": true})),
+        ("\x04", json!({"state": "idle", "ready": true})),
+        ("fake keys 'Password: '\r", json!({"state": "blocked"})),
+    ] {
+        term.types(keys);
+        world.until("t", state);
+    }
+    term.types("swordfish");
+    until("the stars are recorded", || {
+        world.read("t.cast").contains("*****").then_some(()).ok_or(world.read("t.cast"))
+    });
+    signal(&recorder.id().into(), Signal::SIGINT);
+    Ran::wait_for(recorder).exits(0);
+
+    let cast = world.read("t.cast");
+    assert!(cast.contains(r#""i","python3""#) && !cast.contains("hunter2") && !cast.contains("swordfish"), "{cast}");
+    let verdicts = replay(&world, "t.cast", &[]);
+    let mut states: Vec<_> =
+        verdicts.iter().filter(|v| v["ready"] == true || v["state"] == "blocked").map(|v| &v["state"]).collect();
+    states.dedup();
+    assert_eq!(states, ["idle", "blocked", "idle", "waiting", "idle", "blocked"], "{verdicts:#?}");
+    assert!(world.nexus(&["record", "t", "t.cast"]).exits(1).err.contains("exists"));
+}
+
+#[test]
+fn a_bad_recording_is_refused_with_its_line() {
+    let world = World::new();
+    world.write("cast", "{\"version\": 2, \"width\": 80, \"height\": 24}\r\n[0.1, \"o\", \"tool> \"]\r\n");
+    assert_has(
+        replay(&world, "cast", &["--program", "tool"]).last().unwrap(),
+        json!({"state": "waiting", "ready": true}),
+    );
+    world.append("cast", "[0.2, \"o\"");
+    assert!(world.nexus(&["replay", "cast"]).exits(1).err.contains("line 3"));
+}

@@ -1,0 +1,176 @@
+//! The five real AI CLIs. See docs/development.md for how to run this.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+use serde_json::json;
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+};
+use support::{rig::Agent, *};
+
+macro_rules! for_each_agent {
+    ($($agent:ident)*) => {$(
+        mod $agent {
+            #[test]
+            fn main_job() {
+                let world = super::rig::world();
+                let (_term, agent) = super::Agent::open(&world, "t", stringify!($agent));
+                super::check_main_job(&world, &agent);
+            }
+
+            #[test]
+            fn main_job_in_a_narrow_tmux_pane() {
+                super::check_in_tmux(stringify!($agent));
+            }
+
+            #[test]
+            fn twenty_sends_with_both_cores_loaded() {
+                super::check_twenty_sends(stringify!($agent));
+            }
+        }
+    )*};
+}
+
+for_each_agent!(claude codex gemini opencode aider);
+
+fn check_main_job(world: &World, agent: &Agent) {
+    let first = world.send(&["--agents", "--json", "first [stall 4]"]).exits(0).about("t");
+    assert_has(&first, json!({"result": "submitted"}));
+    agent.has_had(1);
+    assert_has(
+        &world.send(&["--agents", "--json", "second"]).exits(1).about("t"),
+        json!({"result": "skipped", "state": "thinking"}),
+    );
+    assert_eq!(
+        world.nexus(&["output", first["send_id"].as_str().unwrap(), "--timeout", "80s"]).exits(0).out,
+        "Echo: first\n"
+    );
+    assert_has(&world.state("t"), json!({"state": "waiting", "ready": true}));
+
+    for (choice, file) in [("deny", "denied"), ("approve", "approved")] {
+        let sent =
+            world.send(&["--agents", "--wait", "--json", &format!("go [tool touch {file}]")]).exits(5).about("t");
+        assert_has(&sent, json!({"outcome": "blocked"}));
+        for (text, policy) in ["yes", "y", "1", "run the tests"]
+            .into_iter()
+            .flat_map(|text| ["--force", "--interrupt", "-y"].map(|policy| (text, policy)))
+        {
+            assert_has(
+                &world.send(&["--agents", policy, "--json", text]).exits(1).about("t"),
+                json!({"result": "skipped", "state": "blocked"}),
+            );
+        }
+        let dialog = world.explain("t")["dialog"].clone();
+        assert!(
+            dialog["text"].as_str().unwrap().contains(&format!("touch {file}")) && !world.path(file).exists(),
+            "{dialog}"
+        );
+        world.nexus(&["answer", "t", choice, "--expect", dialog["id"].as_str().unwrap()]).exits(0);
+        world.ready("t");
+        assert_eq!(world.path(file).exists(), choice == "approve");
+    }
+
+    world.send(&["--agents", "slow [stall 60]"]).exits(0);
+    agent.has_had(4);
+    assert_eq!(world.send(&["--agents", "--interrupt", "--wait", "instead"]).exits(0).out, "Echo: instead\n");
+    assert_has(
+        &world.send(&["--agents", "--wait", "--json", "bad [error 400 x9]"]).exits(5).about("t"),
+        json!({"outcome": "error"}),
+    );
+    let prompts = agent.prompts();
+    let starts: Vec<_> = prompts.iter().map(|prompt| prompt.split(' ').next().unwrap()).collect();
+    assert_eq!(starts, ["first", "go", "go", "slow", "instead", "bad"]);
+}
+
+fn check_in_tmux(program: &str) {
+    let mut world = rig::world();
+    world.env.retain(|(name, _)| name != "COLORTERM");
+    let tmux = Tmux::start(&world, &["-x", "47", "-y", "30", "nexus-shell --name t"]);
+    let agent = Agent::start(&world, "t", program);
+    tmux.until("%0", "#{window_name}", &format!("🟢 {program}"));
+    check_main_job(&world, &agent);
+}
+
+/// Keeps two threads busy until it is dropped.
+struct Load<'a>(&'a AtomicBool);
+
+impl Drop for Load<'_> {
+    fn drop(&mut self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+}
+
+fn check_twenty_sends(program: &str) {
+    let world = rig::world();
+    let (_term, agent) = Agent::open(&world, "t", program);
+    let large: String = (0..250).map(|row| format!("\nrow {row:03} {}end", "word ".repeat(14))).collect();
+    let kinds = [
+        "please run the tests N",
+        "first line N\n  second line\n\nlast line",
+        "请运行测试 テスト 🚀👍🏽 N",
+        &format!("N{large}"),
+        "/tmp is full N",
+        "!touch ranN",
+        "N look at @notes.txt",
+        "N ends with \\",
+        "is N a question?",
+        "/clear is text N",
+    ];
+    let texts: Vec<_> = (0..20).map(|n| kinds[n % kinds.len()].replace('N', &(1000 + n).to_string())).collect();
+    let loaded = AtomicBool::new(true);
+    thread::scope(|scope| {
+        let _load = Load(&loaded);
+        (0..2).for_each(|_| drop(scope.spawn(|| while loaded.load(Ordering::Relaxed) {})));
+        for (index, text) in texts.iter().enumerate() {
+            let literal = if text.starts_with("/clear") { "--literal" } else { "-y" };
+            let sent = world.send(&["--agents", "--wait", "--json", literal, text]);
+            assert_eq!(sent.code, 0, "{text:.40}: {sent:?}\n{}", world.nexus(&["read", "t"]).out);
+            agent.has_had(index + 1);
+        }
+    });
+    for (got, sent) in agent.prompts().iter().zip(&texts) {
+        // Claude Code wraps a long paste in tags of its own.
+        assert!(
+            got == sent || got.contains(sent) && got.starts_with("<pasted_content"),
+            "sent {sent:.80}, and the model got {got:.80}"
+        );
+    }
+    assert!(!world.path("ran1005").exists());
+}
+
+#[test]
+fn a_double_escape_clears_a_draft_and_a_slash_command_runs() {
+    let world = rig::world();
+    let (term, agent) = Agent::open(&world, "t", "claude");
+    world.send(&["--to", "t", "--no-enter", "half a thought"]).exits(0);
+    term.shows("half a thought");
+    world.send(&["--to", "t", "no"]).exits(1);
+    world.send(&["--to", "t", "--keys", "esc esc"]).exits(0);
+    world.ready("t");
+    world.send(&["--to", "t", "--wait", "remember me"]).exits(0);
+    world.send(&["--to", "t", "--wait", "/clear"]).exits(0);
+    assert!(!term.screen().contains("remember me"), "{}", term.screen());
+    assert_eq!(agent.prompts(), ["remember me"]);
+}
+
+#[test]
+fn long_replies_come_whole_from_four_agents_in_one_folder() {
+    let world = rig::world();
+    let names = ["claude-1", "claude-2", "codex-1", "codex-2"];
+    let _agents = names.map(|name| Agent::open(&world, name, &name[..name.len() - 2]));
+    // Only the first lines differ, and those are not on the screen.
+    let lines = |first: &str| {
+        [first.to_string()].into_iter().chain((2..=120).map(|n| format!("line {n} of the reply"))).collect::<Vec<_>>()
+    };
+    let sent = world
+        .send(&["--agents", "--wait", "--json", "--template", &format!("[say {}]", lines("I am {name}").join("|"))])
+        .exits(0);
+    for name in names {
+        assert_has(
+            &sent.about(name),
+            json!({"output": lines(&format!("I am {name}")).join("\n\n"), "truncated": false}),
+        );
+    }
+}

@@ -1,0 +1,66 @@
+//! Real binaries on real PTYs, in a throw-away home with its own runtime folder and tmux socket.
+// Each test target uses its own part of this.
+#![allow(dead_code, unused_imports)]
+
+pub mod rig;
+mod term;
+mod tmux;
+mod world;
+
+pub use term::Term;
+pub use tmux::Tmux;
+pub use world::{Ran, World};
+
+use nix::{sys::signal::Signal, unistd::Pid};
+use serde_json::Value;
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+pub const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
+pub const NEXUS_SHELL: &str = env!("CARGO_BIN_EXE_nexus-shell");
+
+/// Only ever reached by a failure, so it can be generous to a loaded machine.
+const DEADLINE: Duration = Duration::from_secs(90);
+
+/// Waits until `look` gives a value. Its last error describes the failure.
+#[track_caller]
+pub fn until<T>(what: &str, mut look: impl FnMut() -> Result<T, String>) -> T {
+    let start = Instant::now();
+    loop {
+        match look() {
+            Ok(value) => return value,
+            Err(seen) => assert!(start.elapsed() < DEADLINE, "gave up waiting until {what}:\n{seen}"),
+        }
+        thread::sleep(Duration::from_millis(5).max(start.elapsed() / 100));
+    }
+}
+
+/// Waits until `look` gives this value.
+#[track_caller]
+pub fn until_equal<T: PartialEq<U> + std::fmt::Debug, U: std::fmt::Debug>(mut look: impl FnMut() -> T, wanted: U) {
+    until(&format!("it is {wanted:?}"), || {
+        Some(look()).filter(|seen| *seen != wanted).map_or(Ok(()), |seen| Err(format!("{seen:?}")))
+    });
+}
+
+/// Whether `object` has all the fields of `part`.
+pub fn has(object: &Value, part: &Value) -> bool {
+    part.as_object().unwrap().iter().all(|(key, value)| object[key] == *value)
+}
+
+#[track_caller]
+pub fn assert_has(object: &Value, part: Value) {
+    assert!(has(object, &part), "expected {part} in {object:#}");
+}
+
+pub fn signal(pid: &Value, signal: Signal) {
+    nix::sys::signal::kill(Pid::from_raw(pid.as_i64().unwrap() as i32), signal).unwrap();
+}
+
+/// A process that has ended and not been collected does not count.
+pub fn is_alive(pid: &Value) -> bool {
+    let listed = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
+    listed.stdout.first().is_some_and(|&state| state != b'Z')
+}
