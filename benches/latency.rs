@@ -1,1 +1,130 @@
-fn main() {}
+//! What nexus costs and how soon it knows. `cargo bench` runs it; inside the agent rig it measures real agents too.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use serde_json::json;
+use std::{
+    env, fs,
+    path::Path,
+    time::{Duration, Instant},
+};
+use support::{rig::Agent, *};
+
+fn main() {
+    let only = env::args().skip(1).find(|arg| !arg.starts_with('-'));
+    let parts: [(&str, fn()); 4] = [("shells", shells), ("many", many), ("flood", flood), ("agents", agents)];
+    parts.iter().filter(|part| only.as_ref().is_none_or(|only| only == part.0)).for_each(|part| part.1());
+}
+
+fn report(what: &str, mut samples: Vec<Duration>) {
+    samples.sort();
+    let ms = |at: usize| samples[at].as_secs_f64() * 1e3;
+    println!(
+        "{what:<52} median {:8.1} ms   worst {:8.1} ms   n = {}",
+        ms(samples.len() / 2),
+        ms(samples.len() - 1),
+        samples.len()
+    );
+}
+
+fn time(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+/// From the terminal's last output until `state.json` says that it is ready after this command or turn.
+fn last_output_to_ready(term: &Term, file: &Path) -> Duration {
+    let is_ready = || fs::read_to_string(file).is_ok_and(|json| json.contains("\"ready\":true"));
+    let (mut count, mut at, mut was_busy) = (term.byte_count(), Instant::now(), false);
+    loop {
+        if term.byte_count() != count {
+            (count, at) = (term.byte_count(), Instant::now());
+        }
+        match is_ready() {
+            true if was_busy => return at.elapsed(),
+            ready => was_busy |= !ready,
+        }
+        std::thread::sleep(Duration::from_micros(200));
+    }
+}
+
+fn shells() {
+    for shell in SHELLS {
+        let world = World::new();
+        let term = world.open("t", shell);
+        let file = world.fifo("t").with_file_name("state.json");
+        let prompt = |_| {
+            term.types("sleep 0.1\r");
+            last_output_to_ready(&term, &file)
+        };
+        report(&format!("{shell}: prompt to state.json"), (0..30).map(prompt).collect());
+        let send = |_| {
+            world.nexus(&["wait", "t"]).exits(0);
+            time(|| drop(world.send(&["--to", "t", "true"]).exits(0)))
+        };
+        report(&format!("{shell}: nexus-send, start to confirmed"), (0..30).map(send).collect());
+    }
+}
+
+fn many() {
+    let (world, mut terms) = (World::new(), Vec::new());
+    for count in [50, 100, 200, 400] {
+        terms.extend((terms.len()..count).map(|number| world.open(&format!("t{number}"), "bash")));
+        report(
+            &format!("nexus ls, {count} terminals"),
+            (0..20).map(|_| time(|| drop(world.nexus(&["ls"]).exits(0)))).collect(),
+        );
+        if count == 100 {
+            let tmux = Tmux::start(&world, &["bash"]);
+            (1..count).for_each(|_| drop(tmux.run(&["new-window", "-d", "bash"])));
+            let keys = "for pane in $(tmux list-panes -aF '#{pane_id}'); do tmux send-keys -t $pane true Enter; done";
+            let round = |_| {
+                world.nexus(&["wait", "t*"]).exits(0);
+                (
+                    time(|| drop(world.run("sh", &["-c", keys]).exits(0))),
+                    time(|| drop(world.send(&["--all", "true"]).exits(0))),
+                )
+            };
+            let (theirs, ours) = (0..10).map(round).unzip();
+            report("100 shells: nexus-send --all, confirmed", ours);
+            report("100 panes: tmux send-keys loop, unconfirmed", theirs);
+        }
+    }
+}
+
+fn flood() {
+    let world = World::new();
+    let term = world.open("t", "bash");
+    term.stop_emulating();
+    for megabytes in [0, 10, 1000] {
+        let command =
+            format!("yes 'a line of a long build log, about as long as such lines are' | head -c {megabytes}000000");
+        let took = time(|| {
+            world.send(&["--to", "t", &command]).exits(0);
+            world.nexus(&["wait", "t"]).exits(0);
+        });
+        let resident = world.run("ps", &["-o", "rss=", "-p", &term.pid().to_string()]).out;
+        println!("{:<52} {} kB resident, {took:.1?}", format!("after {megabytes} MB of output"), resident.trim());
+    }
+}
+
+fn agents() {
+    if env::var_os("AGENT_RIG_BIN").is_none() {
+        return println!("real agents: not measured outside the agent rig");
+    }
+    for program in rig::AGENTS {
+        let world = rig::world();
+        let (term, _agent) = Agent::open(&world, "t", program);
+        let file = world.fifo("t").with_file_name("state.json");
+        let turn = |number| {
+            world.until("t", json!({"ready": true}));
+            let confirmed = time(|| drop(world.send(&["--agents", &format!("turn {number} [stall 1]")]).exits(0)));
+            (confirmed, last_output_to_ready(&term, &file))
+        };
+        let (confirmed, ready) = (0..9).map(turn).unzip();
+        report(&format!("{program}: nexus-send, start to confirmed"), confirmed);
+        report(&format!("{program}: last paint to ready"), ready);
+    }
+}

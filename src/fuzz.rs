@@ -1,1 +1,159 @@
+//! What must hold for any input. The targets in `fuzz/` and the property tests both call these.
 
+use crate::{
+    detect::{Catalog, Root},
+    hooks::{MarkFilter, Piece},
+    input::{Classifier, parse_keys},
+    protocol::{
+        clock::ms,
+        fifo,
+        probe::{Probe, Process},
+        wire::{OnBusy, Part, Payload, Request},
+    },
+    screen::{Position, Screen},
+    session::{Event, Session, cast::Kernel},
+};
+
+/// The first bytes choose two sizes and where the output is cut.
+pub fn screen(data: &[u8]) {
+    let Some((&[cols, rows, next_cols, next_rows, step], output)) = data.split_first_chunk() else { return };
+    let [mut whole, mut cut] = [(); 2].map(|()| Screen::new((cols % 40).into(), (rows % 12).into()));
+    whole.feed(output);
+    output.chunks(usize::from(step % 7) + 1).for_each(|piece| cut.feed(piece));
+    assert_eq!(whole.repaint(), cut.repaint());
+    whole.resize((next_cols % 40).into(), (next_rows % 12).into());
+    whole.feed(output);
+    let (x, y) = whole.cursor();
+    assert!(x <= whole.cols() && y < whole.height());
+    assert!((0..whole.height()).all(|y| whole.row(y).cells().len() <= whole.cols()));
+    let text = whole.transcript(Position::default(), Position::END).text + &whole.before_cursor();
+    assert!(!text.contains(|c: char| c.is_control() && c != '\n'));
+}
+
+pub fn marks(data: &[u8]) {
+    let filter = |step: usize| {
+        let (mut filter, mut output, mut marks) = (MarkFilter::new("N"), Vec::new(), Vec::new());
+        let mut take = |piece: Piece| match piece {
+            Piece::Output(bytes) => output.extend_from_slice(bytes),
+            Piece::Mark(mark) => marks.push(mark),
+        };
+        data.chunks(step).for_each(|piece| filter.feed(piece, &mut take));
+        filter.release(&mut take);
+        (output, marks)
+    };
+    let whole = filter(usize::MAX);
+    assert_eq!(whole, filter(1));
+    assert!(whole.0 == data || memchr::memmem::find(data, b";nexus=N;").is_some());
+}
+
+pub fn fifo(data: &[u8]) {
+    let batch = fifo::parse(data);
+    assert!(batch.lines.is_empty() || !batch.torn && data.ends_with(b"\n"));
+    assert!(batch.lines.iter().all(|line| crate::deliver::text::check(line).is_ok()));
+    assert!(batch.frames.iter().all(|frame| !frame.send_id.contains(['/', '.'])));
+}
+
+/// Both directions: key names to bytes, and bytes told apart with none lost.
+pub fn keys(data: &[u8]) {
+    let mut screen = Screen::new(1, 1);
+    screen.feed([&b""[..], b"\x1b[?1h", b"\x1b[>4;2m", b"\x1b[>9u"][data.len() % 4]);
+    for stroke in parse_keys(&String::from_utf8_lossy(data)).unwrap_or_default() {
+        assert!(stroke.encode(screen.modes()).len() <= data.len() * 3 + 16);
+    }
+    let (mut classifier, mut again) = (Classifier::default(), Vec::new());
+    data.chunks(3).for_each(|piece| classifier.feed(piece, |_, bytes| again.extend_from_slice(bytes)));
+    classifier.give_up(|_, bytes| again.extend_from_slice(bytes));
+    assert_eq!(again, data);
+}
+
+/// A whole session. The data is a series of steps, each begun by 0xff and a byte that says what it is.
+pub fn session(data: &[u8]) {
+    const PROGRAMS: [&str; 9] = ["bash", "claude", "codex", "gemini", "opencode", "aider", "python", "ssh", "other"];
+    let mut session =
+        Session::new(20, 8, Root { pid: 1, name: "bash".into(), expects_hooks: true }, Catalog::new(&[]), Vec::new());
+    let (mut now, mut kernel, mut filter) = (ms(0), Kernel::default(), MarkFilter::new("N"));
+    for (number, step) in data.split(|&byte| byte == 0xff).enumerate() {
+        let Some((&what, bytes)) = step.split_first() else { continue };
+        let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
+        now += ms(u64::from(what / 8).pow(2));
+        match what % 8 {
+            0 => drop(session.step(Event::Input(bytes), now)),
+            1 => drop(session.step(Event::Resize { cols: (byte(0) % 40).into(), rows: (byte(1) % 12).into() }, now)),
+            2 => {
+                let index = usize::from(byte(0)) % PROGRAMS.len();
+                let (group, flags) = (index as i32 + 1, byte(1));
+                let processes = vec![Process { pid: group, argv: vec![PROGRAMS[index].into()], ..Process::default() }];
+                kernel.probe = Probe {
+                    group,
+                    processes,
+                    canonical: flags & 1 != 0,
+                    echo: flags & 2 != 0,
+                    unread: flags & 12 == 12,
+                    reading: None,
+                };
+            }
+            3 => {
+                let payload =
+                    Payload::Text { text: String::from_utf8_lossy(bytes).into(), enter: true, literal: false };
+                let on_busy = [OnBusy::Skip, OnBusy::Queue, OnBusy::Interrupt, OnBusy::Force][bytes.len() % 4];
+                let request =
+                    Request { payload, on_busy, alone: true, for_shell: true, chosen: None, sender: String::new() };
+                session.step(Event::Request { send_id: number.to_string(), request }, now);
+            }
+            _ => filter.feed(bytes, |piece| match piece {
+                Piece::Output(bytes) => drop(session.step(Event::Output(bytes), now)),
+                Piece::Mark(mark) => drop(session.step(Event::Mark(mark), now)),
+            }),
+        }
+        if what & 1 == 0 {
+            session.step(Event::Probed { kernel: &kernel, backlog: false, epoch_ms: 0 }, now);
+        }
+        let status = &session.verdict().status;
+        assert!(!status.ready || status.state.at_input() && !status.draft);
+        session.read(Part::Last);
+    }
+    session.explain(now);
+    session.step(Event::Closed, now);
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use proptest::{
+        prelude::*,
+        sample::select,
+        test_runner::{Config, RngSeed},
+    };
+
+    pub fn seeded(cases: u32) -> Config {
+        Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    }
+
+    /// Random bytes, mixed with the pieces that the parsers look for.
+    fn soup(pieces: &'static str) -> impl Strategy<Value = Vec<u8>> {
+        let known = select(pieces.split('|').collect::<Vec<_>>()).prop_map(|piece| piece.as_bytes().to_vec());
+        let piece = prop_oneof![4 => known, 1 => any::<u8>().prop_map(|byte| vec![byte]), 1 => any::<u8>().prop_map(|byte| vec![0xff, byte])];
+        prop::collection::vec(piece, 0..120).prop_map(|pieces| pieces.concat())
+    }
+
+    const OUTPUT: &str = "\x1b[|\x1b]|\x1b|?|;|1|2|9|65535|1049h|1049l|6h|7l|H|J|K|L|M|P|@|X|b|r|m|S|T|A|\r\n|\x08|\t|\x07|日|\u{301}|abc|\
+        ❯ |› |> |┃  |>>> |────────|\x1b[?2004h|\x1b]133;B;nexus=N;1;primary\x07|\x1b]133;C;nexus=N;1;\x07|\x1b]133;D;nexus=N;1;0;/\x07";
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn screen(data in soup(OUTPUT)) { super::screen(&data) }
+
+        #[test]
+        fn marks(data in soup("\x1b]133;|\x1b|B|C|D|;nexus=N;|1;|%|%0A|\x07|\n|primary")) { super::marks(&data) }
+
+        #[test]
+        fn fifo(data in soup("\x1e|\n|ls|{\"version\":1,\"deadline_ms\":1,\"send_id\":\"|../|s-1|\"}")) { super::fifo(&data) }
+
+        #[test]
+        fn keys(data in soup("ctrl+|M-|^|double_|esc|*|3|'|\"|\\| |é|5ms|\x1b|[|]|200~|201~|;5u|M|\x07")) { super::keys(&data) }
+
+        #[test]
+        fn session(data in soup(OUTPUT)) { super::session(&data) }
+    }
+}

@@ -26,6 +26,8 @@ const TITLE_FRESH: Duration = ms(1500);
 /// How long the box must be gone before that is a dialog, if a rule knows it, and if none does.
 const KNOWN_DIALOG: Duration = ms(60);
 const UNKNOWN_DIALOG: Duration = ms(250);
+/// A dialog can be reported a second before it is drawn, and cannot be read or answered until it is.
+const REPORTED_DIALOG: Duration = ms(2500);
 /// How long a program that has never shown its box must stand still before it is taken to be asking something.
 const STUCK_STARTING: Duration = ms(8000);
 
@@ -246,8 +248,11 @@ impl Agent {
         let text = screen.text();
         let known = self.profile.dialog.iter().find(|dialog| dialog.pattern.is_match(&text));
         let blocked = match known {
-            _ if screen.reports().status() == Some(Report::Blocked) => seen.clock.passed(since, KNOWN_DIALOG),
             Some(_) => seen.clock.passed(since, KNOWN_DIALOG),
+            None if screen.reports().status() == Some(Report::Blocked) => {
+                let still_to_come = InputBox::find(rule, screen).is_some();
+                seen.clock.passed(since, if still_to_come { REPORTED_DIALOG } else { KNOWN_DIALOG })
+            }
             // It is reading keys, and not at its prompt.
             None if rule.needs_paste || rule.always_shown() && self.first_box.is_some() => {
                 seen.clock.passed(since, UNKNOWN_DIALOG)
@@ -264,7 +269,7 @@ impl Agent {
         if !blocked {
             return Finding::new(
                 State::Thinking,
-                if self.first_box.is_some() { "the input box is gone" } else { "starting" },
+                if self.first_box.is_some() { "not at its input box" } else { "starting" },
             );
         }
         if self.turn != Turn::Working {

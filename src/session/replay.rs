@@ -55,7 +55,7 @@ pub fn replay(
     Ok(replay.finish())
 }
 
-struct Replay {
+pub(super) struct Replay {
     session: Session,
     kernel: Kernel,
     /// The command line that stands in for whatever the recording says was running.
@@ -66,7 +66,7 @@ struct Replay {
 }
 
 impl Replay {
-    fn new(header: &Header, program: Option<&str>, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
+    pub(super) fn new(header: &Header, program: Option<&str>, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
         let named = program.map(|name| catalog.command_for(name).unwrap_or(name));
         let recorded = header.nexus.is_none().then(|| header.command.as_deref().unwrap_or("program"));
         let program = named.or(recorded).map(|line| line.split_whitespace().map(String::from).collect());
@@ -90,7 +90,7 @@ impl Replay {
     }
 
     /// Takes one event. Markers and kinds that we do not know are passed over.
-    fn event(&mut self, time: Time, code: &str, data: &str) -> Result<(), String> {
+    pub(super) fn event(&mut self, time: Time, code: &str, data: &str) -> Result<(), String> {
         let event = match code {
             "o" => Event::Output(data.as_bytes()),
             "i" => Event::Input(data.as_bytes()),
@@ -107,10 +107,14 @@ impl Replay {
             }
             _ => return Ok(()),
         };
+        self.step(time, event);
+        Ok(())
+    }
+
+    pub(super) fn step(&mut self, time: Time, event: Event) {
         self.run_until(time);
         self.session.step(event, self.now);
         self.note();
-        Ok(())
     }
 
     /// Makes the judgements that fall before `time`.
@@ -145,7 +149,7 @@ impl Replay {
         }
     }
 
-    fn finish(mut self) -> Vec<Change> {
+    pub(super) fn finish(mut self) -> Vec<Change> {
         self.run_until(self.now + EPILOGUE);
         self.changes
     }

@@ -1,1 +1,147 @@
+use super::{
+    Event,
+    cast::Header,
+    replay::{Change, Replay},
+};
+use crate::{
+    detect::Catalog,
+    fuzz::tests::seeded,
+    protocol::{
+        clock::{Time, ms},
+        state::State,
+    },
+};
+use proptest::{prelude::*, sample::select};
 
+const RECORDINGS: [(&str, &str); 5] = [
+    ("claude", include_str!("../../tests/recordings/claude-narrow.cast")),
+    ("codex", include_str!("../../tests/recordings/codex-narrow.cast")),
+    ("gemini", include_str!("../../tests/recordings/gemini-narrow.cast")),
+    ("opencode", include_str!("../../tests/recordings/opencode-narrow.cast")),
+    ("aider", include_str!("../../tests/recordings/aider-narrow.cast")),
+];
+
+fn start(program: &str, header: &Header) -> Replay {
+    Replay::new(header, Some(program), Catalog::new(&[]), Vec::new())
+}
+
+/// Plays a recording with its output cut into pieces of these sizes, up to its first marker `until`.
+fn play(recording: usize, sizes: &[usize], until: &str) -> (Replay, Time) {
+    let (program, text) = RECORDINGS[recording];
+    let mut lines = text.lines();
+    let mut replay = start(program, &serde_json::from_str(lines.next().unwrap()).unwrap());
+    let (mut sizes, mut now) = (sizes.iter().cycle(), Time::ZERO);
+    for (time, code, data) in lines.map(|line| serde_json::from_str::<(f64, String, String)>(line).unwrap()) {
+        now = Time::from_secs_f64(time);
+        match code.as_str() {
+            "m" if data == until => break,
+            "o" => {
+                let mut rest = data.as_bytes();
+                while let Some(piece) =
+                    rest.split_off(..rest.len().min(*sizes.next().unwrap())).filter(|piece| !piece.is_empty())
+                {
+                    replay.step(now, Event::Output(piece));
+                }
+            }
+            _ => replay.event(now, &code, &data).unwrap(),
+        }
+    }
+    (replay, now)
+}
+
+/// A program at its empty input: one of the agents, or something with a one-line prompt.
+fn at_input(which: usize) -> (Replay, Time) {
+    let Some((program, prompt)) =
+        which.checked_sub(RECORDINGS.len()).map(|at| [("dash", "$ "), ("python", ">>> "), ("tool", "tool> ")][at])
+    else {
+        let (replay, now) = play(which, &[usize::MAX], "waiting");
+        return (replay, now + ms(1000));
+    };
+    let mut replay = start(program, &Header::default());
+    replay.step(ms(1), Event::Output(prompt.as_bytes()));
+    (replay, ms(1000))
+}
+
+fn at(changes: &[Change], time: Time) -> &Change {
+    changes.iter().rfind(|change| change.time <= time.as_secs_f64()).unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(10))]
+
+    #[test]
+    fn cutting_the_output_changes_no_verdict(recording in 0..RECORDINGS.len(), sizes in prop::collection::vec(1..40usize, 1..8)) {
+        prop_assert_eq!(play(recording, &sizes, "").0.finish(), play(recording, &[usize::MAX], "").0.finish());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(80))]
+
+    /// The program is slow: it draws none of the keys, though it may blink its cursor or answer other things.
+    #[test]
+    fn never_ready_while_a_key_is_unaccounted_for(
+        which in 0..8usize,
+        steps in prop::collection::vec((select(vec!["a", "é", "ab\x7f", "\x1b[200~x\x1b[201~", "\x1b[D", "\x1b[I", ""]), 0..250u64), 0..7),
+    ) {
+        let (mut replay, start) = at_input(which);
+        replay.step(start, Event::Input(b"k"));
+        let mut now = start;
+        for (keys, gap) in steps {
+            now += ms(gap);
+            replay.step(now, if keys.is_empty() { Event::Output(b"\x1b[?12h") } else { Event::Input(keys.as_bytes()) });
+        }
+        let changes = replay.finish();
+        prop_assert!(at(&changes, start - ms(1)).ready);
+        prop_assert!(!at(&changes, start).ready);
+        let during = start.as_secs_f64()..(start + ms(1999)).as_secs_f64();
+        prop_assert!(changes.iter().all(|change| !change.ready || !during.contains(&change.time)), "{changes:?}");
+    }
+}
+
+#[test]
+fn a_program_that_never_answers_a_key_is_never_ready_again() {
+    for which in 0..8 {
+        let (mut replay, start) = at_input(which);
+        replay.step(start, Event::Input(b"k"));
+        replay.step(start + ms(600_000), Event::Input(b"\x1b[I"));
+        assert!(!replay.finish().last().unwrap().ready, "{which}");
+    }
+}
+
+/// Types a prompt into opencode's empty box, submits it, and has the box emptied with no sign of work.
+fn submitted_to_opencode() -> (Replay, Time) {
+    let mut replay = start("opencode", &Header::default());
+    let frame =
+        |text: &str| format!("\x1b[?2004h\x1b[H\x1b[J  ┃\r\n  ┃  {text}\x1b7\r\n  ┃\r\n  ┃  Build\r\n  ╹▀▀▀▀▀▀▀▀\x1b8");
+    for (time, code, data) in [
+        (0, "o", frame("")),
+        (2000, "i", "hi".into()),
+        (2010, "o", frame("hi")),
+        (2500, "i", "\r".into()),
+        (2510, "o", frame("")),
+    ] {
+        replay.event(ms(time), code, &data).unwrap();
+    }
+    (replay, ms(2510))
+}
+
+#[test]
+fn a_turn_that_is_slow_to_show_is_not_ready_meanwhile() {
+    let (mut replay, emptied) = submitted_to_opencode();
+    replay.step(emptied + ms(12_000), Event::Output("\x1b7\x1b[6H⬝⬝■■■\x1b8".as_bytes()));
+    replay.step(emptied + ms(13_000), Event::Output(b"\x1b7\x1b[6H\x1b[K\x1b8"));
+    let changes = replay.finish();
+    let ready_again = changes.iter().find(|change| change.ready && change.time > 2.0).unwrap();
+    assert!((15.5..15.8).contains(&ready_again.time), "{changes:?}");
+    assert_eq!(at(&changes, emptied + ms(11_000)).state, State::Thinking);
+}
+
+#[test]
+fn half_a_frame_is_not_judged() {
+    let (mut replay, now) = at_input(1);
+    replay.step(now, Event::Output(b"\x1b[?2026h\x1b[?25l"));
+    replay.step(now + ms(400), Event::Output(b"\x1b[?25h\x1b[?2026l"));
+    let changes = replay.finish();
+    assert!(changes.last().is_some_and(|last| last.ready && last.time < now.as_secs_f64()), "{changes:?}");
+}
