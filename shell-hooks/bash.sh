@@ -5,8 +5,9 @@
 __nexus_primary=$'\e]133;B;nexus=@NONCE@;'$$$';primary\a'
 __nexus_more=$'\e]133;B;nexus=@NONCE@;'$$$';more\a'
 __nexus_command=$'\e]133;C;nexus=@NONCE@;'$$$';\a'
-# Marks go where the prompt goes, and `set -x` has nothing to show.
-__nexus_hook='{ __nexus_prompt; } >&2 2>/dev/null'
+# Marks go where the prompt goes, and `set -x` has nothing to show. On a line of its own, bash-preexec knows the call
+# for a prompt command.
+__nexus_hook=$'{\n__nexus_prompt\n} >&2 2>/dev/null'
 
 # Ends the prompt variable $1 with the mark in the variable $2, between $3 and $4. A prompt holds the mark's name
 # and not its value, so that an exported prompt prints no mark in another shell.
@@ -46,6 +47,8 @@ __nexus_prompt() {
   [[ ${PS0-} == *"\${__nexus_command-}" ]] && builtin shopt -q promptvars ||
     __nexus_mark PS0 __nexus_command '' ''
   [[ -n ${__nexus_status-} || ${PROMPT_COMMAND[*]: -1} == "$__nexus_hook" ]] || __nexus_go_last
+  # bash-preexec installs itself during the first prompt, before this, and must still expect the user's command.
+  [[ -z ${__bp_preexec_interactive_mode+set} ]] || __bp_preexec_interactive_mode=on
   return 0
 }
 

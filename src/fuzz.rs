@@ -93,8 +93,11 @@ pub fn session(data: &[u8]) {
                 };
             }
             3 => {
-                let payload =
-                    Payload::Text { text: String::from_utf8_lossy(bytes).into(), enter: true, literal: false };
+                let payload = Payload::Text {
+                    text: String::from_utf8_lossy(bytes).into(),
+                    enter: true,
+                    slash: Default::default(),
+                };
                 let on_busy = [OnBusy::Skip, OnBusy::Queue, OnBusy::Interrupt, OnBusy::Force][bytes.len() % 4];
                 let request =
                     Request { payload, on_busy, alone: true, for_shell: true, chosen: None, sender: String::new() };

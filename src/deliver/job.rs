@@ -182,8 +182,8 @@ impl Job {
 
     fn start(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
         let (verdict, now) = (view.verdict, clock.now);
-        let (text, enter, literal) = match &self.request.payload {
-            Payload::Text { text, enter, literal } => (text, *enter, *literal),
+        let (text, enter, slash) = match &self.request.payload {
+            Payload::Text { text, enter, slash } => (text, *enter, *slash),
             Payload::Keys { keys, .. } => match parse_keys(keys) {
                 Ok(keys) => {
                     (self.keys, self.stage) = (keys.into(), Stage::Typing);
@@ -205,7 +205,7 @@ impl Job {
             return Some((Delivery::Skipped, format!("{}: its input box is not shown", verdict.status.program)));
         }
         let modes = text::Modes { paste: view.screen.modes().bracketed_paste, canonical: view.probe.canonical };
-        let bytes = match text::encode(text, literal, verdict, modes) {
+        let bytes = match text::encode(text, slash, verdict, modes) {
             Ok(bytes) => bytes,
             Err(problem) => return Some((Delivery::Failed, problem)),
         };

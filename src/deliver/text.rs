@@ -3,7 +3,10 @@
 use crate::{
     detect::Verdict,
     input::{PASTE_END, PASTE_START},
-    protocol::{state::State, wire::MAX_TEXT},
+    protocol::{
+        state::State,
+        wire::{MAX_TEXT, Slash},
+    },
 };
 
 /// The kernel cuts a longer line in canonical mode without a word.
@@ -53,6 +56,11 @@ pub fn slash_word(text: &str) -> Option<&str> {
         .then_some(word)
 }
 
+/// What the text's leading `/word` is, unless the sender says otherwise. `is_folder` looks at the file system.
+pub fn slash_of(text: &str, is_folder: impl Fn(&str) -> bool) -> Slash {
+    if slash_word(text).is_some_and(is_folder) { Slash::Path } else { Slash::Command }
+}
+
 /// How the terminal takes input at this moment.
 #[derive(Clone, Copy)]
 pub struct Modes {
@@ -61,10 +69,11 @@ pub struct Modes {
 }
 
 /// The bytes to write, Enter aside.
-pub fn encode(text: &str, literal: bool, verdict: &Verdict, modes: Modes) -> Result<Vec<u8>, String> {
+pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: Modes) -> Result<Vec<u8>, String> {
     check(text)?;
     let program = &verdict.status.program;
-    let text = if verdict.agent().is_some() && verdict.question.is_none() { pad(text, literal) } else { text.into() };
+    let input = verdict.agent().filter(|_| verdict.question.is_none()).and_then(|profile| profile.input.as_ref());
+    let text = input.map_or(text.into(), |input| pad(text, slash, input.literal_prefix.as_deref()));
     if modes.paste && !modes.canonical {
         return Ok([PASTE_START, text.as_bytes(), PASTE_END].concat());
     }
@@ -85,12 +94,16 @@ pub fn encode(text: &str, literal: bool, verdict: &Verdict, modes: Modes) -> Res
 
 /// A space before keeps a leading `!` or `/` from being a command. A space after closes the menu that a last word
 /// such as `@file` opens, and keeps a last backslash from turning Enter into a line break.
-fn pad(text: &str, literal: bool) -> String {
-    let is_command = !literal && slash_word(text).is_some();
-    let before = !is_command && text.starts_with(['!', '/', '#', '&', '?', '$', '@', '{']);
+fn pad(text: &str, slash: Slash, literal_prefix: Option<&str>) -> String {
+    let before = match (slash_word(text), slash) {
+        (Some(_), Slash::Command) => "",
+        (Some(_), Slash::Literal) => literal_prefix.unwrap_or(" "),
+        _ if text.starts_with(['!', '/', '#', '&', '?', '$', '@', '{']) => " ",
+        _ => "",
+    };
     let last_word = text.rsplit(char::is_whitespace).next().unwrap_or("");
     let after = last_word.contains('@') || last_word.starts_with(['/', '$', '#', ':']) || last_word.ends_with('\\');
-    format!("{}{text}{}", if before { " " } else { "" }, if after { " " } else { "" })
+    format!("{before}{text}{}", if after { " " } else { "" })
 }
 
 #[cfg(test)]
@@ -127,8 +140,9 @@ mod tests {
             ("/review the diff", "/review the diff"),
             ("/etc/hosts is wrong", " /etc/hosts is wrong"),
         ] {
-            assert_eq!(pad(text, false), padded);
+            assert_eq!(pad(text, Slash::Command, None), padded);
         }
-        assert_eq!(pad("/tmp is full", true), " /tmp is full");
+        assert_eq!(pad("/tmp is full", Slash::Path, Some("~")), " /tmp is full");
+        assert_eq!(pad("/clear it", Slash::Literal, Some("~")), "~/clear it");
     }
 }

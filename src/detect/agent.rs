@@ -1,7 +1,7 @@
 //! An AI CLI, judged by its profile. Waiting needs proof: the caret in an empty box, and the last turn seen to end.
 
 use super::{
-    evidence::{Evidence, Finding, Question},
+    evidence::{Evidence, Finding, Motion, Question},
     input_box::InputBox,
     profile::{InputRule, Profile, Signs, matches},
     question,
@@ -19,13 +19,19 @@ use std::{rc::Rc, time::Duration};
 
 /// How long an empty box must stand on a still screen: longer than a spinner's step or the gap inside a repaint.
 const CALM: Duration = ms(160);
-/// This many quick changes in a row are an animation, even with no known sign of work.
+/// Farther from the box, something that never stops moving is an ornament.
+const ORNAMENT: Duration = ms(1500);
+/// How many rows above the box count as around it.
+const AROUND: usize = 2;
+/// This many quick changes around the box are an animation, even with no known sign of work.
 const ANIMATED: u32 = 4;
 /// A title that has not changed for this long may be stale, and says nothing.
 const TITLE_FRESH: Duration = ms(1500);
 /// How long the box must be gone before that is a dialog, if a rule knows it, and if none does.
 const KNOWN_DIALOG: Duration = ms(60);
 const UNKNOWN_DIALOG: Duration = ms(250);
+/// The same just after a submit, when a program may be changing its whole screen.
+const UNKNOWN_AFTER_SUBMIT: Duration = ms(5000);
 /// A dialog can be reported a second before it is drawn, and cannot be read or answered until it is.
 const REPORTED_DIALOG: Duration = ms(2500);
 /// How long a program that has never shown its box must stand still before it is taken to be asking something.
@@ -49,7 +55,10 @@ pub struct Agent {
     started: bool,
     missing_since: Option<Time>,
     calm_since: Option<Time>,
+    around_box: Motion,
     ready: bool,
+    /// The last draft was a slash command.
+    is_command: bool,
     has_draft: bool,
     /// The colour of text that is known to have been typed.
     ink: Option<Colour>,
@@ -69,7 +78,9 @@ impl Agent {
             started: false,
             missing_since: None,
             calm_since: None,
+            around_box: Motion::default(),
             ready: false,
+            is_command: false,
             has_draft: false,
             ink: None,
             ghost: String::new(),
@@ -117,6 +128,7 @@ impl Agent {
         let found = InputBox::find(rule, screen).filter(|_| screen.reports().status() != Some(Report::Blocked));
         let Some(found) = found else { return self.without_box(rule, seen) };
         self.missing_since = None;
+        self.around_box.see(screen.fingerprint(found.top().saturating_sub(AROUND)), seen.activity.output_at);
 
         let shown = found.text();
         let untouched = !seen.typing.touched && !self.has_draft || shown == self.ghost;
@@ -128,6 +140,7 @@ impl Agent {
         let text = if self.has_draft { shown } else { String::new() };
         if self.has_draft {
             seen.typing.saw_draft();
+            self.is_command = text.starts_with('/');
             self.last_draft = (gist(&text), gist(&found.text_above(screen)));
             let first = found.lines.iter().flatten().find(|cell| cell.ch.is_alphanumeric());
             self.ink = first.filter(|_| !found.at_home).map(|cell| cell.style.colour()).or(self.ink);
@@ -152,8 +165,10 @@ impl Agent {
             return Finding { soon: seen.typing.chars == 0, ..Finding::draft(State::Waiting, "keys are on their way") };
         }
         let since = *self.calm_since.insert(calm_since.unwrap_or(seen.clock.now));
-        let one_off_change = was_ready && seen.activity.streak < ANIMATED;
-        self.ready = one_off_change || seen.still(CALM) && seen.clock.passed(since.min(seen.activity.changed_at), CALM);
+        let one_off_change = was_ready && self.around_box.streak < ANIMATED;
+        self.ready = one_off_change
+            || seen.clock.passed(self.around_box.changed_at, CALM)
+                && (was_ready || seen.still(CALM) || seen.clock.passed(since, ORNAMENT));
         if !self.ready {
             return Finding::new(State::Thinking, "the screen is still changing").soon();
         }
@@ -255,7 +270,10 @@ impl Agent {
             }
             // It is reading keys, and not at its prompt.
             None if rule.needs_paste || rule.always_shown() && self.first_box.is_some() => {
-                seen.clock.passed(since, UNKNOWN_DIALOG)
+                let in_passing =
+                    matches!(self.turn, Turn::Submitted { .. }) && !self.is_command && !question::is_menu(&text);
+                !text.is_empty()
+                    && seen.clock.passed(since, if in_passing { UNKNOWN_AFTER_SUBMIT } else { UNKNOWN_DIALOG })
             }
             None if rule.always_shown() => {
                 let stuck = screen.modes().bracketed_paste && !text.is_empty() && seen.still(STUCK_STARTING);
@@ -272,8 +290,9 @@ impl Agent {
                 if self.first_box.is_some() { "not at its input box" } else { "starting" },
             );
         }
-        if self.turn != Turn::Working {
-            self.turn = Turn::None;
+        if matches!(self.turn, Turn::Submitted { .. }) && (self.is_command || known.is_some()) {
+            // A command has opened its menu, or the turn has got as far as a tool.
+            self.turn = if known.is_some() { Turn::Working } else { Turn::None };
         }
         // Keys pressed here were the dialog's.
         seen.typing.drop_line();

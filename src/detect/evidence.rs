@@ -3,7 +3,7 @@
 use super::{profile::Keys, typing::Typing};
 use crate::{
     protocol::{
-        clock::{Clock, Time},
+        clock::{Clock, Time, ms},
         probe::Probe,
         state::State,
     },
@@ -11,13 +11,32 @@ use crate::{
 };
 use std::time::Duration;
 
+/// Changes to a picture that are closer together than this are one run.
+const STREAK_GAP: Duration = ms(400);
+
+/// When a part of the screen last changed, and how many changes in quick succession that made.
+#[derive(Debug, Default)]
+pub struct Motion {
+    picture: u64,
+    pub changed_at: Time,
+    pub streak: u32,
+}
+
+impl Motion {
+    pub fn see(&mut self, picture: u64, at: Time) {
+        if std::mem::replace(&mut self.picture, picture) != picture {
+            self.streak =
+                if at.saturating_sub(self.changed_at) < STREAK_GAP { self.streak.saturating_add(1) } else { 1 };
+            self.changed_at = at;
+        }
+    }
+}
+
 /// When things last happened on the screen.
 #[derive(Debug, Default)]
 pub struct Activity {
     pub output_at: Time,
-    /// When the picture last changed, and how many changes in quick succession that made.
-    pub changed_at: Time,
-    pub streak: u32,
+    pub motion: Motion,
     pub title_at: Time,
 }
 
@@ -37,7 +56,7 @@ impl Evidence<'_> {
 
     /// No change to the picture for this long.
     pub fn still(&mut self, span: Duration) -> bool {
-        self.clock.passed(self.activity.changed_at, span)
+        self.clock.passed(self.activity.motion.changed_at, span)
     }
 
     pub fn keys_accounted_for(&mut self, settle: Duration) -> bool {

@@ -22,7 +22,7 @@ use crate::{
     hooks::Mark,
     input::Input,
     protocol::{
-        clock::{Clock, Time, ms},
+        clock::{Clock, Time},
         probe::{Probe, Process},
         state::{Dialog, Kind, State, Status},
         text::gist,
@@ -36,12 +36,8 @@ use shell::Shell;
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
     rc::Rc,
-    time::Duration,
 };
 use typing::Typing;
-
-/// Changes to the picture that are closer together than this are one run.
-const STREAK_GAP: Duration = ms(400);
 
 /// The shell that the terminal was started with.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -80,7 +76,6 @@ pub struct Detector {
     cli_prompts: Vec<Pattern>,
     typing: Typing,
     activity: Activity,
-    picture: u64,
     title: String,
     shell: Shell,
     /// The foreground group as it was last identified. `program` is `None` while it is a shell.
@@ -108,7 +103,6 @@ impl Detector {
             cli_prompts,
             typing: Typing::default(),
             activity: Activity::default(),
-            picture: 0,
             title: String::new(),
             group: Default::default(),
             program: None,
@@ -212,12 +206,7 @@ impl Detector {
 
     fn watch(&mut self, screen: &Screen, now: Time) {
         let activity = &mut self.activity;
-        let picture = screen.fingerprint();
-        if std::mem::replace(&mut self.picture, picture) != picture {
-            let at = activity.output_at.min(now);
-            activity.streak = if at.saturating_sub(activity.changed_at) < STREAK_GAP { activity.streak + 1 } else { 1 };
-            activity.changed_at = at;
-        }
+        activity.motion.see(screen.fingerprint(0), activity.output_at);
         if self.title != screen.reports().title {
             (self.title, activity.title_at) = (screen.reports().title.clone(), now);
         }

@@ -89,6 +89,7 @@ pub struct InputRule {
     pub top: Option<Pattern>,
     pub bottom: Option<Pattern>,
     pub placeholder: Option<Pattern>,
+    pub literal_prefix: Option<String>,
     #[serde(default)]
     pub margin: [u8; 2],
     always_shown: Option<bool>,

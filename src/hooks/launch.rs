@@ -114,14 +114,14 @@ impl Flavour {
     }
 
     /// One line for an rc file. It wraps a terminal that is not wrapped yet, gives a shell in one that is its hooks,
-    /// and does nothing for scripts or once `proxy` is gone.
+    /// and does nothing for scripts or once `proxy` is gone. After `su`, another user's hooks are not read.
     pub fn init_line(self, proxy: &str) -> String {
         let proxy = shell_quote(proxy);
         let posix = |interactive: &str, hooks: &str, login: &str, shell: &str| {
             format!(
                 "if [[ {interactive} && -t 0 && -t 1 ]]; then \
                  if [[ /dev/fd/0 -ef ${{NEXUS_TTY-}} ]] && kill -0 \"${{NEXUS_PID-}}\" 2>/dev/null; then \
-                 if [[ -r ${{NEXUS_HOOKS-}}/{hooks} ]]; then . \"$NEXUS_HOOKS/{hooks}\"; fi; \
+                 if [[ -O ${{NEXUS_HOOKS-}}/{hooks} ]]; then . \"$NEXUS_HOOKS/{hooks}\"; fi; \
                  elif [[ -x {proxy} ]]; then \
                  if {login}; then exec {proxy} --from-rc --shell {shell} -l; else exec {proxy} --from-rc --shell {shell}; fi; fi; fi"
             )
@@ -139,7 +139,7 @@ impl Flavour {
             Self::Fish => format!(
                 "if status is-interactive; and isatty stdin; and isatty stdout; \
                  if test (tty) = \"$NEXUS_TTY\"; and command sh -c 'kill -0 $NEXUS_PID' 2>/dev/null; \
-                 if test -r \"$NEXUS_HOOKS/fish.fish\"; source $NEXUS_HOOKS/fish.fish; end; \
+                 if test -O \"$NEXUS_HOOKS/fish.fish\"; source $NEXUS_HOOKS/fish.fish; end; \
                  else if test -x {proxy}; and not ps -o args= -p $fish_pid 2>/dev/null | string match -qr ' (-[a-z]*c|--command)'; \
                  exec {proxy} --from-rc --shell (status fish-path) (status is-login; and echo -l); end; end"
             ),

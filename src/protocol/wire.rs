@@ -31,9 +31,31 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Payload {
-    Text { text: String, enter: bool, literal: bool },
-    Keys { keys: String, interval_ms: u64 },
-    Answer { approve: bool, dialog: String },
+    Text {
+        text: String,
+        enter: bool,
+        #[serde(default)]
+        slash: Slash,
+    },
+    Keys {
+        keys: String,
+        interval_ms: u64,
+    },
+    Answer {
+        approve: bool,
+        dialog: String,
+    },
+}
+
+/// What a leading `/word` is to an agent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Slash {
+    #[default]
+    Command,
+    Path,
+    /// Text, even if the agent has a command of that name.
+    Literal,
 }
 
 impl Payload {

@@ -1,7 +1,7 @@
 //! Takes requests from the FIFO.
 
 use crate::{
-    deliver::text::slash_word,
+    deliver::text::slash_of,
     protocol::{
         VERSION, fifo,
         wire::{OnBusy, Payload, Request},
@@ -43,8 +43,8 @@ pub fn receive(home: &mut Home) -> Vec<(String, Result<Request, String>)> {
 }
 
 fn plain(text: String) -> Request {
-    let literal = slash_word(&text).is_some_and(|word| Path::new(word).is_dir());
-    let payload = Payload::Text { text, enter: true, literal };
+    let slash = slash_of(&text, |word| Path::new(word).is_dir());
+    let payload = Payload::Text { text, enter: true, slash };
     Request {
         payload,
         on_busy: OnBusy::Skip,

@@ -72,6 +72,12 @@ impl Home {
 
     pub fn keep_input_open(&mut self) {
         self.keeper = open_input(&self.folder).ok();
+        // The FIFO was removed, and would report its hang-up for ever. A silent pipe stands in until it is rebuilt.
+        if self.keeper.is_none()
+            && let Ok((input, keeper)) = nix::unistd::pipe()
+        {
+            (self.input, self.keeper) = (input.into(), Some(keeper.into()));
+        }
     }
 
     pub fn is_intact(&self) -> bool {

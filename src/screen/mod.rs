@@ -233,10 +233,10 @@ impl Screen {
         Excerpt { text, truncated: first > from.row }
     }
 
-    /// Changes when the picture does. Digits all count the same, so that a clock does not look like work.
-    pub fn fingerprint(&self) -> u64 {
+    /// Changes when the picture does, from row `first` down. Digits all count the same, so that a clock does not look like work.
+    pub fn fingerprint(&self, first: usize) -> u64 {
         let mut hasher = DefaultHasher::new();
-        for (y, row) in self.terminal.grid.rows.iter().enumerate() {
+        for (y, row) in self.terminal.grid.rows.iter().enumerate().skip(first) {
             for (x, cell) in row.cells().iter().enumerate().filter(|(_, cell)| !cell.is_blank()) {
                 let ch = if cell.ch.is_ascii_digit() { '0' } else { cell.ch };
                 (x as u16, y as u16, ch, cell.style).hash(&mut hasher);

@@ -70,7 +70,7 @@ fn a_repaint_gives_the_same_picture() {
     let first = screen(10, 3, "\x1b[?1049h\x1b[?2004h\x1b]0;t\x07a\x1b[2m日\x1b[3;2H\x1b[31mz");
     let second = screen(10, 3, &first.repaint());
     assert_eq!(
-        (first.fingerprint(), first.cursor(), first.modes()),
-        (second.fingerprint(), second.cursor(), second.modes())
+        (first.fingerprint(0), first.cursor(), first.modes()),
+        (second.fingerprint(0), second.cursor(), second.modes())
     );
 }

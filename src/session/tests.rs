@@ -138,6 +138,30 @@ fn a_turn_that_is_slow_to_show_is_not_ready_meanwhile() {
 }
 
 #[test]
+fn a_change_of_screen_after_a_submit_is_neither_a_dialog_nor_the_turn() {
+    let (mut replay, emptied) = submitted_to_opencode();
+    replay.step(emptied + ms(100), Event::Output(b"\x1b[?1049h\x1b[Hloading"));
+    replay.step(emptied + ms(2000), Event::Output(b"\x1b[?1049l"));
+    let changes = replay.finish();
+    assert!(
+        changes.iter().filter(|change| change.time > 2.6).all(|change| change.state == State::Thinking),
+        "{changes:?}"
+    );
+}
+
+#[test]
+fn an_animation_is_work_only_beside_the_box() {
+    for (row, ready) in [(1, true), (5, false)] {
+        let (mut replay, now) = at_input(0);
+        for step in 0..10 {
+            let frame = format!("\x1b7\x1b[{row}H{}\x1b8", ["/", "-"][step as usize % 2]);
+            replay.step(now + ms(step * 100), Event::Output(frame.as_bytes()));
+        }
+        assert_eq!(at(&replay.finish(), now + ms(900)).ready, ready, "row {row}");
+    }
+}
+
+#[test]
 fn half_a_frame_is_not_judged() {
     let (mut replay, now) = at_input(1);
     replay.step(now, Event::Output(b"\x1b[?2026h\x1b[?25l"));

@@ -36,6 +36,8 @@ pub struct Turn {
     start: Position,
     end: Option<Position>,
     conversation: Option<Conversation>,
+    /// It began on the alternate screen, which keeps no history.
+    on_alt_screen: bool,
     /// A mark has shown where the output starts.
     marked: bool,
     /// The terminal has been seen away from its input.
@@ -77,6 +79,7 @@ impl Turn {
             start,
             end: None,
             conversation,
+            on_alt_screen: screen.modes().alt_screen,
             marked: false,
             left: false,
             interrupted: false,
@@ -168,7 +171,7 @@ impl Turn {
             }
             None => {
                 let excerpt = screen.transcript(self.start.max(from), self.end.unwrap_or(Position::END));
-                (excerpt.text, excerpt.truncated, None)
+                (excerpt.text, excerpt.truncated || self.on_alt_screen, None)
             }
         };
         wire::Turn { outcome: self.outcome, output, truncated, exit_code: self.exit_code, source }

@@ -45,7 +45,7 @@ fn fragments_and_garbage_type_nothing() {
 fn a_request_whose_sender_died_expires() {
     let world = World::new();
     let _term = world.open("a", "bash");
-    let request = json!({"payload": {"type": "text", "text": "touch x", "enter": true, "literal": false}});
+    let request = json!({"payload": {"type": "text", "text": "touch x", "enter": true}});
     let ticket = world.fifo("a").with_file_name("request-s-1");
     fs::write(&ticket, request.to_string()).unwrap();
     fs::write(world.fifo("a"), "\x1e{\"version\":1,\"send_id\":\"s-1\",\"deadline_ms\":5}\n").unwrap();

@@ -132,6 +132,8 @@ fn check_twenty_sends(program: &str) {
     });
     for (got, sent) in agent.prompts().iter().zip(&texts) {
         // Claude Code wraps a long paste in tags of its own.
+        // Some need a backslash before a command that is meant as text.
+        let got = got.trim_start_matches('\\');
         assert!(
             got == sent || got.contains(sent) && got.starts_with("<pasted_content"),
             "sent {sent:.80}, and the model got {got:.80}"

@@ -4,12 +4,12 @@ use crate::{
     cli::{duration, exit, exit::Usage},
     client::select::Selector,
     config::BusyChoice,
-    deliver::text::{normalise, slash_word},
+    deliver::text::{normalise, slash_of},
     input::parse_keys,
     protocol::{
         state::Kind,
         text::{shell_quote, shorten},
-        wire::{MAX_TEXT, Payload},
+        wire::{MAX_TEXT, Payload, Slash},
     },
 };
 use anyhow::{Context, Result};
@@ -184,8 +184,8 @@ impl Args {
             _ => return Err(Usage::error("give just one of: the text in quotes, words after --, --file, --keys")),
         };
         let text = normalise(&bytes).map_err(Usage::error)?;
-        let literal = self.literal || slash_word(&text).is_some_and(|word| Path::new(word).is_dir());
-        Ok(Payload::Text { text, enter: !self.no_enter, literal })
+        let slash = if self.literal { Slash::Literal } else { slash_of(&text, |word| Path::new(word).is_dir()) };
+        Ok(Payload::Text { text, enter: !self.no_enter, slash })
     }
 }
 
