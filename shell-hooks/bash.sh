@@ -40,12 +40,12 @@ __nexus_prompt() {
     folder=${folder//\%/%25} folder=${folder//$'\a'/%07} folder=${folder//$'\n'/%0A} folder=${folder//$'\e'/%1B}
   fi
   builtin printf '\e]133;D;nexus=@NONCE@;%s;%s;%s\a' "$$" "$status" "$folder"
-  [[ ${PS1-} == *"\\[\${__nexus_primary-}\\]" ]] && builtin shopt -q promptvars ||
-    __nexus_mark PS1 __nexus_primary '\[' '\]'
-  [[ ${PS2-} == *"\\[\${__nexus_more-}\\]" ]] && builtin shopt -q promptvars ||
-    __nexus_mark PS2 __nexus_more '\[' '\]'
-  [[ ${PS0-} == *"\${__nexus_command-}" ]] && builtin shopt -q promptvars ||
+  if [[ ${PS0-}${PS1-}${PS2-} != "${__nexus_marked-none}" ]] || ! builtin shopt -q promptvars; then
     __nexus_mark PS0 __nexus_command '' ''
+    __nexus_mark PS1 __nexus_primary '\[' '\]'
+    __nexus_mark PS2 __nexus_more '\[' '\]'
+    __nexus_marked=${PS0-}${PS1-}${PS2-}
+  fi
   [[ -n ${__nexus_status-} || ${PROMPT_COMMAND[*]: -1} == "$__nexus_hook" ]] || __nexus_go_last
   # bash-preexec installs itself during the first prompt, before this, and must still expect the user's command.
   [[ -z ${__bp_preexec_interactive_mode+set} ]] || __bp_preexec_interactive_mode=on

@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let (sender, receiver) = mpsc::channel();
     for entry in entries {
         let (sender, goal) = (sender.clone(), Goal { until: until.clone(), pattern: args.pattern.clone() });
-        thread::spawn(move || sender.send(wait(&entry, &goal, deadline)));
+        thread::spawn(move || sender.send(wait(&entry, &goal, deadline)).is_ok());
     }
     drop(sender);
     let mut results = Vec::new();

@@ -134,6 +134,21 @@ impl Grid {
         self.delete_rows(self.region.start, count);
     }
 
+    /// Whether the cursor is on an empty last row, where each line of text will push one into the history.
+    pub fn is_scrolling_plainly(&self) -> bool {
+        let Cursor { x, y, lines, .. } = self.cursor;
+        let usual =
+            self.main.is_none() && self.region == (0..self.rows.len()) && self.autowrap && !self.insert && !lines;
+        usual && x == 0 && y + 1 == self.rows.len() && self.rows[y].cells().is_empty()
+    }
+
+    /// Moves the screen and then these lines into the history. The output that follows must fill the screen again.
+    pub fn scroll_past(&mut self, text: &str, lines: u64) {
+        self.scroll_up(self.cursor.y);
+        self.history.push_lines(text, lines);
+        self.cursor.y = 0;
+    }
+
     pub fn delete_rows(&mut self, y: usize, count: usize) {
         self.shift_rows(y, count, y, self.region.end - 1);
     }

@@ -20,14 +20,26 @@ impl History {
     }
 
     pub fn push(&mut self, row: &Row) {
-        if self.text.len() + row.cells().len() * 4 >= BUDGET {
-            let rest = self.text.as_bytes().get(TRIM..).unwrap_or_default();
-            let cut = memchr::memchr2(b'\n', b'\r', rest).map_or(self.text.len(), |at| TRIM + at + 1);
-            self.text.drain(..cut);
-        }
+        self.make_room(row.cells().len() * 4);
         row.write_line(&mut self.text);
         self.text.push(if row.wrapped { '\r' } else { '\n' });
         self.pushed += 1;
+    }
+
+    /// Each line counts as one row, however wide it is.
+    pub fn push_lines(&mut self, text: &str, lines: u64) {
+        self.make_room(text.len());
+        self.text.push_str(text);
+        self.pushed += lines;
+    }
+
+    fn make_room(&mut self, bytes: usize) {
+        if self.text.len() + bytes >= BUDGET {
+            let least = TRIM.max(bytes);
+            let rest = self.text.as_bytes().get(least..).unwrap_or_default();
+            let cut = memchr::memchr2(b'\n', b'\r', rest).map_or(self.text.len(), |at| least + at + 1);
+            self.text.drain(..cut);
+        }
     }
 
     /// The kept rows from number `first` on, each with whether it wraps, and the number of the first one returned.

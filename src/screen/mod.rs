@@ -6,6 +6,7 @@ mod grid;
 mod history;
 mod modes;
 mod row;
+mod skim;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,10 @@ const CAN: u8 = 0x18;
 const SUB: u8 = 0x1a;
 const ESC: u8 = 0x1b;
 const MAX_SEQUENCE: usize = 1024;
+/// Less output than this does not scroll a screen far enough to be worth skimming.
+const MIN_SKIM: usize = if cfg!(any(test, fuzzing)) { 8 } else { 4096 };
+/// Keeps one run well within the history's budget.
+const MAX_SKIM: usize = 128 << 10;
 const MAX_SIDE: usize = 2048;
 
 /// A place in the transcript: rows are numbered from the first that the terminal ever showed.
@@ -90,6 +95,8 @@ impl Screen {
                 self.unicode(&joined, false);
             }
         }
+        // No skimming is tried again until less than this much is left.
+        let mut skim_below = usize::MAX;
         while let Some(&first) = bytes.first() {
             let run = |fits: fn(u8) -> bool| bytes.iter().position(|&byte| !fits(byte)).unwrap_or(bytes.len());
             let used = match first {
@@ -104,6 +111,12 @@ impl Screen {
                     self.unicode(&bytes[..length], length == bytes.len());
                     length
                 }
+                b'\n' if (MIN_SKIM..skim_below).contains(&bytes.len()) => {
+                    self.terminal.grid.line_feed();
+                    let (used, examined) = self.skim(&bytes[1..]);
+                    skim_below = bytes.len() - examined;
+                    1 + used
+                }
                 _ => {
                     self.terminal.grid.control(first);
                     1
@@ -111,6 +124,21 @@ impl Screen {
             };
             bytes = &bytes[used..];
         }
+    }
+
+    /// Returns how much of the output went straight to the history, and how much was looked at.
+    fn skim(&mut self, output: &[u8]) -> (usize, usize) {
+        if !self.terminal.grid.is_scrolling_plainly() {
+            return (0, 0);
+        }
+        let skimmed = skim::skim(&output[..output.len().min(MAX_SKIM)], self.height() - 1);
+        if skimmed.length > 0 {
+            self.terminal.grid.scroll_past(&skimmed.text, skimmed.lines);
+            for start in memchr::memchr_iter(ESC, skimmed.styles) {
+                self.escape(&skimmed.styles[start..]);
+            }
+        }
+        (skimmed.length, skimmed.examined)
     }
 
     /// Parses part of an escape sequence, and returns its length. Only the start of a long one, such as an image, is

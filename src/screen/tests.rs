@@ -51,6 +51,26 @@ fn the_history_is_bounded_and_says_so() {
 }
 
 #[test]
+fn a_flood_in_bulk_gives_the_same_as_a_byte_at_a_time() {
+    let line = |n: usize| match n % 50 {
+        17 => "\ttab\u{9b}\r\n".into(),
+        33 => "\x1b[Aup\r\n".into(),
+        _ => {
+            format!("{n} {}日本語 e\u{301}{}\r\n", ["\x1b[2;31m", "", "\x1b[0m", "\x1b[7m"][n % 4], "x".repeat(n % 23))
+        }
+    };
+    let output: String = (0..400).map(line).collect();
+    let (whole, mut slow) = (screen(12, 5, &output), Screen::new(12, 5));
+    output.bytes().for_each(|byte| slow.feed(&[byte]));
+    assert!(whole.position() < slow.position(), "nothing was skimmed");
+    assert_eq!(whole.repaint(), slow.repaint());
+    assert_eq!(
+        whole.transcript(Position::default(), Position::END),
+        slow.transcript(Position::default(), Position::END)
+    );
+}
+
+#[test]
 fn a_character_may_be_cut_anywhere() {
     let mut screen = Screen::new(10, 1);
     "é日🚀".bytes().chain([0xe6, b'x']).for_each(|byte| screen.feed(&[byte]));

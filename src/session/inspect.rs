@@ -34,7 +34,7 @@ impl Session {
     }
 
     pub fn output_is_at_rest(&self) -> bool {
-        self.screen.is_at_rest()
+        self.unparsed.is_empty() && self.screen.is_at_rest()
     }
 
     /// Where the part of the transcript begins that can still change.

@@ -29,6 +29,8 @@ use ledger::Ledger;
 use schedule::Schedule;
 use turn::Turn;
 
+const MAX_UNPARSED: usize = 48 << 10;
+
 pub enum Event<'a> {
     Output(&'a [u8]),
     Mark(Mark),
@@ -70,6 +72,8 @@ pub enum Effect {
 
 pub struct Session {
     screen: Screen,
+    /// Output that the screen has not had yet. Nobody looks between events, and it is cheaper in bulk.
+    unparsed: Vec<u8>,
     detector: Detector,
     keyboard: Keyboard,
     courier: Courier,
@@ -91,6 +95,7 @@ impl Session {
     pub fn new(cols: u16, rows: u16, root: Root, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
         Self {
             screen: Screen::new(cols, rows),
+            unparsed: Vec::new(),
             detector: Detector::new(root, catalog, cli_prompts),
             keyboard: Keyboard::default(),
             courier: Courier::default(),
@@ -179,10 +184,14 @@ impl Session {
 
     pub fn step(&mut self, event: Event, now: Time) -> Vec<Effect> {
         let mut actions = Vec::new();
+        if !matches!(event, Event::Output(_)) || self.unparsed.len() > MAX_UNPARSED {
+            self.screen.feed(&self.unparsed);
+            self.unparsed.clear();
+        }
         match event {
             Event::Output(bytes) => {
                 self.effects.extend(self.recording.as_mut().map(|events| Effect::Cast(events.event(now, bytes))));
-                self.screen.feed(bytes);
+                self.unparsed.extend_from_slice(bytes);
                 self.detector.output(now);
                 self.schedule.stir(now, self.courier.is_active());
             }

@@ -41,6 +41,8 @@ fn play(recording: usize, sizes: &[usize], until: &str) -> (Replay, Time) {
                     rest.split_off(..rest.len().min(*sizes.next().unwrap())).filter(|piece| !piece.is_empty())
                 {
                     replay.step(now, Event::Output(piece));
+                    // Any other event has the output parsed at once.
+                    replay.step(now, Event::Input(b""));
                 }
             }
             _ => replay.event(now, &code, &data).unwrap(),
