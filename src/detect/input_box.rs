@@ -11,7 +11,7 @@ use crate::{
 };
 use std::ops::Range;
 
-/// How far above the box a sign is looked for: a list of tasks may stand under the spinner.
+/// How many rows with text above the box are searched for a sign: a list of tasks may stand under the spinner.
 const ABOVE: usize = 14;
 
 pub struct InputBox {
@@ -96,19 +96,19 @@ impl InputBox {
         last.filter(|&last| last > screen.cols() / 2 && last + 8 < screen.cols()).map_or(screen.cols(), |last| last + 1)
     }
 
-    fn rows_above(&self) -> Range<usize> {
-        self.top().saturating_sub(ABOVE)..self.top()
+    fn rows_above(&self, screen: &Screen) -> Range<usize> {
+        (0..self.top()).rev().filter(|&y| !screen.row(y).is_blank()).nth(ABOVE - 1).unwrap_or(0)..self.top()
     }
 
     pub fn text_above(&self, screen: &Screen) -> String {
-        screen.rows_text(self.rows_above())
+        screen.rows_text(self.rows_above(screen))
     }
 
     /// Whether any of the signs on the screen is there.
     pub fn shows(&self, signs: &Signs, screen: &Screen) -> bool {
         let below = (self.rows.end + usize::from(self.framed[1])).min(screen.height());
         let places = [
-            (&signs.above, self.rows_above()),
+            (&signs.above, self.rows_above(screen)),
             (&signs.inside, self.rows.clone()),
             (&signs.below, below..screen.height()),
         ];

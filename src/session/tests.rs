@@ -1,13 +1,14 @@
 use super::{
-    Event,
-    cast::Header,
+    Effect, Event, Session,
+    cast::{Header, Kernel},
     replay::{Change, Replay},
 };
 use crate::{
-    detect::Catalog,
+    detect::{Catalog, Root},
     fuzz::tests::seeded,
     protocol::{
         clock::{Time, ms},
+        probe::{Probe, Process},
         state::State,
     },
 };
@@ -161,6 +162,27 @@ fn an_animation_is_work_only_beside_the_box() {
         }
         assert_eq!(at(&replay.finish(), now + ms(900)).ready, ready, "row {row}");
     }
+}
+
+#[test]
+fn during_a_delivery_keys_are_held_and_replies_are_not() {
+    let mut session = Session::new(80, 24, Root::default(), Catalog::new(&[]), Vec::new());
+    let processes = vec![Process { pid: 2, argv: vec!["tool".into()], ..Process::default() }];
+    let kernel = Kernel { probe: Probe { group: 2, processes, ..Probe::default() }, cwd: String::new() };
+    let probed = || Event::Probed { kernel: &kernel, backlog: false, epoch_ms: 0 };
+    let request = serde_json::from_str(r#"{"payload": {"type": "text", "text": "hi", "enter": true}}"#).unwrap();
+    let mut written = |event, millis| {
+        let bytes = |effect| if let Effect::Write(bytes) = effect { bytes } else { Vec::new() };
+        String::from_utf8(session.step(event, ms(millis)).into_iter().flat_map(bytes).collect()).unwrap()
+    };
+    written(Event::Output(b"tool> "), 0);
+    written(Event::Request { send_id: "s".into(), request }, 1000);
+    assert_eq!(written(probed(), 1000), "hi");
+    assert_eq!(written(Event::Input(b"a\x1b[1;9Rb"), 1001), "\x1b[1;9R");
+    written(Event::Output(b"hi"), 1002);
+    assert_eq!([written(probed(), 1010), written(probed(), 1159), written(probed(), 1160)], ["", "", "\r"]);
+    written(Event::Output(b"\r\n"), 1161);
+    assert_eq!(written(probed(), 1170), "ab");
 }
 
 #[test]
