@@ -98,7 +98,7 @@ fn flood() {
     let world = World::new();
     let term = world.open("t", "bash");
     term.stop_emulating();
-    for megabytes in [0, 10, 1000] {
+    for megabytes in [0, 10, 10, 10, 1000] {
         let command =
             format!("yes 'a line of a long build log, about as long as such lines are' | head -c {megabytes}000000");
         let took = time(|| {
@@ -106,7 +106,7 @@ fn flood() {
             world.nexus(&["wait", "t"]).exits(0);
         });
         let resident = world.run("ps", &["-o", "rss=", "-p", &term.pid().to_string()]).out;
-        println!("{:<52} {} kB resident, {took:.1?}", format!("after {megabytes} MB of output"), resident.trim());
+        println!("{:<52} {} kB resident, {took:.1?}", format!("after {megabytes} MB more of output"), resident.trim());
     }
 }
 

@@ -138,11 +138,11 @@ impl World {
     }
 
     pub fn nexus(&self, args: &[&str]) -> Ran {
-        self.run("nexus", args)
+        self.run(env!("CARGO_BIN_EXE_nexus"), args)
     }
 
     pub fn send(&self, args: &[&str]) -> Ran {
-        self.run("nexus-send", args)
+        self.run(env!("CARGO_BIN_EXE_nexus-send"), args)
     }
 
     /// A wrapped shell, which may still be starting.
