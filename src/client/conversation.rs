@@ -26,31 +26,34 @@ const PAUSE: Duration = Duration::from_millis(100);
 
 /// Puts the reply from the file in place of the one from the screen, if one can be told to be the same reply.
 pub fn complete(turn: Turn) -> Turn {
-    let Some(source) = turn.source.as_ref().filter(|_| turn.outcome == Some(Outcome::Done) && !turn.output.is_empty())
-    else {
-        return turn;
-    };
+    let Some(source) = turn.source.as_ref().filter(|_| turn.outcome == Some(Outcome::Done)) else { return turn };
     let Some(rules) = catalog().by_name(&source.profile).and_then(|profile| profile.reply.file.clone()) else {
         return turn;
     };
-    for attempt in 0..if turn.truncated { ATTEMPTS } else { 1 } {
-        thread::sleep(PAUSE * attempt.min(1));
-        if let Some(output) = find(&rules, source, &turn.output) {
+    for attempt in 1..=ATTEMPTS {
+        let (paths, own) = files(&rules, source);
+        // If the two never agree, it is the screen that was behind.
+        let on_screen = (!own || attempt < ATTEMPTS).then_some(turn.output.as_str());
+        if let Some(output) = find(&rules, &paths, &source.prompt, on_screen) {
             return Turn { output, truncated: false, ..turn };
         }
+        if paths.is_empty() && !turn.truncated && !turn.output.is_empty() {
+            break;
+        }
+        thread::sleep(PAUSE);
     }
     turn
 }
 
-fn find(rules: &ReplyFile, source: &ReplySource, on_screen: &str) -> Option<String> {
-    let shown = gist(on_screen);
+fn find(rules: &ReplyFile, paths: &[PathBuf], prompt: &str, on_screen: Option<&str>) -> Option<String> {
+    let shown = on_screen.map(gist);
     // Markdown loses a few words when it is drawn, such as a link's address, so one of the last lines is enough.
     let is_shown = |reply: &String| {
         let lines = reply.lines().rev().map(gist).filter(|line| !line.is_empty());
-        lines.take(3).any(|line| shown.contains(tail(&line, 40)))
+        shown.as_ref().is_none_or(|shown| lines.take(3).any(|line| shown.contains(tail(&line, 40))))
     };
-    let last_match = |path: &PathBuf| replies(rules, &read_end(path)?, &source.prompt).into_iter().rfind(is_shown);
-    let mut found: Vec<_> = files(rules, source).iter().filter_map(last_match).collect();
+    let last_match = |path: &PathBuf| replies(rules, &read_end(path)?, prompt).into_iter().rfind(is_shown);
+    let mut found: Vec<_> = paths.iter().filter_map(last_match).filter(|reply| !reply.is_empty()).collect();
     found.dedup();
     (found.len() == 1).then(|| found.remove(0))
 }
@@ -63,8 +66,8 @@ fn expand(template: &str, pid: i32, escape: fn(&str) -> String) -> Option<String
     all_set.then(|| fill(template, |key| value(key).map(|found| escape(&found))))
 }
 
-/// The files written since the prompt: those that are known to be this agent's, or else all of them.
-fn files(rules: &ReplyFile, source: &ReplySource) -> Vec<PathBuf> {
+/// The files written since the prompt: those that are known to be this agent's, or else all; and which it is.
+fn files(rules: &ReplyFile, source: &ReplySource) -> (Vec<PathBuf>, bool) {
     let each = |templates: &[String], escape| -> Vec<String> {
         source
             .pids
@@ -93,7 +96,7 @@ fn files(rules: &ReplyFile, source: &ReplySource) -> Vec<PathBuf> {
     let ids: Vec<_> = each(&rules.owner, str::to_string).iter().filter_map(field).collect();
     let is_own = |path: &&PathBuf| open.contains(path) || ids.iter().any(|id| path.to_string_lossy().contains(id));
     let own: Vec<_> = recent.iter().filter(is_own).cloned().collect();
-    if own.is_empty() { recent } else { own }
+    if own.is_empty() { (recent, false) } else { (own, true) }
 }
 
 fn read_end(path: &Path) -> Option<String> {

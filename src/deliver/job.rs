@@ -19,6 +19,8 @@ use std::{collections::VecDeque, time::Duration};
 
 /// Enter sooner than this after a paste is a line break to some programs.
 const DEFAULT_SETTLE: Duration = ms(150);
+/// A shell can turn bracketed paste on a moment after its prompt.
+const PASTE_MODE_LAG: Duration = ms(250);
 const DRAW_LIMIT: Duration = ms(10_000);
 const TAKE_LIMIT: Duration = ms(5000);
 const STOP_LIMIT: Duration = ms(10_000);
@@ -206,8 +208,11 @@ impl Job {
         }
         let modes = text::Modes { paste: view.screen.modes().bracketed_paste, canonical: view.probe.canonical };
         let bytes = match text::encode(text, slash, verdict, modes) {
+            Ok(_) if !self.forced && !verdict.status.ready => {
+                return Some((Delivery::Skipped, verdict.status.reason.clone()));
+            }
             Ok(bytes) => bytes,
-            Err(problem) => return Some((Delivery::Failed, problem)),
+            Err(problem) => return clock.passed(self.since, PASTE_MODE_LAG).then_some((Delivery::Failed, problem)),
         };
         // Some programs ignore Enter while they believe that the user is looking elsewhere.
         if view.screen.modes().focus_reports && view.focused != Some(true) && verdict.status.kind != Kind::Shell {
@@ -232,6 +237,7 @@ impl Job {
         match decide(&Request { on_busy: OnBusy::Queue, ..self.request.clone() }, status) {
             Decision::Type => {
                 self.target = status.into();
+                self.enter_stage(Stage::Start, clock.now);
                 return self.start(view, clock, actions);
             }
             Decision::Skip(reason) => return Some((Delivery::Failed, reason)),

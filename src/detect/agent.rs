@@ -25,6 +25,8 @@ const ORNAMENT: Duration = ms(1500);
 const AROUND: usize = 2;
 /// This many quick changes around the box are an animation, even with no known sign of work.
 const ANIMATED: u32 = 4;
+/// Agents paint their box before they have finished starting, and keep a first prompt, unseen, until they have.
+const FIRST_TURN: Duration = ms(20_000);
 /// A title that has not changed for this long may be stale, and says nothing.
 const TITLE_FRESH: Duration = ms(1500);
 /// How long the box must be gone before that is a dialog, if a rule knows it, and if none does.
@@ -53,6 +55,8 @@ pub struct Agent {
     work_count: Option<u64>,
     first_box: Option<Time>,
     started: bool,
+    /// A submitted prompt has been seen to start a turn.
+    has_worked: bool,
     missing_since: Option<Time>,
     calm_since: Option<Time>,
     around_box: Motion,
@@ -76,6 +80,7 @@ impl Agent {
             work_count: None,
             first_box: None,
             started: false,
+            has_worked: false,
             missing_since: None,
             calm_since: None,
             around_box: Motion::default(),
@@ -199,7 +204,11 @@ impl Agent {
             self.turn = Turn::Working;
             return sign;
         }
-        let quiet = ms(profile.timing.quiet_ms.into());
+        let mut quiet = ms(profile.timing.quiet_ms.into());
+        self.has_worked |= self.turn == Turn::Working && self.last_draft != Default::default();
+        if !self.has_worked && !self.is_command && self.turn != Turn::Working {
+            quiet = quiet.max(FIRST_TURN);
+        }
         let (over, reason) = match self.turn {
             Turn::None => (true, ""),
             Turn::Submitted { emptied: None } if self.has_draft => return None,

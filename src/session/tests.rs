@@ -186,6 +186,23 @@ fn during_a_delivery_keys_are_held_and_replies_are_not() {
 }
 
 #[test]
+fn a_first_prompt_may_be_kept_until_the_agent_has_started() {
+    for (text, ready) in [("hello", false), ("/clear now", true)] {
+        let (mut replay, now) = at_input(1);
+        for (millis, code, data) in [
+            (0, "i", text),
+            (10, "o", &format!("\x1b7\x1b[m\x1b[K{text}")),
+            (300, "i", "\r"),
+            (310, "o", "\x1b8\x1b[K\x1b[2mAsk\x1b8"),
+        ] {
+            replay.event(now + ms(millis), code, data).unwrap();
+        }
+        replay.event(now + ms(10_000), "o", "\x1b[?12h").unwrap();
+        assert_eq!(replay.finish().last().unwrap().ready, ready, "{text}");
+    }
+}
+
+#[test]
 fn half_a_frame_is_not_judged() {
     let (mut replay, now) = at_input(1);
     replay.step(now, Event::Output(b"\x1b[?2026h\x1b[?25l"));

@@ -1,6 +1,7 @@
 //! The current or last command or agent's turn: where its output is, and how it ended.
 
 use crate::{
+    deliver::text::slash_word,
     detect::{Profile, Verdict, reply},
     protocol::{
         clock::{Clock, Time, ms},
@@ -165,7 +166,9 @@ impl Turn {
         let (output, truncated, source) = match &self.conversation {
             Some(conversation) => {
                 let reply = conversation.reply();
-                let in_files = conversation.profile.reply.file.is_some() && self.kind == Kind::Agent;
+                let is_prompt = !conversation.source.prompt.is_empty()
+                    && (slash_word(&conversation.prompt).is_none() || !reply.whole && !reply.text.is_empty());
+                let in_files = conversation.profile.reply.file.is_some() && self.kind == Kind::Agent && is_prompt;
                 let truncated = !reply.whole && !reply.text.is_empty();
                 (reply.text, truncated, in_files.then(|| conversation.source.clone()))
             }

@@ -221,7 +221,7 @@ fn an_agent_is_not_ready_between_a_submit_and_its_turn() {
     let world = World::new();
     let _term = world.agent("t", "");
     world.write("busy", "");
-    world.send(&["--to", "t", "start late"]).exits(0);
+    world.send(&["--to", "t", "/late"]).exits(0);
     world.until("t", json!({"state": "thinking", "reason": "gizmo: submitted; the turn has not been seen yet"}));
     // Like `/clear`, this shows no turn at all, and the profile's quiet time ends the wait.
     world.ready("t");
