@@ -55,8 +55,8 @@ pub struct Agent {
     work_count: Option<u64>,
     first_box: Option<Time>,
     started: bool,
-    /// A submitted prompt has been seen to start a turn.
-    has_worked: bool,
+    /// A prompt has had its turn.
+    had_turn: bool,
     missing_since: Option<Time>,
     calm_since: Option<Time>,
     around_box: Motion,
@@ -80,7 +80,7 @@ impl Agent {
             work_count: None,
             first_box: None,
             started: false,
-            has_worked: false,
+            had_turn: false,
             missing_since: None,
             calm_since: None,
             around_box: Motion::default(),
@@ -205,8 +205,7 @@ impl Agent {
             return sign;
         }
         let mut quiet = ms(profile.timing.quiet_ms.into());
-        self.has_worked |= self.turn == Turn::Working && self.last_draft != Default::default();
-        if !self.has_worked && !self.is_command && self.turn != Turn::Working {
+        if !self.had_turn && !self.is_command && self.turn != Turn::Working {
             quiet = quiet.max(FIRST_TURN);
         }
         let (over, reason) = match self.turn {
@@ -237,6 +236,7 @@ impl Agent {
         if !over {
             return Some(reason);
         }
+        self.had_turn |= self.turn != Turn::None && !self.is_command && !self.last_draft.0.is_empty();
         self.turn = Turn::None;
         (!self.started).then_some("starting")
     }
