@@ -122,7 +122,13 @@ fn check_twenty_sends(program: &str) {
     let loaded = AtomicBool::new(true);
     thread::scope(|scope| {
         let _load = Load(&loaded);
-        (0..2).for_each(|_| drop(scope.spawn(|| while loaded.load(Ordering::Relaxed) {})));
+        (0..2).for_each(|_| {
+            drop(scope.spawn(|| {
+                while loaded.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            }))
+        });
         for (index, text) in texts.iter().enumerate() {
             let literal = if text.starts_with("/clear") { "--literal" } else { "-y" };
             let sent = world.send(&["--agents", "--wait", "--json", literal, text]);
