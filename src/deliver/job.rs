@@ -78,6 +78,8 @@ pub struct Job {
     next_key: Time,
     /// We told the program that it has the focus, though the terminal had said otherwise.
     lent_focus: bool,
+    /// Enter was pressed on the blank line after a block.
+    closed_block: bool,
     /// The question that was open when text was forced into it.
     question: Option<String>,
 }
@@ -96,6 +98,7 @@ impl Job {
             keys: VecDeque::new(),
             next_key: now,
             lent_focus: false,
+            closed_block: false,
             question: None,
         };
         if *decision == Decision::Interrupt {
@@ -342,6 +345,26 @@ impl Job {
         None
     }
 
+    /// A REPL has read our Enter. It may have run the text, or only have opened another line.
+    fn await_repl(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        let verdict = view.verdict;
+        if !(verdict.status.draft && verdict.input.is_some()) {
+            let is_clear = view.probe.canonical || verdict.status.ready || clock.passed(self.since, DEFAULT_SETTLE);
+            return is_clear.then(|| (Delivery::Submitted, format!("taken by {}", self.target.program)));
+        }
+        if !clock.passed(view.output_at, DEFAULT_SETTLE) || !view.probe.may_be_reading() {
+            return clock.passed(self.since, TAKE_LIMIT).then(|| self.cut_short("time ran out"));
+        }
+        // Python and IPython run a pasted block only at a blank line.
+        if !self.text().contains('\n') || std::mem::replace(&mut self.closed_block, true) {
+            return Some((
+                Delivery::Unconfirmed,
+                format!("{} is waiting for more: is the statement complete?", self.target.program),
+            ));
+        }
+        self.submit(view, clock.now, actions)
+    }
+
     fn await_taking(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
         let Stage::Taking(before) = &self.stage else { return None };
         let (verdict, status) = (view.verdict, &view.verdict.status);
@@ -367,7 +390,11 @@ impl Job {
             }
         } else {
             let moved_on = view.screen.position().row != before.row || self.our_text(view).is_none();
-            all_read && view.output_at > self.since && moved_on
+            let answered = all_read && view.output_at > self.since && moved_on;
+            if answered && status.kind == Kind::Repl && verdict.profile.is_some() {
+                return self.await_repl(view, clock, actions);
+            }
+            answered
         };
         if taken {
             return Some((Delivery::Submitted, format!("taken by {}", self.target.program)));

@@ -352,7 +352,8 @@ impl Session {
         let mid_input = self.keyboard.is_mid_input();
         let verdict =
             self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, mid_input || backlog, &mut clock);
-        let outcome = self.turn.as_mut().and_then(|turn| turn.follow(verdict, &self.screen, &mut clock));
+        let settled = !self.courier.holds_keys();
+        let outcome = self.turn.as_mut().and_then(|turn| turn.follow(verdict, &self.screen, settled, &mut clock));
         let told = std::mem::replace(&mut self.told_blocked, outcome == Some(Outcome::Blocked));
         if let Some(outcome) = outcome.filter(|&outcome| outcome != Outcome::Blocked || !told) {
             self.unseen |= outcome != Outcome::Blocked && self.focused != Some(true);
@@ -416,6 +417,7 @@ impl Session {
                     self.schedule.touch(now);
                 }
                 Action::Submitting { send_id, text } => {
+                    self.detach(&send_id);
                     // Text forced into work or a question belongs to the turn that is under way.
                     let joins = self.turn.as_ref().is_some_and(|turn| turn.outcome.is_none())
                         && !self.verdict().status.state.at_input();
@@ -426,13 +428,18 @@ impl Session {
                 }
                 Action::Receipt { send_id, receipt } => {
                     if receipt.result == Delivery::Unconfirmed {
-                        self.turn.iter_mut().for_each(|turn| turn.send_ids.retain(|id| *id != send_id));
+                        self.detach(&send_id);
                     }
                     self.ledger.update(&send_id, |entry| entry.receipt = Some(receipt.clone()));
                     self.effects.push(Effect::Receipt { send_id, receipt });
                 }
             }
         }
+    }
+
+    /// The current turn is not this send's after all.
+    fn detach(&mut self, send_id: &str) {
+        self.turn.iter_mut().for_each(|turn| turn.send_ids.retain(|id| id != send_id));
     }
 
     fn close(&mut self, now: Time) {

@@ -119,8 +119,9 @@ impl Turn {
         self.end = Some(end);
     }
 
-    /// Follows a judgement. Returns an outcome to announce; `Blocked` does not end the turn.
-    pub fn follow(&mut self, verdict: &Verdict, screen: &Screen, clock: &mut Clock) -> Option<Outcome> {
+    /// Follows a judgement. Returns an outcome to announce; `Blocked` does not end the turn. Until a
+    /// delivery has `settled`, a draft may be its own text.
+    pub fn follow(&mut self, verdict: &Verdict, screen: &Screen, settled: bool, clock: &mut Clock) -> Option<Outcome> {
         let status = &verdict.status;
         if self.outcome.is_some() {
             return None;
@@ -128,7 +129,7 @@ impl Turn {
         if self.kind != Kind::Shell && status.program_pid != self.pid {
             return Some(self.finish(Some(Outcome::Closed), screen));
         }
-        if status.state.at_input() && (status.ready || self.left || self.end.is_some()) {
+        if status.state.at_input() && (status.ready || self.left && settled || self.end.is_some()) {
             self.look(verdict, screen);
             self.end = self.end.or(Some(screen.position_of(screen.line_start())));
             return Some(self.finish(None, screen));

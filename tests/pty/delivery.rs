@@ -189,6 +189,16 @@ fn shells_take_several_lines_and_report_an_open_quote() {
 }
 
 #[test]
+fn a_repl_runs_a_block_and_reports_an_unfinished_statement() {
+    let world = World::new();
+    let waiting = json!({"kind": "repl", "ready": true});
+    let _terms = [world.running("py", "ipython3", waiting.clone()), world.running("sql", "sqlite3", waiting)];
+    assert_eq!(world.send(&["--to", "py", "--wait", "for n in (6, 7):\n    print(n)"]).exits(0).out.trim(), "6\n7");
+    assert_eq!(world.send(&["--to", "sql", "--wait", "select 6 * 7;"]).exits(0).out, "42\n");
+    assert!(world.send(&["--to", "sql", "select 6"]).exits(4).out.contains("waiting for more"));
+}
+
+#[test]
 fn twenty_senders_and_a_typist_never_mix() {
     let world = World::new();
     let term = world.agent("t", "");
