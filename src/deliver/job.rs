@@ -126,6 +126,10 @@ impl Job {
         }
     }
 
+    fn taken(&self) -> Ending {
+        (Delivery::Submitted, format!("taken by {}", self.target.program))
+    }
+
     pub fn give_focus_back(&self, actions: &mut Vec<Action>) {
         actions.extend(self.lent_focus.then(|| Action::Write(FOCUS_OUT.into())));
     }
@@ -151,11 +155,8 @@ impl Job {
                     .passed(self.since, TAKE_LIMIT)
                     .then(|| (Delivery::Unconfirmed, "the same dialog is still shown".into()))
             }
-            Stage::Typing => {
-                let all_read = !view.backlog && !view.probe.unread;
-                (all_read || clock.passed(self.since, RETRY_AFTER))
-                    .then(|| (Delivery::Typed, "typed without Enter".into()))
-            }
+            Stage::Typing => (view.all_read() || clock.passed(self.since, RETRY_AFTER))
+                .then(|| (Delivery::Typed, "typed without Enter".into())),
         }
     }
 
@@ -205,7 +206,7 @@ impl Job {
                 Err(problem) => return Some((Delivery::Skipped, problem)),
             },
         };
-        let boxed = verdict.agent().and_then(|profile| profile.input.as_ref()).is_some_and(|rule| rule.always_shown());
+        let boxed = verdict.agent().is_some_and(|profile| profile.always_shows_box());
         if boxed && verdict.input.is_none() && !self.request.alone {
             return Some((Delivery::Skipped, format!("{}: its input box is not shown", verdict.status.program)));
         }
@@ -350,7 +351,7 @@ impl Job {
         let verdict = view.verdict;
         if !(verdict.status.draft && verdict.input.is_some()) {
             let is_clear = view.probe.canonical || verdict.status.ready || clock.passed(self.since, DEFAULT_SETTLE);
-            return is_clear.then(|| (Delivery::Submitted, format!("taken by {}", self.target.program)));
+            return is_clear.then(|| self.taken());
         }
         if !clock.passed(view.output_at, DEFAULT_SETTLE) || !view.probe.may_be_reading() {
             return clock.passed(self.since, TAKE_LIMIT).then(|| self.cut_short("time ran out"));
@@ -368,7 +369,7 @@ impl Job {
     fn await_taking(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
         let Stage::Taking(before) = &self.stage else { return None };
         let (verdict, status) = (view.verdict, &view.verdict.status);
-        let all_read = !view.backlog && !view.probe.unread;
+        let all_read = view.all_read();
         let worked = view.screen.reports().work_count != before.work_count;
         let still_there = self.our_text(view).is_some_and(|text| text.trim() == before.input.trim());
         let taken = if self.target.kind == Kind::Shell && view.marked {
@@ -386,7 +387,7 @@ impl Job {
             match &verdict.input {
                 Some(input) => input.trim().is_empty() || worked && input.trim() != before.input.trim(),
                 None if status.state == State::Blocked => worked || text::slash_word(self.text()).is_some() || echoed(),
-                None => !profile.input.as_ref().is_some_and(|rule| rule.always_shown()),
+                None => !profile.always_shows_box(),
             }
         } else {
             let moved_on = view.screen.position().row != before.row || self.our_text(view).is_none();
@@ -397,7 +398,7 @@ impl Job {
             answered
         };
         if taken {
-            return Some((Delivery::Submitted, format!("taken by {}", self.target.program)));
+            return Some(self.taken());
         }
         let may_repeat = still_there && all_read && !worked && self.target.kind != Kind::Shell && !view.probe.canonical;
         if may_repeat

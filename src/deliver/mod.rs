@@ -45,6 +45,13 @@ pub struct View<'a> {
     pub continuing: bool,
 }
 
+impl View<'_> {
+    /// Whether the program has read all that was written to it.
+    fn all_read(&self) -> bool {
+        !self.backlog && !self.probe.unread
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Action {
     Write(Vec<u8>),

@@ -80,6 +80,12 @@ pub struct Profile {
     pub reply: ReplyRules,
 }
 
+impl Profile {
+    pub fn always_shows_box(&self) -> bool {
+        self.input.as_ref().is_some_and(InputRule::always_shown)
+    }
+}
+
 #[derive(Debug, Deserialize)]
 pub struct InputRule {
     pub prompt: Pattern,
