@@ -6,6 +6,7 @@ use std::{
     io::{Read, Write},
     net::TcpListener,
     thread,
+    time::Instant,
 };
 
 /// Keys to type, text that they put on the screen, and the state that follows: `KIND STATE`, or `KIND draft`.
@@ -24,12 +25,14 @@ fn play(shell: &str, steps: &[Step]) {
     let term = world.open("t", shell);
     for &(keys, shown, state) in steps {
         let state = expected(state);
+        let typed = Instant::now();
         term.types(keys);
         term.shows(shown);
         // A fresh judgement, well after any time that the proxy waits for proof.
         until(&format!("{keys:?} gives {state}"), || {
+            let since_keys = typed.elapsed().as_millis() as u64;
             let now = world.explain("t");
-            let settled = now["ready"] == true || now["quiet_ms"].as_u64() > Some(450) || keys.starts_with("top");
+            let settled = now["ready"] == true || now["quiet_ms"].as_u64().min(Some(since_keys)) > Some(450);
             if settled && has(&now, &state) { Ok(()) } else { Err(format!("{now:#}\n{}", term.screen())) }
         });
     }
@@ -90,8 +93,13 @@ fn lines_that_look_empty_and_lines_that_are() {
         ("two words", "words", "shell draft"),
         ("\x15\x0c", "", "shell idle"),
     ];
-    let cursor_at_start: &[Step] =
-        &[("echo abc\x01", "abc", "shell draft"), ("\x0c", "abc", "shell draft"), ("\x03", "", "shell idle")];
+    // The `x` shows that Ctrl-L is over. fish runs `clear` for it, and Ctrl-C would stop that and leave the line.
+    let cursor_at_start: &[Step] = &[
+        ("echo abc\x01", "abc", "shell draft"),
+        ("\x0c", "abc", "shell draft"),
+        ("x\x01", "xecho abc", "shell draft"),
+        ("\x03", "", "shell idle"),
+    ];
     let typed_ahead: &[Step] =
         &[("sleep 0.3\r", "", "shell idle"), ("sleep 0.3\rahead", "ahead", "shell draft"), ("\x15", "", "shell idle")];
     let recalled: &[Step] =
