@@ -5,9 +5,8 @@ use crate::{
     client::{select, send},
     protocol::{
         text::printable,
-        wire::{OnBusy, Payload, Request},
+        wire::{Payload, Request},
     },
-    registry,
 };
 use anyhow::{Result, bail};
 
@@ -38,14 +37,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         bail!("{name} has no dialog open ({}); nothing was typed", status.reason)
     };
     let approve = args.choice == Choice::Approve;
-    let request = Request {
-        payload: Payload::Answer { approve, dialog: args.expect.clone().unwrap_or(dialog.id.clone()) },
-        on_busy: OnBusy::Skip,
-        alone: true,
-        for_shell: false,
-        chosen: None,
-        sender: send::sender(select::own(&registry::list()?)),
-    };
+    let payload = Payload::Answer { approve, dialog: args.expect.clone().unwrap_or(dialog.id.clone()) };
+    let request = Request { alone: true, ..Request::new(payload, send::sender(select::own().as_ref())) };
     let report = send::send(&entry, &request, false).report;
     let receipt = &report.receipt;
     if args.json {

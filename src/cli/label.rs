@@ -43,8 +43,8 @@ pub struct Tag {
 impl Which {
     fn among(&self, entries: &[Entry]) -> Result<Vec<Entry>> {
         if self.to.is_empty() {
-            let own = select::own(entries).context("this is not a nexus terminal; say which one with --to NAME")?;
-            return Ok(vec![own.clone()]);
+            let own = select::own().context("this is not a nexus terminal; say which one with --to NAME")?;
+            return select::several(&[own.id], entries);
         }
         select::several(&self.to, entries)
     }

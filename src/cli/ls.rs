@@ -1,13 +1,19 @@
 //! `nexus ls`.
 
-use super::{exit::Exit, print};
+use super::{exit::Exit, hosts::Hosts, print};
 use crate::{
-    client::{self, select},
+    client::{
+        self,
+        call::Folders,
+        fleet::{Down, Fleet, Member},
+        machine::Peer,
+        select,
+    },
     config::Icons,
-    protocol::{state::Terminal, text::shorten},
-    registry,
+    protocol::text::{shorten, shorten_start, span},
 };
 use anyhow::Result;
+use std::time::SystemTime;
 
 /// List every terminal and what it is doing
 #[derive(clap::Args)]
@@ -15,52 +21,39 @@ pub struct Args {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    hosts: Hosts,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let entries = registry::list()?;
+    let config = print::load_config();
+    let machines = args.hosts.machines(&config);
+    let Fleet { members, down } = Fleet::survey(&machines, &Folders::default())?;
+    let exit = Exit::of_count(machines.len() - down.len(), machines.len());
     if args.json {
-        print::line(format_args!(
-            "[{}]",
-            entries.iter().map(|entry| entry.json.trim()).collect::<Vec<_>>().join(",\n ")
-        ));
-        return Ok(Exit::Done);
+        let objects = members.iter().map(Member::json).chain(down.iter().map(|down| down.json().to_string()));
+        print::line(format_args!("[{}]", objects.collect::<Vec<_>>().join(",\n ")));
+        return Ok(exit);
     }
-    let icons = print::load_config().title.icons;
     client::catalog().problems.iter().for_each(|problem| print::note(format_args!("nexus: {problem}")));
-    if entries.is_empty() {
-        print::note(select::NO_TERMINALS);
-        return Ok(Exit::Done);
-    }
-    let own = select::own(&entries).map(|entry| &entry.terminal.id);
+    let own = select::own().map(|terminal| terminal.id);
     let header = ["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "NOTES"].map(String::from).to_vec();
-    let rows = entries.iter().map(|entry| row(&entry.terminal, icons, own == Some(&entry.terminal.id)));
-    print::line(print::table(&[header].into_iter().chain(rows).collect::<Vec<_>>(), print::columns()).join("\n"));
-    Ok(Exit::Done)
-}
-
-fn row(terminal: &Terminal, icons: Icons, is_own: bool) -> Vec<String> {
-    let status = &terminal.status;
-    let notes = [
-        is_own.then(|| "this terminal".into()),
-        status.draft.then(|| "draft".into()),
-        terminal.muted.then(|| "muted".into()),
-        (terminal.queued > 0).then(|| format!("{} queued", terminal.queued)),
-        status.agent_exited.then(|| "agent exited".into()),
-        (!terminal.tags.is_empty()).then(|| format!("@{}", terminal.tags.join(" @"))),
-    ];
-    let folder: String =
-        shorten(&print::tilde(&terminal.cwd).chars().rev().collect::<String>(), 36).chars().rev().collect();
-    let notes = notes.into_iter().flatten().collect::<Vec<String>>().join(", ");
-    let state = format!("{} {}", icons.of(status.state), status.state);
-    vec![terminal.name.clone(), state, age(&terminal.since), shorten(&status.program, 20), folder, notes]
-}
-
-fn age(since: &str) -> String {
-    match humantime::parse_rfc3339(since).ok().and_then(|time| time.elapsed().ok()).map_or(0, |age| age.as_secs()) {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m", seconds / 60),
-        seconds @ ..86_400 => format!("{}h", seconds / 3600),
-        seconds => format!("{}d", seconds / 86_400),
+    let rows = members
+        .iter()
+        .map(|Member { peer, .. }| row(peer, config.title.icons, own.as_ref() == Some(&peer.terminal.id)));
+    if !members.is_empty() {
+        print::line(print::table(&[header].into_iter().chain(rows).collect::<Vec<_>>(), print::columns()).join("\n"));
+    } else if down.is_empty() {
+        print::note(select::NO_TERMINALS);
     }
+    let absent = |down: &Down| vec![down.host.clone(), "unreachable".into(), down.reason.clone()];
+    print::table(&down.iter().map(absent).collect::<Vec<_>>(), None).iter().for_each(print::line);
+    Ok(exit)
+}
+
+fn row(peer: &Peer, icons: Icons, is_own: bool) -> Vec<String> {
+    let (terminal, status) = (&peer.terminal, &peer.terminal.status);
+    let notes: Vec<_> = is_own.then(|| "this terminal".into()).into_iter().chain(terminal.notes()).collect();
+    let (state, age) = (format!("{} {}", icons.of(status.state), status.state), span(terminal.age(SystemTime::now())));
+    vec![peer.label(), state, age, shorten(&status.program, 20), shorten_start(&peer.folder(), 36), notes.join(", ")]
 }

@@ -4,7 +4,9 @@ mod answer;
 mod doctor;
 mod exit;
 mod explain;
+mod hosts;
 mod init;
+mod jump;
 mod label;
 mod ls;
 mod manuals;
@@ -15,7 +17,10 @@ mod read;
 mod record;
 mod replay;
 mod send;
+mod status;
+mod top;
 mod wait;
+mod watch;
 
 use crate::protocol::text::printable;
 use anyhow::Result;
@@ -38,6 +43,10 @@ struct Nexus {
 enum Command {
     #[command(alias = "list")]
     Ls(ls::Args),
+    Top(top::Args),
+    Watch(watch::Args),
+    Status(status::Args),
+    Jump(jump::Args),
     Send(Box<send::Args>),
     Wait(wait::Args),
     Read(read::Args),
@@ -58,6 +67,9 @@ enum Command {
     Doctor,
     Completions(manuals::Completions),
     Man(manuals::Man),
+    /// The far end of --host
+    #[command(hide = true)]
+    Bridge,
 }
 
 pub fn nexus_main() -> ExitCode {
@@ -65,6 +77,14 @@ pub fn nexus_main() -> ExitCode {
         "nexus",
         parse::<Nexus>().and_then(|nexus| match nexus.command {
             Command::Ls(args) => ls::run(&args),
+            Command::Top(args) => top::run(&args),
+            Command::Watch(args) => watch::run(&args),
+            Command::Status(args) => status::run(&args),
+            Command::Jump(args) => jump::run(&args),
+            Command::Bridge => {
+                crate::client::bridge::serve();
+                Ok(Exit::Done)
+            }
             Command::Send(args) => send::run(&args),
             Command::Wait(args) => wait::run(&args),
             Command::Read(args) => read::run(&args),

@@ -1,8 +1,9 @@
 //! Output for people and for programs. What came from a terminal is data, and cannot carry escapes through here.
 
 use crate::{
-    config::{self, Config},
-    protocol::text::{printable, shorten, width},
+    client::fleet::Down,
+    config::Config,
+    protocol::text::{cells, printable, shorten},
 };
 use serde::Serialize;
 use std::{
@@ -43,12 +44,6 @@ pub fn load_config() -> Config {
     config
 }
 
-pub fn tilde(path: &str) -> String {
-    let home = config::home().filter(|home| home.parent().is_some());
-    let rest = home.and_then(|home| Some(std::path::Path::new(path).strip_prefix(home).ok()?.to_owned()));
-    rest.map_or(path.into(), |rest| format!("~/{}", rest.display()).trim_end_matches('/').into())
-}
-
 /// The width of standard output, if it is a terminal.
 pub fn columns() -> Option<usize> {
     io::stdout().is_terminal().then(|| crate::sys::tty::size(io::stdout()).ws_col.into()).filter(|&columns| columns > 0)
@@ -57,10 +52,11 @@ pub fn columns() -> Option<usize> {
 /// Lines with aligned columns, cut to `limit` cells.
 pub fn table(rows: &[Vec<String>], limit: Option<usize>) -> Vec<String> {
     let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-    let cells = |text: &String| text.chars().map(width).sum::<usize>();
+
     let count = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<_> =
-        (0..count).map(|at| rows.iter().filter_map(|row| row.get(at)).map(cells).max().unwrap_or(0)).collect();
+    let widths: Vec<_> = (0..count)
+        .map(|at| rows.iter().filter_map(|row| row.get(at)).map(|cell| cells(cell)).max().unwrap_or(0))
+        .collect();
     let join = |row: &Vec<String>| {
         let padded: String =
             row.iter().zip(&widths).map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cells(cell))).collect();
@@ -72,4 +68,8 @@ pub fn table(rows: &[Vec<String>], limit: Option<usize>) -> Vec<String> {
 /// What went wrong for one terminal of several.
 pub fn error(error: &anyhow::Error) {
     note(format_args!("nexus: {}", printable(&error.to_string())));
+}
+
+pub fn down(down: &Down) {
+    note(printable(&format!("nexus: {}: {}", down.host, down.reason)));
 }

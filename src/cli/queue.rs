@@ -33,7 +33,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let all = select::terminals()?;
-    let own = select::own(&all).filter(|_| !args.all && args.cancel.is_none());
+    let own = select::own()
+        .and_then(|own| all.iter().find(|entry| entry.terminal.id == own.id))
+        .filter(|_| !args.all && args.cancel.is_none());
     let entries = if args.to.is_empty() {
         own.map_or(all.clone(), |own| vec![own.clone()])
     } else {

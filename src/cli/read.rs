@@ -1,10 +1,7 @@
 //! `nexus read`.
 
-use super::{exit::Exit, print};
-use crate::{
-    client::{conversation, link, select},
-    protocol::wire::{Part, Query, Reply},
-};
+use super::{exit::Exit, hosts::Hosts, print};
+use crate::{client::select, protocol::wire::Part};
 use anyhow::Result;
 use serde_json::json;
 
@@ -22,13 +19,19 @@ pub struct Args {
     /// Print a JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    hosts: Hosts,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let entry = select::one(&args.target)?;
+    let fleet = args.hosts.survey()?;
+    fleet.down.iter().for_each(print::down);
+    if fleet.members.is_empty() && !fleet.down.is_empty() {
+        return Ok(Exit::Nothing);
+    }
+    let peer = &select::one_of(&args.target, &fleet.members)?.peer;
     let part = if args.last { Part::Last } else { args.lines.map_or(Part::Screen, Part::Lines) };
-    let Reply::Turn(turn) = link::ask(&entry, &Query::Read { part })? else { return Err(link::unexpected(&entry)) };
-    let (turn, terminal) = (conversation::complete(turn), &entry.terminal);
+    let (turn, terminal) = (peer.read(part)?, &peer.terminal);
     if args.json {
         print::json(&json!({"id": terminal.id, "name": terminal.name, "host": terminal.host, "output": turn.output,
                             "truncated": turn.truncated, "outcome": turn.outcome, "exit_code": turn.exit_code}));

@@ -1,21 +1,18 @@
 //! `nexus wait`.
 
-use super::{duration, exit::Exit, print};
+use super::{duration, exit::Exit, hosts::Hosts, print};
 use crate::{
     client::{
-        select,
-        wait::{Goal, Reached, Until, wait},
+        call::Limit,
+        fleet::Down,
+        stop::Stop,
+        wait::{Goal, Match, Reached, Until},
     },
     protocol::wire::Outcome,
 };
 use anyhow::Result;
-use regex::{Regex, RegexBuilder};
 use serde_json::json;
-use std::{
-    sync::mpsc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{sync::mpsc, thread, time::Duration};
 
 /// Wait until terminals are ready, are in a state, or have printed something
 ///
@@ -29,8 +26,8 @@ pub struct Args {
     #[arg(long, value_name = "STATE", value_delimiter = ',')]
     until: Vec<Until>,
     /// Until the current command's or turn's output matches this
-    #[arg(long = "match", value_name = "REGEX", value_parser = |source: &str| RegexBuilder::new(source).multi_line(true).build())]
-    pattern: Option<Regex>,
+    #[arg(long = "match", value_name = "REGEX")]
+    pattern: Option<Match>,
     /// One terminal is enough
     #[arg(long)]
     any: bool,
@@ -40,46 +37,52 @@ pub struct Args {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    hosts: Hosts,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let entries = select::several(&args.targets, &select::terminals()?)?;
-    let until = if args.until.is_empty() && args.pattern.is_none() { vec![Until::Ready] } else { args.until.clone() };
-    let deadline = args.timeout.map(|timeout| Instant::now() + timeout);
+    let fleet = args.hosts.survey()?;
+    let (goal, limit) = (Goal::new(args.until.clone(), args.pattern.clone()), Limit { timeout: args.timeout });
     let (sender, receiver) = mpsc::channel();
-    for entry in entries {
-        let (sender, goal) = (sender.clone(), Goal { until: until.clone(), pattern: args.pattern.clone() });
-        thread::spawn(move || sender.send(wait(&entry, &goal, deadline)).is_ok());
+    for peer in fleet.several(&args.targets)? {
+        let (sender, goal) = (sender.clone(), goal.clone());
+        thread::spawn(move || sender.send((peer.label(), peer.wait(&goal, limit, &Stop::default()))).is_ok());
     }
     drop(sender);
     let mut results = Vec::new();
-    for reached in receiver {
+    for (label, reached) in receiver {
         if args.any && reached.outcome == Outcome::Done {
-            results = vec![reached];
+            results = vec![(label, reached)];
             break;
         }
-        results.push(reached);
+        results.push((label, reached));
     }
-    report(&results, args.json);
-    Ok(Exit::of(&[], &results.iter().map(|reached| reached.outcome).collect::<Vec<_>>()))
+    report(&results, &fleet.down, args.json);
+    Ok(match Exit::of(&[], &results.iter().map(|result| result.1.outcome).collect::<Vec<_>>()) {
+        Exit::Done if !args.any || results.is_empty() => {
+            Exit::of_count(results.len(), results.len() + fleet.down.len())
+        }
+        exit => exit,
+    })
 }
 
-fn report(results: &[Reached], as_json: bool) {
+fn report(results: &[(String, Reached)], down: &[Down], as_json: bool) {
     if as_json {
         let object = |Reached { terminal, outcome, line }: &Reached| {
             let status = &terminal.status;
             json!({"id": terminal.id, "name": terminal.name, "host": terminal.host, "outcome": outcome,
-                   "state": status.state, "reason": status.reason, "match": line})
+                "state": status.state, "reason": status.reason, "match": line})
         };
-        return print::json(&results.iter().map(object).collect::<Vec<_>>());
+        let absent =
+            down.iter().map(|down| object(&Reached { terminal: down.stand_in(), outcome: Outcome::Error, line: None }));
+        return print::json(&results.iter().map(|result| object(&result.1)).chain(absent).collect::<Vec<_>>());
     }
-    for Reached { terminal, outcome, line } in results {
-        let (word, detail) = match outcome {
-            Outcome::Done => (terminal.status.word(), line.as_ref().unwrap_or(&terminal.status.reason).as_str()),
-            Outcome::Closed => ("closed", "the terminal has gone"),
-            _ => (outcome.name(), terminal.status.reason.as_str()),
-        };
-        let text = print::table(&[vec![terminal.name.clone(), word.into(), detail.into()]], None).concat();
+    for (label, Reached { terminal, outcome, line }) in results {
+        let word = if *outcome == Outcome::Done { terminal.status.word() } else { outcome.name() };
+        let detail = line.as_ref().filter(|_| *outcome == Outcome::Done).unwrap_or(&terminal.status.reason);
+        let text = print::table(&[vec![label.clone(), word.into(), detail.clone()]], None).concat();
         if *outcome == Outcome::Done { print::line(text) } else { print::note(text) }
     }
+    down.iter().for_each(print::down);
 }

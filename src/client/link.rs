@@ -1,5 +1,6 @@
 //! A connection to one proxy's control socket.
 
+use super::stop::Stop;
 use crate::{
     protocol::{
         state::Terminal,
@@ -10,6 +11,7 @@ use crate::{
 use anyhow::{Result, anyhow, bail};
 use std::{
     io::{self, BufRead, BufReader, Write},
+    net::Shutdown,
     os::unix::net::UnixStream,
     time::{Duration, Instant},
 };
@@ -35,6 +37,13 @@ impl Link {
         line.push(b'\n');
         stream.write_all(&line)?;
         Ok(Self { reader: BufReader::new(stream), line: Vec::new() })
+    }
+
+    /// From the stop on, the link reads as closed.
+    pub fn close_at(&self, stop: &Stop) {
+        if let Ok(stream) = self.reader.get_ref().try_clone() {
+            stop.then(move || drop(stream.shutdown(Shutdown::Both)));
+        }
     }
 
     /// The next reply. Kinds of reply that only a newer proxy has are passed over.

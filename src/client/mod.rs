@@ -1,13 +1,31 @@
 //! Select, send, wait and read: the one API under every front end.
 
+pub mod bridge;
+pub mod call;
 pub mod conversation;
+pub mod fleet;
+mod git;
+pub mod jump;
 pub mod link;
+pub mod machine;
+pub mod plan;
 pub mod select;
 pub mod send;
+mod ssh;
+pub mod stop;
 pub mod wait;
+pub mod watch;
 
 use crate::{config, detect::Catalog, registry};
-use std::thread;
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    thread,
+};
+
+/// What a thread that panicked left behind is still better than a second panic.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The profiles as a proxy started now would see them.
 pub fn catalog() -> Catalog {

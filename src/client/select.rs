@@ -1,17 +1,17 @@
 //! Which terminals a command means.
 
+use super::{
+    fleet::{Fleet, Member},
+    machine::Peer,
+};
 use crate::{
     hooks::var,
     protocol::state::{Kind, SHORT_ID, Terminal},
     registry::{self, Entry},
     sys,
 };
-use anyhow::{Context, Result, anyhow, bail};
-use std::{
-    env, fs, io,
-    os::fd::AsFd,
-    path::{Path, PathBuf},
-};
+use anyhow::{Result, anyhow, bail};
+use std::{env, io, os::fd::AsFd};
 
 pub const NO_TERMINALS: &str =
     "no nexus terminals are open; run `nexus-shell` in one, or see `nexus init --help` to wrap them all";
@@ -24,21 +24,25 @@ pub struct Selector {
     pub shells: bool,
     pub kinds: Vec<Kind>,
     pub programs: Vec<String>,
-    pub cwd: Option<PathBuf>,
-    pub repo: Option<PathBuf>,
     pub except: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Target {
-    pub entry: Entry,
+    pub peer: Peer,
     /// It was named by its name or id.
     pub exact: bool,
     /// It was asked for in a way that means its shell too.
     pub for_shell: bool,
 }
 
-/// Every live terminal; an error if there is none.
+impl Target {
+    pub fn named(peer: Peer) -> Self {
+        Self { peer, exact: true, for_shell: true }
+    }
+}
+
+/// Every live terminal of this machine; an error if there is none.
 pub fn terminals() -> Result<Vec<Entry>> {
     let entries = registry::list()?;
     if entries.is_empty() {
@@ -48,17 +52,20 @@ pub fn terminals() -> Result<Vec<Entry>> {
 }
 
 /// The terminal that we run in. Some programs strip the environment, and some have no tty.
-pub fn own(entries: &[Entry]) -> Option<&Entry> {
-    let ttys = [
-        sys::tty::name(io::stdin().as_fd()),
-        sys::tty::name(io::stdout().as_fd()),
-        sys::tty::name(io::stderr().as_fd()),
-    ];
-    let by_tty = entries.iter().find(|entry| ttys.iter().flatten().any(|tty| *tty == entry.terminal.tty));
-    let by_id = || env::var(var::ID).ok().and_then(|id| entries.iter().find(|entry| entry.terminal.id == id));
+pub fn own() -> Option<Terminal> {
+    let all: Vec<_> = registry::list().ok()?.into_iter().map(|entry| entry.terminal).collect();
+    let ttys = [io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()].map(sys::tty::name);
+    let by_tty = all.iter().find(|terminal| ttys.iter().flatten().any(|tty| *tty == terminal.tty));
+    let by_id = || env::var(var::ID).ok().and_then(|id| all.iter().find(|terminal| terminal.id == id));
     let mut ancestors =
         std::iter::successors(Some(std::process::id() as i32), |&pid| sys::parent_of(pid).filter(|&up| up > 1));
-    by_tty.or_else(by_id).or_else(|| ancestors.find_map(|pid| entries.iter().find(|entry| entry.terminal.pid == pid)))
+    by_tty.or_else(by_id).or_else(|| ancestors.find_map(|pid| all.iter().find(|terminal| terminal.pid == pid))).cloned()
+}
+
+/// A test for the terminal that we run in, and for the one that `$NEXUS_ID` names if that is another.
+pub fn own_test() -> impl Fn(&Terminal) -> bool + Clone + Send + Sync + use<> {
+    let ids = [own().map(|terminal| terminal.id), env::var(var::ID).ok()];
+    move |terminal| ids.iter().flatten().any(|id| *id == terminal.id)
 }
 
 fn is_group(word: &str) -> bool {
@@ -66,9 +73,8 @@ fn is_group(word: &str) -> bool {
 }
 
 /// The terminals that one word of `--to` names.
-fn matching<'a>(word: &str, entries: &'a [Entry]) -> Result<Vec<&'a Entry>> {
-    let with =
-        |test: &dyn Fn(&Terminal) -> bool| entries.iter().filter(|entry| test(&entry.terminal)).collect::<Vec<_>>();
+fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>> {
+    let with = |test: &dyn Fn(&Terminal) -> bool| all.iter().filter(|one| test(one.as_ref())).collect::<Vec<_>>();
     if let Some(tag) = word.strip_prefix('@') {
         return Ok(with(&|terminal| terminal.tags.iter().any(|own| own == tag)));
     }
@@ -77,22 +83,28 @@ fn matching<'a>(word: &str, entries: &'a [Entry]) -> Result<Vec<&'a Entry>> {
             glob::Pattern::new(word).map_err(|error| anyhow!("`{word}` is not a valid glob: {}", error.msg))?;
         return Ok(with(&|terminal| pattern.matches(&terminal.name)));
     }
-    let named = with(&|terminal| terminal.name == word);
-    Ok(if named.is_empty() && word.len() >= SHORT_ID { with(&|terminal| terminal.id.starts_with(word)) } else { named })
+    let tests: [&dyn Fn(&Terminal) -> bool; 3] = [
+        &|terminal| terminal.name == word,
+        &|terminal| word.strip_prefix(&terminal.host).and_then(|rest| rest.strip_prefix(':')) == Some(&terminal.name),
+        &|terminal| word.len() >= SHORT_ID && terminal.id.starts_with(word),
+    ];
+    Ok(tests.into_iter().map(with).find(|found| !found.is_empty()).unwrap_or_default())
 }
 
-/// Like [`matching`], but a word that names nothing, or a name that several terminals have, is an error.
-pub fn named<'a>(word: &str, entries: &'a [Entry]) -> Result<Vec<&'a Entry>> {
-    let found = matching(word, entries)?;
-    if found.len() > 1 && !is_group(word) {
-        let ids: Vec<_> = found.iter().map(|entry| entry.terminal.short_id()).collect();
+/// Like [`matching`], but a word that names nothing, or a name that several terminals of a machine have, is an error.
+pub fn named<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>> {
+    let found = matching(word, all)?;
+    let hosts: Vec<_> = found.iter().map(|one| &one.as_ref().host).collect();
+    if !is_group(word) && (1..hosts.len()).any(|at| hosts[..at].contains(&hosts[at])) {
+        let ids: Vec<_> = found.iter().map(|one| one.as_ref().short_id()).collect();
         bail!("`{word}` is ambiguous: {} terminals have that name; use one of the ids {}", ids.len(), ids.join(", "));
     }
+    if all.is_empty() {
+        bail!(NO_TERMINALS);
+    }
     if found.is_empty() {
-        let names = entries.iter().map(|entry| entry.terminal.name.as_str());
-        let near = names
-            .filter(|name| name.len() > 2)
-            .find(|name| strsim::damerau_levenshtein(name, word) <= 1 + word.len() / 6);
+        let mut names = all.iter().map(|one| one.as_ref().name.as_str()).filter(|name| name.len() > 2);
+        let near = names.find(|name| strsim::damerau_levenshtein(name, word) <= 1 + word.len() / 6);
         let hint = near.map_or("`nexus ls` lists them".into(), |name| format!("did you mean `{name}`?"));
         bail!("no terminal {} `{word}`; {hint}", if is_group(word) { "matches" } else { "is named" });
     }
@@ -100,20 +112,45 @@ pub fn named<'a>(word: &str, entries: &'a [Entry]) -> Result<Vec<&'a Entry>> {
 }
 
 /// The one terminal that a word names.
-pub fn one(word: &str) -> Result<Entry> {
-    match named(word, &terminals()?)?[..] {
-        [only] => Ok(only.clone()),
-        ref several => bail!(
-            "`{word}` matches {} terminals, and this command takes one; use a name from `nexus ls`",
-            several.len()
-        ),
+pub fn one_of<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<&'a T> {
+    match named(word, all)?[..] {
+        [only] => Ok(only),
+        ref several => {
+            bail!(
+                "`{word}` matches {} terminals, and this command takes one; use a name from `nexus ls`",
+                several.len()
+            )
+        }
     }
+}
+
+/// The one terminal of this machine that a word names.
+pub fn one(word: &str) -> Result<Entry> {
+    one_of(word, &terminals()?).cloned()
 }
 
 /// The terminals that these words name, each once.
 pub fn several(words: &[String], entries: &[Entry]) -> Result<Vec<Entry>> {
     let found = words.iter().map(|word| named(word, entries)).collect::<Result<Vec<_>>>()?.concat();
-    Ok(entries.iter().filter(|entry| found.iter().any(|one| one.folder == entry.folder)).cloned().collect())
+    Ok(entries.iter().filter(|entry| is_among(*entry, &found)).cloned().collect())
+}
+
+fn is_among<T: AsRef<Terminal>>(one: &T, some: &[&T]) -> bool {
+    some.iter().any(|other| other.as_ref().id == one.as_ref().id)
+}
+
+impl Fleet {
+    /// Like [`named`], but while a machine is down, a word that names nothing may mean a terminal there.
+    fn named(&self, word: &str) -> Result<Vec<&Member>> {
+        let may_be_down = !self.down.is_empty() && matching(word, &self.members)?.is_empty();
+        if may_be_down { Ok(Vec::new()) } else { named(word, &self.members) }
+    }
+
+    /// The terminals that these words name, each once.
+    pub fn several(&self, words: &[String]) -> Result<Vec<Peer>> {
+        let found = words.iter().map(|word| self.named(word)).collect::<Result<Vec<_>>>()?.concat();
+        Ok(self.members.iter().filter(|member| is_among(*member, &found)).map(|member| member.peer.clone()).collect())
+    }
 }
 
 impl Selector {
@@ -125,46 +162,43 @@ impl Selector {
             || self.kinds.contains(&kind)
     }
 
-    pub fn select(&self, entries: &[Entry]) -> Result<Vec<Target>> {
-        let words =
-            self.to.iter().map(|word| Ok((!is_group(word), named(word, entries)?))).collect::<Result<Vec<_>>>()?;
+    /// Finding no terminal is an error, unless a machine is down.
+    pub fn select(&self, fleet: &Fleet) -> Result<Vec<Target>> {
+        let all = &fleet.members;
+        if all.is_empty() && fleet.down.is_empty() {
+            bail!(NO_TERMINALS);
+        }
+        let words = self.to.iter().map(|word| Ok((!is_group(word), fleet.named(word)?))).collect::<Result<Vec<_>>>()?;
         // A mistyped name here would send to the very terminal that was to be spared.
-        let spared = |word: &String| if is_group(word) { matching(word, entries) } else { named(word, entries) };
+        let spared =
+            |word: &String| if is_group(word) || all.is_empty() { matching(word, all) } else { named(word, all) };
         let excepted = self.except.iter().map(spared).collect::<Result<Vec<_>>>()?.concat();
-        let folder =
-            |path: &PathBuf| path.canonicalize().with_context(|| format!("cannot find the folder {}", path.display()));
-        let under = self.cwd.as_ref().map(folder).transpose()?;
-        let repository = self.repo.as_ref().map(|path| {
-            git_folder(&folder(path)?)
-                .ok_or_else(|| anyhow!("{} is not in a git repository; use --cwd for a plain folder", path.display()))
-        });
-        let repository = repository.transpose()?;
-        let (own, own_id) = (own(entries), env::var(var::ID).unwrap_or_default());
+        let is_own = own_test();
 
         let (mut targets, mut left_out) = (Vec::new(), Vec::new());
-        for entry in entries {
-            let (terminal, is) = (&entry.terminal, |other: &&Entry| other.folder == entry.folder);
-            let exact = words.iter().any(|(exact, found)| *exact && found.iter().any(is));
+        for member in all {
+            let terminal = &member.peer.terminal;
+            let exact = words.iter().any(|(exact, found)| *exact && is_among(member, found));
             let wanted =
-                self.broadcasts_to(terminal.status.kind) || words.iter().any(|(_, found)| found.iter().any(is));
-            let cwd = || Path::new(&terminal.cwd).canonicalize().ok();
+                self.broadcasts_to(terminal.status.kind) || words.iter().any(|(_, found)| is_among(member, found));
             let fits = (self.programs.is_empty() || self.programs.contains(&terminal.status.program))
-                && under.as_ref().is_none_or(|under| cwd().is_some_and(|cwd| cwd.starts_with(under)))
-                && (repository.is_none() || cwd().and_then(|cwd| git_folder(&cwd)) == repository)
-                && !excepted.iter().any(is);
-            let is_own = own.iter().any(is) || terminal.id == own_id;
-            match (wanted && fits, exact || !(is_own || terminal.muted)) {
-                (true, true) => {
+                && member.inside
+                && !is_among(member, &excepted);
+            let objection = match () {
+                _ if exact => None,
+                _ if is_own(terminal) => Some("this one".into()),
+                _ => terminal.kept_from_broadcasts().map(|why| format!("{} ({why})", member.peer.label())),
+            };
+            match objection {
+                _ if !wanted || !fits => {}
+                Some(objection) => left_out.push(objection),
+                None => {
                     let for_shell = exact || self.shells || self.kinds.contains(&Kind::Shell);
-                    targets.push(Target { entry: entry.clone(), exact, for_shell });
+                    targets.push(Target { peer: member.peer.clone(), exact, for_shell });
                 }
-                (true, false) => {
-                    left_out.push(if is_own { "this one".into() } else { format!("{} (muted)", terminal.name) })
-                }
-                _ => {}
             }
         }
-        match (targets.is_empty(), left_out.is_empty()) {
+        match (targets.is_empty() && fleet.down.is_empty(), left_out.is_empty()) {
             (false, _) => Ok(targets),
             (true, true) => bail!("no terminal matches; `nexus ls` shows what each is running"),
             (true, false) => {
@@ -172,12 +206,4 @@ impl Selector {
             }
         }
     }
-}
-
-/// The folder that all worktrees of a repository share.
-fn git_folder(start: &Path) -> Option<PathBuf> {
-    let tree = start.ancestors().find(|folder| folder.join(".git").exists())?;
-    let link = fs::read_to_string(tree.join(".git")).ok();
-    let own = tree.join(link.as_deref().and_then(|text| text.trim().strip_prefix("gitdir: ")).unwrap_or(".git"));
-    own.join(fs::read_to_string(own.join("commondir")).unwrap_or_default().trim()).canonicalize().ok()
 }

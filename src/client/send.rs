@@ -3,6 +3,7 @@
 use super::{
     conversation,
     link::{self, Link, PATIENCE, Silence},
+    stop::Stop,
 };
 use crate::{
     protocol::{
@@ -13,12 +14,12 @@ use crate::{
     registry::{Entry, Ticket},
     sys,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::{io, time::Instant};
 use uuid::Uuid;
 
 /// One element of `--json`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub id: String,
     pub name: String,
@@ -31,7 +32,7 @@ pub struct Report {
     pub waited: Option<Waited>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Waited {
     pub outcome: Option<Outcome>,
     pub output: String,
@@ -71,10 +72,10 @@ pub fn terminal_of(send_id: &str) -> Option<&str> {
 }
 
 /// Who we are, for `nexus explain` and `nexus queue`.
-pub fn sender(own: Option<&Entry>) -> String {
+pub fn sender(own: Option<&Terminal>) -> String {
     let parent =
         sys::process(std::os::unix::process::parent_id() as i32).and_then(|parent| parent.argv.into_iter().next());
-    let place = own.map_or(String::new(), |entry| format!(" in terminal {}", entry.terminal.name));
+    let place = own.map_or(String::new(), |terminal| format!(" in terminal {}", terminal.name));
     let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now());
     format!("pid {}, run by {}{place}, at {now}", std::process::id(), parent.as_deref().unwrap_or("an unknown program"))
 }
@@ -132,7 +133,8 @@ impl Sent<'_> {
     }
 
     /// Waits for the end of what was sent, through the queue if it is held.
-    pub fn wait(&mut self, deadline: Option<Instant>) {
+    pub fn wait(&mut self, deadline: Option<Instant>, stop: &Stop) {
+        self.link.iter().for_each(|link| link.close_at(stop));
         let turn = match (&mut self.link, &self.report.send_id) {
             (Some(link), Some(send_id)) if self.report.receipt.result.succeeded() => self
                 .turn

@@ -1,6 +1,9 @@
 //! Waiting for a terminal to reach a state, or to print something.
 
-use super::link::{Link, Silence};
+use super::{
+    link::{Link, Silence},
+    stop::Stop,
+};
 use crate::{
     protocol::{
         state::{State, Status, Terminal},
@@ -8,7 +11,8 @@ use crate::{
     },
     registry::Entry,
 };
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
 use std::{
     str::FromStr,
     time::{Duration, Instant},
@@ -17,7 +21,8 @@ use std::{
 /// A dialog that goes by itself within this time ends no wait.
 const BLOCKED_FOR: Duration = Duration::from_millis(200);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Until {
     Ready,
     State(State),
@@ -34,14 +39,46 @@ impl FromStr for Until {
     }
 }
 
+/// A regular expression for output: `^` and `$` match at the ends of each line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Match(pub Regex);
+
+impl FromStr for Match {
+    type Err = regex::Error;
+
+    fn from_str(source: &str) -> Result<Self, regex::Error> {
+        RegexBuilder::new(source).multi_line(true).build().map(Self)
+    }
+}
+
+impl TryFrom<String> for Match {
+    type Error = regex::Error;
+
+    fn try_from(source: String) -> Result<Self, regex::Error> {
+        source.parse()
+    }
+}
+
+impl From<Match> for String {
+    fn from(pattern: Match) -> Self {
+        pattern.0.as_str().into()
+    }
+}
+
 /// With both a state and a pattern, both must hold.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Goal {
-    pub until: Vec<Until>,
-    pub pattern: Option<Regex>,
+    until: Vec<Until>,
+    pattern: Option<Match>,
 }
 
 impl Goal {
+    /// With neither, the goal is to be ready.
+    pub fn new(until: Vec<Until>, pattern: Option<Match>) -> Self {
+        Self { until: if until.is_empty() && pattern.is_none() { vec![Until::Ready] } else { until }, pattern }
+    }
+
     fn holds_in(&self, status: &Status) -> bool {
         let holds = |until: &Until| match until {
             Until::Ready => status.is_ready(),
@@ -51,6 +88,7 @@ impl Goal {
     }
 }
 
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Reached {
     pub terminal: Terminal,
     pub outcome: Outcome,
@@ -58,9 +96,10 @@ pub struct Reached {
     pub line: Option<String>,
 }
 
-pub fn wait(entry: &Entry, goal: &Goal, deadline: Option<Instant>) -> Reached {
+pub fn wait(entry: &Entry, goal: &Goal, deadline: Option<Instant>, stop: &Stop) -> Reached {
     let mut reached = Reached { terminal: entry.terminal.clone(), outcome: Outcome::Closed, line: None };
     let Ok(mut link) = Link::open(entry, &Query::Watch { output: goal.pattern.is_some() }) else { return reached };
+    link.close_at(stop);
     let (mut blocked_at, mut fresh) = (None::<Instant>, false);
     reached.outcome = loop {
         // Even with no time to wait, the present state is looked at.
@@ -72,7 +111,7 @@ pub fn wait(entry: &Entry, goal: &Goal, deadline: Option<Instant>) -> Reached {
                 reached.line = goal
                     .pattern
                     .as_ref()
-                    .and_then(|pattern| pattern.find(&text))
+                    .and_then(|pattern| pattern.0.find(&text))
                     .map(|found| line_at(&text, found.start()));
             }
             Ok(_) => {}

@@ -2,11 +2,12 @@
 
 mod file;
 mod pattern;
+mod sections;
 
 pub use file::{parse_toml, read_text};
 pub use pattern::Pattern;
+pub use sections::*;
 
-use crate::protocol::state::State;
 use directories::BaseDirs;
 use serde::Deserialize;
 use std::{
@@ -21,78 +22,9 @@ pub struct Config {
     pub detect: Detect,
     pub send: Send,
     pub title: Title,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Shell {
-    pub command: Option<String>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Detect {
-    pub cli_prompts: Vec<Pattern>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(default)]
-pub struct Send {
-    pub on_busy: BusyChoice,
-    pub risky_words: Vec<String>,
-}
-
-impl Default for Send {
-    fn default() -> Self {
-        let words = "rm sudo dd mkfs shred shutdown reboot poweroff kill killall pkill --force --hard";
-        Self { on_busy: BusyChoice::Ask, risky_words: words.split(' ').map(Into::into).collect() }
-    }
-}
-
-/// What to do about a terminal that is not ready.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum BusyChoice {
-    Ask,
-    Skip,
-    Queue,
-    Interrupt,
-    Force,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(default)]
-pub struct Title {
-    pub format: String,
-    pub icons: Icons,
-    /// Name tmux windows.
-    pub tmux: bool,
-    /// Set the terminal's own title when not in tmux.
-    pub terminal: bool,
-}
-
-impl Default for Title {
-    fn default() -> Self {
-        Self { format: "{icon} {program}".into(), icons: Icons::Emoji, tmux: true, terminal: false }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Icons {
-    Emoji,
-    Plain,
-}
-
-impl Icons {
-    pub fn of(self, state: State) -> &'static str {
-        let [green, yellow, red] = if self == Self::Emoji { ["🟢", "🟡", "🔴"] } else { ["+", "~", "!"] };
-        match state {
-            State::Idle | State::Waiting => green,
-            State::Blocked => red,
-            _ => yellow,
-        }
-    }
+    pub alerts: Alerts,
+    pub panel: Panel,
+    pub remote: Remote,
 }
 
 impl Config {
@@ -121,11 +53,23 @@ pub fn home() -> Option<PathBuf> {
     Some(BaseDirs::new()?.home_dir().into())
 }
 
+/// A path with `~` for the home folder.
+pub fn tilde(path: &str) -> String {
+    let home = home().filter(|home| home.parent().is_some());
+    let rest = home.and_then(|home| Some(Path::new(path).strip_prefix(home).ok()?.to_owned()));
+    rest.map_or(path.into(), |rest| format!("~/{}", rest.display()).trim_end_matches('/').into())
+}
+
 pub fn path() -> Option<PathBuf> {
     env_path("NEXUS_CONFIG").or_else(|| {
         let folder = env_path("XDG_CONFIG_HOME").or_else(|| Some(BaseDirs::new()?.config_dir().into()))?;
         Some(folder.join("nexus/config.toml"))
     })
+}
+
+/// The socket of the tmux server that we run under. `$TMUX` is that path, a pid and a session's number.
+pub fn tmux_socket() -> Option<String> {
+    env::var("TMUX").ok()?.rsplitn(3, ',').last().filter(|path| !path.is_empty()).map(Into::into)
 }
 
 pub fn profiles_folder() -> Option<PathBuf> {

@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod fifo;
+pub mod picture;
 pub mod probe;
 pub mod state;
 pub mod text;

@@ -1,7 +1,11 @@
 //! What a terminal publishes about itself.
 
 use serde::{Deserialize, Serialize};
-use std::{fmt, str::FromStr};
+use std::{
+    fmt,
+    str::FromStr,
+    time::{Duration, SystemTime},
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,6 +21,17 @@ pub enum State {
     Unknown,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Light {
+    Green,
+    Yellow,
+    Red,
+}
+
+impl Light {
+    pub const ALL: [Self; 3] = [Self::Green, Self::Yellow, Self::Red];
+}
+
 impl State {
     pub fn name(self) -> &'static str {
         match self {
@@ -26,6 +41,14 @@ impl State {
             Self::Thinking => "thinking",
             Self::Blocked => "blocked",
             Self::Unknown => "unknown",
+        }
+    }
+
+    pub fn light(self) -> Light {
+        match self {
+            Self::Idle | Self::Waiting => Light::Green,
+            Self::Blocked => Light::Red,
+            _ => Light::Yellow,
         }
     }
 
@@ -140,6 +163,8 @@ pub struct Terminal {
     pub shell: String,
     pub tty: String,
     pub tmux_pane: Option<String>,
+    /// The socket of the tmux server that has that pane.
+    pub tmux_socket: Option<String>,
     pub parent: Option<String>,
     #[serde(flatten)]
     pub status: Status,
@@ -152,10 +177,58 @@ pub struct Terminal {
     pub unseen: bool,
 }
 
+/// What a terminal wants of a person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Answer,
+    ReadReply,
+    ReadOutput,
+    Nothing,
+}
+
 /// How many characters of an id select a terminal.
 pub const SHORT_ID: usize = 8;
 
+impl AsRef<Self> for Terminal {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 impl Terminal {
+    /// Why only its name or id selects it for a send, if that is so.
+    pub fn kept_from_broadcasts(&self) -> Option<&'static str> {
+        self.muted.then_some("muted")
+    }
+
+    /// What else a list should say of it.
+    pub fn notes(&self) -> impl Iterator<Item = String> + use<> {
+        let notes = [
+            self.status.draft.then(|| "draft".into()),
+            self.kept_from_broadcasts().map(Into::into),
+            (self.queued > 0).then(|| format!("{} queued", self.queued)),
+            self.unseen.then(|| "unseen".into()),
+            self.status.agent_exited.then(|| "agent exited".into()),
+            (!self.tags.is_empty()).then(|| format!("@{}", self.tags.join(" @"))),
+        ];
+        notes.into_iter().flatten()
+    }
+
+    /// How long it has been in its state.
+    pub fn age(&self, now: SystemTime) -> Duration {
+        humantime::parse_rfc3339(&self.since).ok().and_then(|since| now.duration_since(since).ok()).unwrap_or_default()
+    }
+
+    /// Sorts first those that need a person: questions, then results that nobody has seen, each the oldest first.
+    pub fn urgency(&self) -> (Need, &str) {
+        match self.status.state {
+            State::Blocked => (Need::Answer, &self.since),
+            _ if self.unseen && self.status.kind != Kind::Shell => (Need::ReadReply, &self.since),
+            _ if self.unseen => (Need::ReadOutput, &self.since),
+            _ => (Need::Nothing, ""),
+        }
+    }
+
     pub fn short_id(&self) -> &str {
         self.id.get(..SHORT_ID).unwrap_or(&self.id)
     }

@@ -1,5 +1,6 @@
 //! Small text helpers for data that came from a terminal.
 
+use std::time::Duration;
 use unicode_width::UnicodeWidthChar;
 
 /// Makes untrusted text safe to print on one line: no escape, line break or change of writing direction survives.
@@ -16,10 +17,29 @@ pub fn printable(text: &str) -> String {
 
 /// Cuts text to `columns` cells, with an ellipsis if anything is lost.
 pub fn shorten(text: &str, columns: usize) -> String {
-    if text.chars().map(width).sum::<usize>() <= columns {
+    if cells(text) <= columns {
         return text.into();
     }
     format!("{}…", &text[..offset_of_column(text, columns.saturating_sub(1))])
+}
+
+/// Like [`shorten`], but keeps the end.
+pub fn shorten_start(text: &str, columns: usize) -> String {
+    shorten(&text.chars().rev().collect::<String>(), columns).chars().rev().collect()
+}
+
+/// A length of time in its largest whole unit.
+pub fn span(time: Duration) -> String {
+    match time.as_secs() {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m", seconds / 60),
+        seconds @ ..86_400 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+pub fn cells(text: &str) -> usize {
+    text.chars().map(width).sum()
 }
 
 pub fn width(c: char) -> usize {

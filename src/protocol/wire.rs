@@ -1,6 +1,7 @@
 //! Requests to a proxy and its answers. Unknown fields are ignored on both sides.
 
 use super::{
+    picture::Picture,
     probe::Probe,
     state::{Kind, State, Status, Terminal},
 };
@@ -8,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 /// The most text that one send may carry.
 pub const MAX_TEXT: usize = 1 << 20;
+
+/// The usual time between keys.
+pub const KEY_INTERVAL_MS: u64 = 50;
 
 /// Something to type. It travels in a ticket file, announced through the FIFO.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +30,13 @@ pub struct Request {
     pub chosen: Option<Chosen>,
     #[serde(default)]
     pub sender: String,
+}
+
+impl Request {
+    /// Gated, and skipped if the terminal is busy.
+    pub fn new(payload: Payload, sender: String) -> Self {
+        Self { payload, on_busy: OnBusy::Skip, alone: false, for_shell: false, chosen: None, sender }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,6 +132,16 @@ impl Delivery {
             Self::WouldSend => "would send",
             Self::WouldQueue => "would queue",
             Self::Unconfirmed => "unconfirmed",
+        }
+    }
+
+    pub fn sign(self) -> char {
+        match self {
+            Self::Skipped => '-',
+            Self::Queued => '…',
+            Self::Failed => '✗',
+            Self::Unconfirmed => '?',
+            _ => '✓',
         }
     }
 
@@ -237,6 +258,8 @@ pub enum Query {
     Read {
         part: Part,
     },
+    /// The screen with its colours, now and at each change.
+    Pictures,
     Explain,
     Record,
     Label(Label),
@@ -260,6 +283,8 @@ pub struct Label {
     pub add_tags: Vec<String>,
     pub remove_tags: Vec<String>,
     pub muted: Option<bool>,
+    /// Someone has looked at it, so it is no longer `unseen`.
+    pub seen: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -280,6 +305,7 @@ pub enum Reply {
     Receipt(Receipt),
     Turn(Turn),
     Output(String),
+    Picture(Picture),
     Explanation(Box<Explanation>),
     /// One line of an asciicast.
     Cast(String),

@@ -34,6 +34,10 @@ pub enum Interest {
         send_id: String,
         turn: bool,
     },
+    /// `sent` is the hash of the last picture that it got.
+    Pictures {
+        sent: Option<u64>,
+    },
     Recording,
     /// It only has to receive what is unsent.
     Nothing,
@@ -55,6 +59,10 @@ impl Client {
             self.unsent.push_back(b'\n');
             self.flush();
         }
+    }
+
+    pub fn is_behind(&self) -> bool {
+        !self.unsent.is_empty()
     }
 
     fn flush(&mut self) {

@@ -4,7 +4,7 @@ use crate::{
     deliver::text::slash_of,
     protocol::{
         VERSION, fifo,
-        wire::{OnBusy, Payload, Request},
+        wire::{Payload, Request},
     },
     registry::{Home, Ticket},
     sys,
@@ -45,12 +45,5 @@ pub fn receive(home: &mut Home) -> Vec<(String, Result<Request, String>)> {
 fn plain(text: String) -> Request {
     let slash = slash_of(&text, |word| Path::new(word).is_dir());
     let payload = Payload::Text { text, enter: true, slash };
-    Request {
-        payload,
-        on_busy: OnBusy::Skip,
-        alone: false,
-        for_shell: true,
-        chosen: None,
-        sender: "a line in the FIFO".into(),
-    }
+    Request { for_shell: true, ..Request::new(payload, "a line in the FIFO".into()) }
 }

@@ -1,5 +1,6 @@
 //! `nexus-shell`: the synchronous proxy around the user's shell. It moves bytes and decides nothing.
 
+mod alerter;
 pub mod args;
 mod control;
 mod inbox;
@@ -149,7 +150,7 @@ impl Start<'_> {
         let session =
             Session::new(size.ws_col, size.ws_row, root, catalog, std::mem::take(&mut config.detect.cli_prompts));
         let titles = titles::Titles::new(std::mem::take(&mut config.title), self.outer);
-        let station = Station::new(home, terminal, session, titles, profiles);
+        let station = Station::new(home, terminal, session, titles, config.alerts.clone());
         Ok(run::run(relay, station, Pid::from_raw(child.id() as i32), flags))
     }
 

@@ -10,6 +10,7 @@ use crate::{
     screen::Position,
     session::{Effect, Session},
 };
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 const MAX_TAGS: usize = 32;
 
@@ -56,6 +57,7 @@ pub fn answer(
             (session.peek(&send_id).map_or(vec![unknown], replies_about), Interest::Nothing)
         }
         (Query::Read { part }, Some(session)) => (vec![Reply::Turn(session.read(part))], Interest::Nothing),
+        (Query::Pictures, Some(_)) => (Vec::new(), Interest::Pictures { sent: None }),
         (Query::Explain, Some(session)) => {
             (vec![state(), Reply::Explanation(Box::new(session.explain(now)))], Interest::Nothing)
         }
@@ -82,5 +84,18 @@ pub fn stream_output(client: &mut Client, session: &mut Session) {
     if let Interest::Watch { output: Some(from) } = &mut client.interest {
         let output = session.output_from(std::mem::replace(from, session.screen_top())).output;
         client.tell(&Reply::Output(output));
+    }
+}
+
+/// Sends a viewer the screen if it has changed. One that is behind skips pictures.
+pub fn stream_picture(client: &mut Client, session: &Session) {
+    if matches!(client.interest, Interest::Pictures { .. }) && !client.is_behind() {
+        let picture = session.picture();
+        let shown =
+            Interest::Pictures { sent: Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(&picture)) };
+        if client.interest != shown {
+            client.interest = shown;
+            client.tell(&Reply::Picture(picture));
+        }
     }
 }

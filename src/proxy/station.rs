@@ -1,6 +1,7 @@
 //! All that a proxy does besides relaying: it feeds the session, carries out its effects, and publishes its state.
 
 use super::{
+    alerter::Alerter,
     control::{Clients, Interest},
     inbox,
     prober::Prober,
@@ -9,6 +10,7 @@ use super::{
     titles::Titles,
 };
 use crate::{
+    config,
     detect::Catalog,
     protocol::{
         clock::{Time, earliest, ms},
@@ -38,6 +40,7 @@ pub struct Station {
     prober: Prober,
     clients: Clients,
     titles: Titles,
+    alerter: Alerter,
     profiles: Option<PathBuf>,
     profiles_stamp: Vec<(PathBuf, Option<(u64, SystemTime)>)>,
     check_home_at: Option<Time>,
@@ -46,7 +49,9 @@ pub struct Station {
 }
 
 impl Station {
-    pub fn new(home: Home, terminal: Terminal, session: Session, titles: Titles, profiles: Option<PathBuf>) -> Self {
+    pub fn new(home: Home, terminal: Terminal, mut session: Session, titles: Titles, alerts: config::Alerts) -> Self {
+        let profiles = config::profiles_folder();
+        session.set_alerts(&alerts);
         Self {
             home,
             terminal,
@@ -55,6 +60,7 @@ impl Station {
             prober: Prober::default(),
             clients: Clients::default(),
             titles,
+            alerter: Alerter::new(alerts),
             profiles_stamp: profiles.as_deref().map(registry::profiles_stamp).unwrap_or_default(),
             profiles,
             check_home_at: None,
@@ -83,7 +89,7 @@ impl Station {
     }
 
     pub fn chores_due(&self) -> Option<Time> {
-        earliest(self.titles.due(), self.check_home_at)
+        earliest(earliest(self.titles.due(), self.alerter.due()), self.check_home_at)
     }
 
     pub fn due(&self) -> Option<Time> {
@@ -128,6 +134,10 @@ impl Station {
                 Effect::Cast(line) => {
                     self.clients.tell(&Reply::Cast(line), |interest| *interest == Interest::Recording)
                 }
+                Effect::Alert(alert) => {
+                    self.publish(now);
+                    self.alerter.raise(&alert, &self.terminal, now);
+                }
                 Effect::Receipt { send_id, receipt } => news.push((send_id, Reply::Receipt(receipt))),
                 Effect::Turn { send_id, turn } => news.push((send_id, Reply::Turn(turn))),
             }
@@ -154,6 +164,10 @@ impl Station {
     pub fn receive(&mut self, ready: &[bool], relay: &mut Relay, now: Time) -> bool {
         self.clients.serve(&self.home.control);
         self.answer_queries(false, relay, now);
+        // A viewer may have caught up after the last change.
+        if let Some(session) = self.session.as_ref().filter(|session| session.output_is_at_rest()) {
+            self.clients.0.iter_mut().for_each(|client| queries::stream_picture(client, session));
+        }
         for (send_id, request) in if ready[0] { inbox::receive(&mut self.home) } else { Vec::new() } {
             match request
                 .and_then(|request| self.session.as_ref().map(|_| request).ok_or(self.terminal.status.reason.clone()))
@@ -180,6 +194,7 @@ impl Station {
             let query = query.clone();
             if let Query::Label(label) = &query {
                 queries::relabel(&mut self.terminal, label);
+                self.session.iter_mut().filter(|_| label.seen).for_each(Session::mark_seen);
                 self.publish(now);
             }
             let effects =
@@ -218,14 +233,17 @@ impl Station {
 
     fn stream_output(&mut self) {
         if let Some(session) = &mut self.session {
-            self.clients.0.iter_mut().for_each(|client| queries::stream_output(client, session));
+            for client in &mut self.clients.0 {
+                queries::stream_output(client, session);
+                queries::stream_picture(client, session);
+            }
         }
     }
 
     fn publish(&mut self, now: Time) {
         let state = self.terminal.status.state;
         self.session.iter().for_each(|session| session.describe(&mut self.terminal));
-        self.terminal.tmux_pane = self.titles.pane().map(Into::into);
+        (self.terminal.tmux_socket, self.terminal.tmux_pane) = self.titles.pane().unzip();
         if self.terminal.status.state != state || self.terminal.since.is_empty() {
             self.terminal.since = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
         }
@@ -249,6 +267,7 @@ impl Station {
     }
 
     pub fn child_ended(&mut self, now: Time) {
+        self.alerter.child_ended();
         if self.titles.child_ended(now) {
             self.publish(now);
         }
@@ -263,6 +282,7 @@ impl Station {
         }
         let may_write = self.session.as_ref().is_some_and(Session::output_is_at_rest) && !relay.is_holding();
         relay.write_to_user(&self.titles.update(now, may_write));
+        relay.write_to_user(self.alerter.update(now, may_write).as_bytes());
     }
 
     /// After a panic: the terminal stays listed, and is never ready again.

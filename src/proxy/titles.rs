@@ -38,7 +38,8 @@ impl Titles {
         }
     }
 
-    pub fn pane(&self) -> Option<&str> {
+    /// The socket of our tmux server, and our pane.
+    pub fn pane(&self) -> Option<(String, String)> {
         self.tmux.as_ref().map(Tmux::pane)
     }
 

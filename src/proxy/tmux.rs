@@ -3,7 +3,10 @@
 //! The name comes from the window's `automatic-rename-format`. tmux itself then keeps a name that the user has
 //! chosen, and can pick the most urgent of the window's panes.
 
-use crate::protocol::{state::State, text::printable};
+use crate::{
+    config,
+    protocol::{state::State, text::printable},
+};
 use std::{
     env,
     io::Read,
@@ -32,6 +35,7 @@ struct Window {
 }
 
 pub struct Tmux {
+    socket: String,
     pane: String,
     outer: String,
     names_window: bool,
@@ -44,16 +48,17 @@ impl Tmux {
     /// `$TMUX_PANE` is inherited by terminals that are started from a pane, so tmux is asked whether it is ours.
     pub fn find(outer: &str, names_window: bool) -> Option<Self> {
         let is_id = |pane: &String| pane.strip_prefix('%').is_some_and(|number| number.parse::<u32>().is_ok());
-        let pane = env::var("TMUX_PANE").ok().filter(|pane| is_id(pane) && env::var_os("TMUX").is_some())?;
+        let pane = env::var("TMUX_PANE").ok().filter(is_id)?;
+        let socket = config::tmux_socket()?;
         let child = Some(spawn(&[
             vec!["display-message", "-p", "-t", &pane, "#{pane_tty}\n#{window_id}"],
             vec!["show-options", "-gwv", "automatic-rename-format"],
         ])?);
-        Some(Self { pane, outer: outer.into(), names_window, window: None, child })
+        Some(Self { socket, pane, outer: outer.into(), names_window, window: None, child })
     }
 
-    pub fn pane(&self) -> &str {
-        &self.pane
+    pub fn pane(&self) -> (String, String) {
+        (self.socket.clone(), self.pane.clone())
     }
 
     /// Collects a call that has ended. Returns false if it showed that the pane is not ours.

@@ -11,7 +11,7 @@ pub use ticket::Ticket;
 use crate::{config, protocol::state::Terminal, sys};
 use std::{
     fs::{self, DirBuilder, File, OpenOptions},
-    io,
+    io::{self, Write},
     os::unix::{
         fs::{DirBuilderExt, MetadataExt, OpenOptionsExt},
         net::UnixStream,
@@ -59,7 +59,14 @@ pub fn make_private(root: &Path) -> io::Result<()> {
     check_private(root)
 }
 
-fn private_file() -> OpenOptions {
+/// Writes a file that only the user can read. A reader, and a full disk, get the old one or the new one whole.
+pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let new = path.with_extension(format!("new-{}", uuid::Uuid::new_v4().simple()));
+    let written = private_file().open(&new).and_then(|mut file| file.write_all(bytes));
+    written.and_then(|()| sys::replace_file(&new, path)).inspect_err(|_| drop(fs::remove_file(&new)))
+}
+
+pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.write(true).create(true).mode(0o600);
     options
@@ -72,6 +79,12 @@ pub struct Entry {
     pub terminal: Terminal,
     /// `state.json` as it was, with any fields that this version does not know.
     pub json: String,
+}
+
+impl AsRef<Terminal> for Entry {
+    fn as_ref(&self) -> &Terminal {
+        &self.terminal
+    }
 }
 
 impl Entry {
@@ -94,6 +107,12 @@ impl Entry {
 
 fn open_input(folder: &Path) -> io::Result<File> {
     OpenOptions::new().write(true).custom_flags(libc::O_NONBLOCK).open(folder.join(INPUT))
+}
+
+/// The live terminal with this id.
+pub fn find(id: &str) -> Option<Entry> {
+    let is_id = id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    roots().into_iter().filter(|root| is_id && check_private(root).is_ok()).find_map(|root| Entry::read(root.join(id)))
 }
 
 /// Every live terminal, numbered ones first. Folders of dead ones are removed on the way.

@@ -1,14 +1,7 @@
 //! One character cell and how it is drawn.
 
+use crate::protocol::picture::{Colour, Run};
 use std::fmt::Write;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Colour {
-    #[default]
-    Default,
-    Indexed(u8),
-    Rgb(u8, u8, u8),
-}
 
 impl Colour {
     /// A grey well away from both black and white, as placeholders use in light and dark themes.
@@ -28,36 +21,54 @@ impl Colour {
     }
 }
 
-/// The attributes that detection needs, packed so that a cell takes eight bytes.
+/// Each half is a colour, with attributes in its top bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Style(u32);
+pub struct Style {
+    /// The text's colour, dim and inverse: all that detection looks at.
+    pub(super) ink: u32,
+    /// The background, bold, italic and underline.
+    paper: u32,
+}
 
 const INDEXED: u32 = 1 << 24;
 const RGB: u32 = 1 << 25;
 const COLOUR: u32 = (1 << 26) - 1;
 const DIM: u32 = 1 << 26;
 const INVERSE: u32 = 1 << 27;
+const BOLD: u32 = 1 << 28;
+const ITALIC: u32 = 1 << 29;
+const UNDERLINE: u32 = 1 << 30;
+
+fn unpack(half: u32) -> Colour {
+    let [_, r, g, b] = half.to_be_bytes();
+    match half & (INDEXED | RGB) {
+        INDEXED => Colour::Indexed(b),
+        RGB => Colour::Rgb(r, g, b),
+        _ => Colour::Default,
+    }
+}
 
 impl Style {
     pub fn dim(self) -> bool {
-        self.0 & DIM != 0
+        self.ink & DIM != 0
     }
 
     pub fn inverse(self) -> bool {
-        self.0 & INVERSE != 0
+        self.ink & INVERSE != 0
     }
 
     pub fn colour(self) -> Colour {
-        let [_, r, g, b] = self.0.to_be_bytes();
-        match self.0 & (INDEXED | RGB) {
-            INDEXED => Colour::Indexed(b),
-            RGB => Colour::Rgb(r, g, b),
-            _ => Colour::Default,
-        }
+        unpack(self.ink)
     }
 
-    fn set_colour(&mut self, colour: Colour) {
-        self.0 = self.0 & !COLOUR
+    /// `which` is 38 for the text and 48 for the background. An underline's colour is not kept.
+    fn set_colour(&mut self, which: u16, colour: Colour) {
+        let half = match which {
+            38 => &mut self.ink,
+            48 => &mut self.paper,
+            _ => return,
+        };
+        *half = *half & !COLOUR
             | match colour {
                 Colour::Default => 0,
                 Colour::Indexed(n) => INDEXED | u32::from(n),
@@ -71,16 +82,20 @@ impl Style {
         while let Some(param) = params.next() {
             match *param {
                 [0] => *self = Self::default(),
-                [2] => self.0 |= DIM,
-                [22] => self.0 &= !DIM,
-                [7] => self.0 |= INVERSE,
-                [27] => self.0 &= !INVERSE,
-                [n @ 30..=37] => self.set_colour(Colour::Indexed(n as u8 - 30)),
-                [n @ 90..=97] => self.set_colour(Colour::Indexed(n as u8 - 82)),
-                [39] => self.set_colour(Colour::Default),
-                [38, 5, n] => self.set_colour(Colour::Indexed(n as u8)),
-                [38, 2, .., r, g, b] => self.set_colour(Colour::Rgb(r as u8, g as u8, b as u8)),
-                // Background and underline colours are read only to get past their arguments.
+                [1] => self.paper |= BOLD,
+                [2] => self.ink |= DIM,
+                [22] => (self.ink, self.paper) = (self.ink & !DIM, self.paper & !BOLD),
+                [3] => self.paper |= ITALIC,
+                [23] => self.paper &= !ITALIC,
+                [24] | [4, 0] => self.paper &= !UNDERLINE,
+                [4, ..] => self.paper |= UNDERLINE,
+                [7] => self.ink |= INVERSE,
+                [27] => self.ink &= !INVERSE,
+                [n @ (30..=37 | 40..=47)] => self.set_colour(n / 10 * 10 + 8, Colour::Indexed(n as u8 % 10)),
+                [n @ (90..=97 | 100..=107)] => self.set_colour(n / 10 * 10 - 52, Colour::Indexed(n as u8 % 10 + 8)),
+                [n @ (39 | 49)] => self.set_colour(n - 1, Colour::Default),
+                [which, 5, n] => self.set_colour(which, Colour::Indexed(n as u8)),
+                [which, 2, .., r, g, b] => self.set_colour(which, Colour::Rgb(r as u8, g as u8, b as u8)),
                 [which @ (38 | 48 | 58)] => {
                     let mut next = || params.next().map_or(0, |param| param[0] as u8);
                     let colour = match next() {
@@ -88,23 +103,35 @@ impl Style {
                         2 => Colour::Rgb(next(), next(), next()),
                         _ => Colour::Default,
                     };
-                    if which == 38 {
-                        self.set_colour(colour);
-                    }
+                    self.set_colour(which, colour);
                 }
                 _ => {}
             }
         }
     }
 
+    /// Its attributes, by their SGR numbers.
+    fn attributes(self) -> impl Iterator<Item = u8> {
+        let all = [(1, BOLD), (2, DIM), (3, ITALIC), (4, UNDERLINE), (7, INVERSE)];
+        all.into_iter().filter(move |(_, bit)| (self.ink | self.paper) & bit != 0).map(|(number, _)| number)
+    }
+
+    pub(super) fn run(self, text: String) -> Run {
+        Run { text, colour: self.colour(), background: unpack(self.paper), attributes: self.attributes().collect() }
+    }
+
     /// Writes the SGR sequence that selects this style.
     pub(super) fn write(self, out: &mut String) {
-        out.extend(["\x1b[0", if self.dim() { ";2" } else { "" }, if self.inverse() { ";7" } else { "" }]);
-        let _ = match self.colour() {
-            Colour::Default => write!(out, "m"),
-            Colour::Indexed(n) => write!(out, ";38;5;{n}m"),
-            Colour::Rgb(r, g, b) => write!(out, ";38;2;{r};{g};{b}m"),
-        };
+        out.push_str("\x1b[0");
+        out.extend(self.attributes().flat_map(|number| [';', char::from(b'0' + number)]));
+        for (which, half) in [(38, self.ink), (48, self.paper)] {
+            let _ = match unpack(half) {
+                Colour::Default => Ok(()),
+                Colour::Indexed(n) => write!(out, ";{which};5;{n}"),
+                Colour::Rgb(r, g, b) => write!(out, ";{which};2;{r};{g};{b}"),
+            };
+        }
+        out.push('m');
     }
 }
 
@@ -115,7 +142,7 @@ pub struct Cell {
 }
 
 impl Cell {
-    pub const BLANK: Self = Self { ch: ' ', style: Style(0) };
+    pub const BLANK: Self = Self { ch: ' ', style: Style { ink: 0, paper: 0 } };
     /// The character in the right half of a wide one.
     pub const SPACER: char = '\0';
 

@@ -10,11 +10,12 @@ mod skim;
 #[cfg(test)]
 mod tests;
 
-pub use cell::{Cell, Colour};
+pub use crate::protocol::picture::Colour;
+pub use cell::Cell;
 pub use modes::{Modes, Report, Reports};
 pub use row::Row;
 
-use crate::protocol::text::offset_of_column;
+use crate::protocol::{picture::Run, text::offset_of_column};
 use escapes::Terminal;
 use grid::Grid;
 use std::{
@@ -267,10 +268,17 @@ impl Screen {
         for (y, row) in self.terminal.grid.rows.iter().enumerate().skip(first) {
             for (x, cell) in row.cells().iter().enumerate().filter(|(_, cell)| !cell.is_blank()) {
                 let ch = if cell.ch.is_ascii_digit() { '0' } else { cell.ch };
-                (x as u16, y as u16, ch, cell.style).hash(&mut hasher);
+                (x as u16, y as u16, ch, cell.style.ink).hash(&mut hasher);
             }
         }
         hasher.finish()
+    }
+
+    /// The rows with their styles, down to the last that has text.
+    pub fn runs(&self) -> Vec<Vec<Run>> {
+        let rows = &self.terminal.grid.rows;
+        let used = rows.iter().rposition(|row| !row.is_blank()).map_or(0, |y| y + 1);
+        rows.range(..used).map(|row| row.runs().map(|(style, text)| style.run(text)).collect()).collect()
     }
 
     /// Output that brings a fresh terminal of this size to the present picture.
@@ -278,7 +286,10 @@ impl Screen {
         let mut out = String::from(if self.modes().alt_screen { "\x1b[?1049h" } else { "" });
         for (y, row) in self.terminal.grid.rows.iter().enumerate().filter(|(_, row)| !row.cells().is_empty()) {
             let _ = write!(out, "\x1b[{}H", y + 1);
-            row.write_styled(&mut out);
+            for (style, text) in row.runs() {
+                style.write(&mut out);
+                out.push_str(&text);
+            }
         }
         let (grid, (x, y)) = (&self.terminal.grid, self.cursor());
         let _ = write!(out, "\x1b[{};{}r\x1b[{};{}H", grid.region.start + 1, grid.region.end, y + 1, x + 1);

@@ -59,14 +59,14 @@ impl Row {
         self.accents.iter().filter(move |accent| accent.0 == x).map(|accent| accent.1)
     }
 
-    /// Appends the escape sequences and text that draw this row.
-    pub(super) fn write_styled(&self, out: &mut String) {
-        let mut x = 0;
-        for run in self.cells.chunk_by(|a, b| a.style == b.style) {
-            run[0].style.write(out);
-            self.write_text(x..x + run.len(), out);
-            x += run.len();
-        }
+    /// The row's text, in pieces of one style.
+    pub(super) fn runs(&self) -> impl Iterator<Item = (Style, String)> {
+        self.cells.chunk_by(|a, b| a.style == b.style).scan(0, |x, run| {
+            let mut text = String::new();
+            self.write_text(*x..*x + run.len(), &mut text);
+            *x += run.len();
+            Some((run[0].style, text))
+        })
     }
 
     pub(super) fn clear(&mut self) {

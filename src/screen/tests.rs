@@ -94,3 +94,16 @@ fn a_repaint_gives_the_same_picture() {
         (second.fingerprint(0), second.cursor(), second.modes())
     );
 }
+
+#[test]
+fn a_picture_keeps_backgrounds_and_attributes() {
+    use super::Colour::{Default, Indexed, Rgb};
+    let first = screen(10, 3, "\x1b[1;4;91;42ma\x1b[22;24;3;39;48:2::1:2:3mb\x1b[0;105;58;5;1mc");
+    let runs = first.runs().concat();
+    let styles: Vec<_> = runs.iter().map(|run| (run.colour, run.background, &run.attributes[..])).collect();
+    assert_eq!(
+        styles,
+        [(Indexed(9), Indexed(2), &[1, 4][..]), (Default, Rgb(1, 2, 3), &[3]), (Default, Indexed(13), &[])]
+    );
+    assert_eq!(screen(10, 3, &first.repaint()).runs(), [runs]);
+}

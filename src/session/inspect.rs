@@ -4,6 +4,7 @@ use super::{Session, cast};
 use crate::{
     protocol::{
         clock::Time,
+        picture::Picture,
         state::{Kind, State},
         text::printable,
         wire::{Explanation, Outcome, Part, Receipt, Turn},
@@ -31,6 +32,13 @@ impl Session {
         turn.look(self.detector.verdict(), &self.screen);
         let report = turn.report(&self.screen, from);
         Turn { outcome: report.outcome.or(self.told_blocked.then_some(Outcome::Blocked)), ..report }
+    }
+
+    pub fn picture(&self) -> Picture {
+        Picture {
+            rows: self.screen.runs(),
+            dialog: self.verdict().status.dialog.as_ref().map(|dialog| dialog.id.clone()),
+        }
     }
 
     pub fn output_is_at_rest(&self) -> bool {

@@ -1,5 +1,6 @@
 //! One terminal as a pure state machine: `step(event, now)` gives effects. The proxy and replay both drive this.
 
+mod alerts;
 pub mod cast;
 mod inspect;
 mod keyboard;
@@ -9,22 +10,26 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod turns;
+mod typed;
+
+pub use alerts::Alert;
 
 use crate::{
-    config::Pattern,
-    deliver::{Action, Courier, View},
-    detect::{Catalog, Detector, Root, Verdict, asks_for_secret},
+    config::{self, Pattern},
+    deliver::Courier,
+    detect::{Catalog, Detector, Root, Verdict},
     hooks::{Mark, Prompt, Step},
-    input::{Classifier, Input},
     protocol::{
         clock::{Clock, Time},
         state::{Kind, State, Terminal},
-        wire::{self, Cancel, Delivery, Held, Outcome, Receipt, Request},
+        wire::{self, Cancel, Held, Outcome, Receipt, Request},
     },
-    screen::{Position, Screen},
+    screen::Screen,
 };
+use alerts::Alerts;
 use cast::{Kernel, OutputEvents};
-use keyboard::{Keyboard, Token};
+use keyboard::Keyboard;
 use ledger::Ledger;
 use schedule::Schedule;
 use turn::Turn;
@@ -68,6 +73,7 @@ pub enum Effect {
         turn: wire::Turn,
     },
     Cast(String),
+    Alert(Alert),
 }
 
 pub struct Session {
@@ -81,7 +87,9 @@ pub struct Session {
     kernel: Kernel,
     epoch_ms: u64,
     turn: Option<Turn>,
+    turn_began: Time,
     told_blocked: bool,
+    alerts: Alerts,
     ledger: Ledger,
     boundaries: u64,
     continuing: bool,
@@ -103,7 +111,9 @@ impl Session {
             kernel: Kernel::default(),
             epoch_ms: 0,
             turn: None,
+            turn_began: Time::ZERO,
             told_blocked: false,
+            alerts: Alerts::default(),
             ledger: Ledger::default(),
             boundaries: 0,
             continuing: false,
@@ -147,6 +157,14 @@ impl Session {
 
     pub fn set_catalog(&mut self, catalog: Catalog) {
         self.detector.catalog = catalog;
+    }
+
+    pub fn set_alerts(&mut self, settings: &config::Alerts) {
+        self.alerts = Alerts::new(settings);
+    }
+
+    pub fn mark_seen(&mut self) {
+        self.unseen = false;
     }
 
     pub fn set_recording(&mut self, on: bool) {
@@ -239,7 +257,7 @@ impl Session {
         }
         let is_open = self.turn.as_ref().is_some_and(Turn::awaits_marks);
         if matches!(mark.step, Step::Command(_)) && !is_open {
-            self.begin_turn(Turn::of_shell(&self.screen));
+            self.begin_turn(Turn::of_shell(&self.screen), now);
         }
         match (&mark.step, self.turn.as_mut().filter(|turn| turn.awaits_marks())) {
             (Step::Command(_), Some(turn)) => turn.command_started(&self.screen),
@@ -248,94 +266,6 @@ impl Session {
         }
         self.detector.mark(mark, &self.screen);
         self.schedule.watch_closely(now, schedule::AFTER_MARK);
-    }
-
-    /// `holding` is whether these were kept from the program so far.
-    fn user_input(&mut self, tokens: Vec<Token>, holding: bool, now: Time) {
-        let mut interrupted = false;
-        for (input, bytes) in tokens {
-            if holding && input == Input::Interrupt {
-                self.effects.push(Effect::DropBacklog);
-                interrupted = true;
-            } else if holding && input.is_key() {
-                self.keyboard.hold((input, bytes), now);
-                continue;
-            }
-            self.user_token(input, &bytes, now);
-            self.effects.extend(holding.then_some(Effect::Write(bytes)));
-        }
-        if interrupted {
-            self.abort("Ctrl-C was pressed there", now);
-        }
-    }
-
-    fn user_token(&mut self, input: Input, bytes: &[u8], now: Time) {
-        if let Input::Focus(focused) = input {
-            self.focused = Some(focused);
-        }
-        self.unseen &= !input.is_key() && input != Input::Focus(true);
-        let verdict = self.detector.verdict();
-        let by_marks = verdict.status.kind == Kind::Shell && verdict.status.hooked;
-        if input == Input::Enter && verdict.status.state.at_input() && verdict.status.draft && !by_marks {
-            let text = self.detector.typed_line().or(verdict.input.clone()).unwrap_or_default();
-            self.begin_turn(self.new_turn(&text));
-        }
-        self.token(input, bytes, now);
-    }
-
-    /// Input that has reached the program, from anyone.
-    fn token(&mut self, input: Input, bytes: &[u8], now: Time) {
-        if self.recording.is_some()
-            && !(self.at_secret_prompt() && input.is_key() && !matches!(input, Input::Enter | Input::Interrupt))
-        {
-            self.record(|| cast::event(now, "i", &String::from_utf8_lossy(bytes)));
-        }
-        let verdict = self.detector.verdict();
-        if input == Input::Enter && verdict.agent().is_some() {
-            self.schedule.watch_closely(now, schedule::AFTER_SUBMIT);
-        }
-        let stops = input == Input::Interrupt || input == Input::Escape && verdict.agent().is_some();
-        if let Some(turn) = self.turn.as_mut().filter(|_| stops && !verdict.status.state.at_input()) {
-            turn.interrupted = true;
-        }
-        self.detector.input(input, bytes, now);
-    }
-
-    fn at_secret_prompt(&self) -> bool {
-        let (probe, question) = (&self.kernel.probe, &self.verdict().question);
-        probe.canonical && !probe.echo
-            || question.as_ref().is_some_and(|q| q.secret)
-            || asks_for_secret(&self.screen.before_cursor())
-    }
-
-    fn new_turn(&self, text: &str) -> Turn {
-        let pids = self.kernel.probe.processes.iter().map(|process| process.pid).collect();
-        Turn::begin(text, self.verdict(), &self.screen, pids, self.epoch_ms)
-    }
-
-    fn begin_turn(&mut self, turn: Turn) {
-        self.end_turn(None);
-        self.turn = Some(turn);
-    }
-
-    fn end_turn(&mut self, outcome: Option<Outcome>) {
-        if let Some(turn) = self.turn.as_mut().filter(|turn| turn.outcome.is_none()) {
-            turn.look(self.detector.verdict(), &self.screen);
-            let outcome = turn.finish(outcome, &self.screen);
-            self.announce(outcome);
-        }
-    }
-
-    fn announce(&mut self, outcome: Outcome) {
-        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.send_ids.is_empty()) else { return };
-        turn.look(self.detector.verdict(), &self.screen);
-        let report = wire::Turn { outcome: Some(outcome), ..turn.report(&self.screen, Position::default()) };
-        for send_id in &turn.send_ids {
-            if outcome != Outcome::Blocked {
-                self.ledger.update(send_id, |entry| entry.turn = Some(report.clone()));
-            }
-            self.effects.push(Effect::Turn { send_id: send_id.clone(), turn: report.clone() });
-        }
     }
 
     fn judge(&mut self, backlog: bool, now: Time) {
@@ -352,94 +282,14 @@ impl Session {
         let mid_input = self.keyboard.is_mid_input();
         let verdict =
             self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, mid_input || backlog, &mut clock);
-        let settled = !self.courier.holds_keys();
-        let outcome = self.turn.as_mut().and_then(|turn| turn.follow(verdict, &self.screen, settled, &mut clock));
-        let told = std::mem::replace(&mut self.told_blocked, outcome == Some(Outcome::Blocked));
-        if let Some(outcome) = outcome.filter(|&outcome| outcome != Outcome::Blocked || !told) {
-            self.unseen |= outcome != Outcome::Blocked && self.focused != Some(true);
-            self.announce(outcome);
-        }
+        self.effects.extend(self.alerts.follow(verdict.status.state == State::Blocked, &mut clock).map(Effect::Alert));
+        self.follow_turn(&mut clock);
         self.advance_delivery(backlog, &mut clock);
         let (verdict, hurry) = (self.verdict(), self.courier.is_active());
         let hurry = hurry || verdict.soon && verdict.status.kind == Kind::Shell;
         // An agent paints whatever changes; for the rest, the kernel may have news at any time.
         let keep_probing = hurry || verdict.soon || !verdict.status.ready && verdict.agent().is_none();
         self.schedule.judged(now, clock.wake, keep_probing, hurry);
-    }
-
-    fn advance_delivery(&mut self, backlog: bool, clock: &mut Clock) {
-        let (mut actions, was_holding) = (Vec::new(), self.holds_keys());
-        let view = View {
-            verdict: self.detector.verdict(),
-            screen: &self.screen,
-            probe: &self.kernel.probe,
-            backlog,
-            mid_input: self.keyboard.is_mid_input(),
-            focused: self.focused,
-            output_at: self.detector.output_at(),
-            marked: self.detector.shell().hooked,
-            boundaries: self.boundaries,
-            continuing: self.continuing,
-        };
-        self.courier.advance(&view, clock, &mut actions);
-        self.perform(actions, clock.now);
-        if was_holding && !self.holds_keys() {
-            self.release_keys(clock.now);
-            clock.wake_at(clock.now);
-        }
-    }
-
-    fn abort(&mut self, cause: &str, now: Time) {
-        let mut actions = Vec::new();
-        self.courier.abort(cause, &mut actions);
-        self.perform(actions, now);
-        self.release_keys(now);
-    }
-
-    fn release_keys(&mut self, now: Time) {
-        let (tokens, unfinished) = self.keyboard.release();
-        for (input, bytes) in tokens {
-            self.user_token(input, &bytes, now);
-            self.effects.push(Effect::Write(bytes));
-        }
-        self.effects.push(Effect::Write(unfinished));
-    }
-
-    fn perform(&mut self, actions: Vec<Action>, now: Time) {
-        for action in actions {
-            match action {
-                Action::Write(bytes) => {
-                    let (mut classifier, mut tokens) = (Classifier::default(), Vec::new());
-                    classifier.feed(&bytes, |input, bytes| tokens.push((input, bytes.to_vec())));
-                    classifier.give_up(|input, bytes| tokens.push((input, bytes.to_vec())));
-                    tokens.iter().for_each(|(input, bytes)| self.token(*input, bytes, now));
-                    self.effects.push(Effect::Write(bytes));
-                    self.schedule.touch(now);
-                }
-                Action::Submitting { send_id, text } => {
-                    self.detach(&send_id);
-                    // Text forced into work or a question belongs to the turn that is under way.
-                    let joins = self.turn.as_ref().is_some_and(|turn| turn.outcome.is_none())
-                        && !self.verdict().status.state.at_input();
-                    if !joins || self.verdict().status.state == State::Blocked && self.verdict().input.is_some() {
-                        self.begin_turn(self.new_turn(&text));
-                    }
-                    self.turn.iter_mut().for_each(|turn| turn.send_ids.push(send_id.clone()));
-                }
-                Action::Receipt { send_id, receipt } => {
-                    if receipt.result == Delivery::Unconfirmed {
-                        self.detach(&send_id);
-                    }
-                    self.ledger.update(&send_id, |entry| entry.receipt = Some(receipt.clone()));
-                    self.effects.push(Effect::Receipt { send_id, receipt });
-                }
-            }
-        }
-    }
-
-    /// The current turn is not this send's after all.
-    fn detach(&mut self, send_id: &str) {
-        self.turn.iter_mut().for_each(|turn| turn.send_ids.retain(|id| id != send_id));
     }
 
     fn close(&mut self, now: Time) {

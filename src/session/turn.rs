@@ -45,7 +45,7 @@ pub struct Turn {
     left: bool,
     pub interrupted: bool,
     blocked_since: Option<Time>,
-    exit_code: Option<i32>,
+    pub exit_code: Option<i32>,
     pub outcome: Option<Outcome>,
 }
 
@@ -98,6 +98,11 @@ impl Turn {
     /// Whether it belongs to a shell and has not reached its end mark.
     pub fn awaits_marks(&self) -> bool {
         self.kind == Kind::Shell && self.end.is_none()
+    }
+
+    /// Whether it belongs to a shell that has reported no exit status for it.
+    pub fn awaits_status(&self) -> bool {
+        self.kind == Kind::Shell && self.exit_code.is_none()
     }
 
     pub fn command_started(&mut self, screen: &Screen) {

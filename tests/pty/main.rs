@@ -6,10 +6,13 @@ mod commands;
 mod delivery;
 mod detection;
 mod fifo;
+mod fleet;
 mod hooks;
+mod hosts;
 mod invisible;
 mod lifecycle;
 mod lockout;
+mod panel;
 mod recordings;
 mod sshd;
 #[path = "../support/mod.rs"]

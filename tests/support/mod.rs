@@ -2,11 +2,15 @@
 // Each test target uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod lines;
 pub mod rig;
+mod sshd;
 mod term;
 mod tmux;
 mod world;
 
+pub use lines::Lines;
+pub use sshd::Sshd;
 pub use term::Term;
 pub use tmux::Tmux;
 pub use world::{Ran, World};
@@ -22,7 +26,9 @@ pub const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
 pub const NEXUS_SHELL: &str = env!("CARGO_BIN_EXE_nexus-shell");
 
 /// Only ever reached by a failure, so it can be generous to a loaded machine.
-const DEADLINE: Duration = Duration::from_secs(90);
+fn deadline() -> Duration {
+    Duration::from_secs(std::env::var("NEXUS_TEST_PATIENCE").map_or(90, |seconds| seconds.parse().unwrap()))
+}
 
 /// Waits until `look` gives a value. Its last error describes the failure.
 #[track_caller]
@@ -31,7 +37,7 @@ pub fn until<T>(what: &str, mut look: impl FnMut() -> Result<T, String>) -> T {
     loop {
         match look() {
             Ok(value) => return value,
-            Err(seen) => assert!(start.elapsed() < DEADLINE, "gave up waiting until {what}:\n{seen}"),
+            Err(seen) => assert!(start.elapsed() < deadline(), "gave up waiting until {what}:\n{seen}"),
         }
         thread::sleep(Duration::from_millis(5).max(start.elapsed() / 100));
     }

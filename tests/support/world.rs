@@ -1,4 +1,4 @@
-use super::{DEADLINE, NEXUS_SHELL, Term, has, signal, until};
+use super::{NEXUS_SHELL, Term, deadline, has, signal, until};
 use nix::{
     sys::signal::{Signal, killpg},
     unistd::Pid,
@@ -42,7 +42,7 @@ impl Ran {
             signal(&pid.into(), Signal::SIGKILL);
             receiver.recv().unwrap()
         };
-        receiver.recv_timeout(DEADLINE).unwrap_or_else(overdue).into()
+        receiver.recv_timeout(deadline()).unwrap_or_else(overdue).into()
     }
 
     #[track_caller]

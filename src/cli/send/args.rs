@@ -1,8 +1,8 @@
 //! The arguments of `nexus-send`, and the text that they give.
 
 use crate::{
-    cli::{duration, exit, exit::Usage},
-    client::select::Selector,
+    cli::{duration, exit, exit::Usage, hosts::Hosts},
+    client::{call::Folders, select::Selector},
     config::BusyChoice,
     deliver::text::{normalise, slash_of},
     input::parse_keys,
@@ -70,6 +70,8 @@ pub struct Args {
     /// Leave these out; written like --to
     #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets")]
     except: Vec<String>,
+    #[command(flatten)]
+    pub hosts: Hosts,
 
     /// What to do about one that is not ready [default: ask on a terminal, else skip]
     #[arg(long, value_name = "WHAT", group = "busy", help_heading = "Busy terminals")]
@@ -151,10 +153,13 @@ impl Args {
             shells: self.shells,
             kinds: self.kind.clone(),
             programs: self.program.clone(),
-            cwd: self.cwd.clone(),
-            repo: self.repo.clone(),
+
             except: self.except.clone(),
         })
+    }
+
+    pub fn folders(&self) -> Folders {
+        Folders { cwd: self.cwd.clone(), repo: self.repo.clone() }
     }
 
     pub fn payload(&self) -> Result<Payload> {

@@ -3,9 +3,12 @@
 use super::Args;
 use crate::{
     cli::print,
-    client::send::{Report, Waited},
+    client::{
+        machine::Peer,
+        plan::Plan,
+        send::{Report, Waited},
+    },
     protocol::{
-        state::Terminal,
         text::printable,
         wire::{Delivery, Outcome},
     },
@@ -16,45 +19,57 @@ use std::{
     time::Duration,
 };
 
-pub fn print(reports: &[Report], args: &Args) {
+pub struct Row {
+    pub label: String,
+    /// The other machine that it is on.
+    pub host: Option<String>,
+    pub report: Report,
+}
+
+impl Row {
+    pub fn new(peer: &Peer, report: Report) -> Self {
+        Self { label: peer.label(), host: peer.machine.host().map(Into::into), report }
+    }
+}
+
+pub fn print(rows: &[Row], args: &Args) {
     if args.json {
-        return print::json(&reports);
+        return print::json(&rows.iter().map(|row| &row.report).collect::<Vec<_>>());
     }
     if !args.wait || args.dry_run {
-        return lines(reports).iter().filter(|_| !args.quiet).for_each(print::line);
+        return lines(rows.iter().filter(|_| !args.quiet)).iter().for_each(print::line);
     }
     // Standard output is for the output alone.
-    for (index, (report, waited)) in reports
-        .iter()
-        .filter_map(|report| Some((report, report.waited.as_ref()?)))
-        .filter(|pair| pair.1.outcome.is_some())
-        .enumerate()
-    {
-        if reports.len() > 1 {
-            print::line(format_args!("{}── {} ──", if index > 0 { "\n" } else { "" }, printable(&report.name)));
+    let outputs = rows.iter().filter_map(|row| Some((row, row.report.waited.as_ref()?)));
+    for (index, (row, waited)) in outputs.filter(|pair| pair.1.outcome.is_some()).enumerate() {
+        if rows.len() > 1 {
+            print::line(format_args!("{}── {} ──", if index > 0 { "\n" } else { "" }, printable(&row.label)));
         }
         print::text(&waited.output);
     }
     let is_plain_success =
-        |report: &&Report| report.waited.as_ref().is_some_and(|w| w.outcome == Some(Outcome::Done) && !w.truncated);
-    let notable: Vec<_> = reports.iter().filter(|report| !is_plain_success(report) && !args.quiet).cloned().collect();
-    lines(&notable).iter().for_each(print::note);
+        |row: &Row| row.report.waited.as_ref().is_some_and(|w| w.outcome == Some(Outcome::Done) && !w.truncated);
+    lines(rows.iter().filter(|row| !is_plain_success(row) && !args.quiet)).iter().for_each(print::note);
 }
 
-fn lines(reports: &[Report]) -> Vec<String> {
-    let row = |report: &Report| {
-        let (sign, word, detail) = summary(report);
-        vec![format!("{sign} {}", report.name), word.into(), detail]
+fn lines<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<String> {
+    let cells = |row: &Row| {
+        let (sign, word, detail) = summary(&row.report, row.host.as_deref());
+        vec![format!("{sign} {}", row.label), word.into(), detail]
     };
-    print::table(&reports.iter().map(row).collect::<Vec<_>>(), None)
+    print::table(&rows.map(cells).collect::<Vec<_>>(), None)
 }
 
-fn summary(report: &Report) -> (char, &'static str, String) {
+fn summary(report: &Report, host: Option<&str>) -> (char, &'static str, String) {
     let (receipt, send_id) = (&report.receipt, report.send_id.as_deref().unwrap_or(""));
+    let there = host.map_or(String::new(), |host| format!(" on {host}"));
     if let Some(Waited { outcome: Some(outcome), truncated, exit_code, .. }) = &report.waited {
         let detail = match (outcome, exit_code) {
-            (Outcome::Blocked, _) => format!("it needs an answer; after that, `nexus output {send_id}` has the rest"),
-            (Outcome::Timeout, _) => format!("it goes on; `nexus output {send_id}` has the rest"),
+            (Outcome::Blocked, _) => {
+                format!("it needs an answer; after that, `nexus output {send_id}`{there} has the rest")
+            }
+            (Outcome::Timeout, _) => format!("it goes on; `nexus output {send_id}`{there} has the rest"),
+            (Outcome::Closed, _) if host.is_some() => "the program, its terminal or the connection has gone".into(),
             (Outcome::Closed, _) => "the program or its terminal has gone".into(),
             (Outcome::Error, Some(code)) => format!("exit code {code}"),
             (Outcome::Error, None) => "the turn ended in an error".into(),
@@ -63,39 +78,38 @@ fn summary(report: &Report) -> (char, &'static str, String) {
         };
         return (if *outcome == Outcome::Done { '✓' } else { '✗' }, outcome.name(), detail);
     }
-    let (sign, detail) = match receipt.result {
-        Delivery::Skipped => ('-', format!("{} ({})", receipt.state, receipt.reason)),
-        Delivery::Queued => ('…', format!("as {send_id} ({})", receipt.reason)),
-        Delivery::Failed => ('✗', receipt.reason.clone()),
-        Delivery::Unconfirmed => ('?', format!("{}; look before you send again", receipt.reason)),
-        _ => ('✓', receipt.reason.clone()),
+    let detail = match receipt.result {
+        Delivery::Skipped => format!("{} ({})", receipt.state, receipt.reason),
+        Delivery::Queued => format!("as {send_id} ({})", receipt.reason),
+        Delivery::Unconfirmed => format!("{}; look before you send again", receipt.reason),
+        _ => receipt.reason.clone(),
     };
-    (sign, receipt.result.name(), detail)
+    (receipt.result.sign(), receipt.result.name(), detail)
 }
 
 /// A live line for each terminal while `--wait` waits.
 pub struct Progress(Vec<ProgressBar>);
 
 impl Progress {
-    pub fn new<'a>(terminals: impl Iterator<Item = &'a Terminal>, args: &Args) -> Self {
+    pub fn new(plans: &[Plan], args: &Args) -> Self {
         if !args.wait || args.quiet || !io::stderr().is_terminal() {
             return Self(Vec::new());
         }
         let all = MultiProgress::new();
         let style = ProgressStyle::with_template("{spinner} {prefix}  {elapsed}  {wide_msg}")
             .unwrap_or(ProgressStyle::default_spinner());
-        let bar = |terminal: &Terminal| {
-            let bar =
-                all.add(ProgressBar::new_spinner().with_style(style.clone()).with_prefix(printable(&terminal.name)));
+        let bar = |plan: &Plan| {
+            let bar = all
+                .add(ProgressBar::new_spinner().with_style(style.clone()).with_prefix(printable(&plan.peer.label())));
             bar.enable_steady_tick(Duration::from_millis(120));
             bar
         };
-        Self(terminals.map(bar).collect())
+        Self(plans.iter().map(bar).collect())
     }
 
     pub fn show(&self, index: usize, report: &Report) {
         let Some(bar) = self.0.get(index) else { return };
-        bar.set_message(summary(report).1);
+        bar.set_message(summary(report, None).1);
         if report.waited.is_some() {
             bar.finish();
         }

@@ -1,0 +1,35 @@
+//! `--host`, for the commands that reach other machines.
+
+use super::print;
+use crate::{
+    client::{call::Folders, fleet::Fleet, machine::Machine},
+    config::Config,
+};
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Hosts {
+    /// On this machine, through ssh, in place of here; repeatable, or with commas; `local` is here
+    #[arg(long = "host", value_name = "H", value_delimiter = ',', value_parser = check, help_heading = "Targets")]
+    hosts: Vec<String>,
+}
+
+impl Hosts {
+    pub fn machines(&self, config: &Config) -> Vec<Machine> {
+        Machine::all(&self.hosts, &config.remote)
+    }
+
+    /// For a command that needs no other setting.
+    pub fn survey(&self) -> Result<Fleet> {
+        let config = if self.hosts.is_empty() { Config::default() } else { print::load_config() };
+        Fleet::survey(&self.machines(&config), &Folders::default())
+    }
+}
+
+fn check(host: &str) -> Result<String, &'static str> {
+    let is_name =
+        !host.is_empty() && !host.starts_with('-') && !host.contains(|c: char| c.is_whitespace() || c.is_control());
+    is_name
+        .then(|| host.into())
+        .ok_or("write a host as you would for ssh, such as `box` or `me@box`; options go in ~/.ssh/config")
+}

@@ -1,0 +1,59 @@
+//! `nexus jump`.
+
+use super::{exit::Exit, print};
+use crate::{
+    client::{fleet::Fleet, jump::jump, machine::Peer, select},
+    protocol::{state::Need, text::printable},
+};
+use anyhow::{Context, Result};
+use std::{env, process::Command};
+
+/// Go to the tmux pane that needs a person
+///
+/// That is the next one that is blocked, the longest blocked first; else the one whose result has gone unseen longest.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Go to this terminal: a name, or 8 or more characters of an id
+    target: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let fleet = Fleet::here()?;
+    let peer = match &args.target {
+        Some(word) => &select::one_of(word, &fleet.members)?.peer,
+        None => neediest(fleet.members.iter().map(|member| &member.peer).collect())
+            .context("no other terminal needs you")?,
+    };
+    if let Some(command) = jump(peer)? {
+        print::note(printable(&format!(
+            "{} is now the current pane of its session; to go there, run: {command}",
+            peer.label()
+        )));
+    }
+    Ok(Exit::Done)
+}
+
+fn neediest(mut peers: Vec<&Peer>) -> Option<&Peer> {
+    let (here, socket) = (current_pane(), crate::config::tmux_socket());
+    let is_here =
+        |peer: &Peer| here.is_some() && (&peer.terminal.tmux_pane, &peer.terminal.tmux_socket) == (&here, &socket);
+    let own = select::own().map(|terminal| terminal.id);
+    peers.retain(|peer| {
+        peer.terminal.urgency().0 != Need::Nothing && (is_here(peer) || Some(&peer.terminal.id) != own.as_ref())
+    });
+    peers.sort_by_key(|peer| (peer.terminal.tmux_pane.is_none(), peer.terminal.urgency()));
+    // From one question the way leads to the next, so that jumping again visits them all.
+    let questions =
+        peers.iter().take_while(|peer| peer.terminal.urgency().0 == Need::Answer && peer.terminal.tmux_pane.is_some());
+    let questions = questions.count();
+    let after = peers[..questions].iter().position(|peer| is_here(peer)).map_or(0, |at| at + 1);
+    peers[..questions].rotate_left(after);
+    peers.into_iter().find(|peer| !is_here(peer))
+}
+
+/// A key binding has no `$TMUX_PANE` of its own, so tmux is asked.
+fn current_pane() -> Option<String> {
+    env::var_os("TMUX")?;
+    let shown = Command::new("tmux").args(["display-message", "-p", "#{pane_id}"]).output().ok()?;
+    Some(String::from_utf8_lossy(&shown.stdout).trim().into())
+}

@@ -1,0 +1,64 @@
+//! `nexus watch`.
+
+use super::{exit::Exit, hosts::Hosts, print};
+use crate::{
+    client::{
+        fleet::{self, News},
+        watch::Event,
+    },
+    protocol::{state::Terminal, text::printable},
+};
+use anyhow::{Result, bail};
+use serde::Serialize;
+use std::{collections::HashMap, sync::mpsc};
+
+/// Print every terminal, and then each change, until Ctrl-C
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print a JSON object a line: those of `nexus ls`, with an "event"
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    hosts: Hosts,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    event: Event,
+    #[serde(flatten)]
+    terminal: &'a Terminal,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let config = print::load_config();
+    let (machines, (sender, all_news)) = (args.hosts.machines(&config), mpsc::channel());
+    fleet::watch(&machines, move |news| drop(sender.send(news)));
+    let mut shown = HashMap::new();
+    for news in all_news {
+        match news {
+            News::Terminal { event, peer, .. } if args.json => print::json(&Line { event, terminal: &peer.terminal }),
+            News::Terminal { event, peer, .. } => {
+                let (terminal, status) = (&peer.terminal, &peer.terminal.status);
+                let light = config.title.icons.of(status.state);
+                let text = printable(&format!("{:<12}  {light} {:<8}  {}", peer.label(), status.word(), status.reason));
+                // Other fields change more often than a person cares to read.
+                let is_new = shown.insert(terminal.id.clone(), text.clone()).as_ref() != Some(&text);
+                if event == Event::Closed {
+                    shown.remove(&terminal.id);
+                    print::line(format_args!("{:<7}  {}", event.name(), printable(&peer.label())));
+                } else if is_new || event != Event::Changed {
+                    print::line(format_args!("{:<7}  {text}", event.name()));
+                }
+            }
+            News::Down(machine, down) if machines.len() == 1 && machine.host().is_none() => bail!(down.reason),
+            News::Down(_, down) if args.json => {
+                let mut object = down.json();
+                object["event"] = "unreachable".into();
+                print::json(&object);
+            }
+            News::Down(_, down) => print::line(printable(&format!("unreachable  {}  {}", down.host, down.reason))),
+            News::UpToDate(_) => {}
+        }
+    }
+    Ok(Exit::Done)
+}

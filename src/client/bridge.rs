@@ -1,0 +1,67 @@
+//! The far end of `--host`: calls on standard input, answers on standard output, several at a time.
+
+use super::{
+    call::{self, Answer},
+    stop::Stop,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::{
+    collections::HashMap,
+    io::{self, BufRead, Write},
+    process,
+    sync::{Arc, Mutex},
+    thread,
+};
+
+/// A line to the far end. With no call, it stops the one that has this number.
+#[derive(Serialize, Deserialize)]
+pub struct Outbound {
+    pub number: u64,
+    pub call: Option<Value>,
+}
+
+/// A line from the far end.
+#[derive(Serialize, Deserialize)]
+pub struct Inbound {
+    pub number: u64,
+    pub part: Part,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Answer(Answer),
+    Done,
+    Error(String),
+}
+
+/// Serves until the other side closes standard input.
+pub fn serve() {
+    // A start-up file may have printed half a line.
+    let _ = writeln!(io::stdout());
+    let running: Arc<Mutex<HashMap<u64, Stop>>> = Arc::default();
+    for line in io::stdin().lock().lines().map_while(Result::ok) {
+        let Ok(Outbound { number, call }) = serde_json::from_str(&line) else { continue };
+        let Some(call) = call else {
+            super::lock(&running).remove(&number).iter().for_each(Stop::stop);
+            continue;
+        };
+        let (running, stop) = (running.clone(), Stop::default());
+        super::lock(&running).insert(number, stop.clone());
+        thread::spawn(move || {
+            let result = match serde_json::from_value(call) {
+                Ok(call) => call::carry_out(call, &stop, &mut |answer| write(number, Part::Answer(answer))),
+                Err(_) => Err(anyhow::anyhow!("its nexus is too old for that; upgrade it")),
+            };
+            super::lock(&running).remove(&number);
+            write(number, result.map_or_else(|error| Part::Error(format!("{error:#}")), |()| Part::Done));
+        });
+    }
+}
+
+fn write(number: u64, part: Part) {
+    if writeln!(io::stdout(), "{}", serde_json::to_string(&Inbound { number, part }).unwrap_or_default()).is_err() {
+        process::exit(1);
+    }
+}

@@ -1,0 +1,23 @@
+//! What a folder's `.git` says. It is read directly: git may be slow, or run the repository's own commands.
+
+use crate::config::read_text;
+use std::path::{Path, PathBuf};
+
+/// The git folder of the worktree that `start` is in.
+fn own_folder(start: &Path) -> Option<PathBuf> {
+    let tree = start.ancestors().find(|folder| folder.is_absolute() && folder.join(".git").exists())?;
+    let link = read_text(&tree.join(".git")).ok();
+    Some(tree.join(link.as_deref().and_then(|text| text.trim().strip_prefix("gitdir: ")).unwrap_or(".git")))
+}
+
+/// The folder that all worktrees of a repository share.
+pub fn shared_folder(start: &Path) -> Option<PathBuf> {
+    let own = own_folder(start)?;
+    own.join(read_text(&own.join("commondir")).unwrap_or_default().trim()).canonicalize().ok()
+}
+
+/// The branch, or the start of a detached commit. A repository with a reftable keeps neither in `HEAD`.
+pub fn branch(start: &Path) -> Option<String> {
+    let head = read_text(&own_folder(start)?.join("HEAD")).ok()?;
+    head.trim().strip_prefix("ref: refs/heads/").or(head.get(..7)).filter(|name| *name != ".invalid").map(Into::into)
+}

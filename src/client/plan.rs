@@ -1,0 +1,171 @@
+//! A send to several terminals before it goes out: what the gate is likely to say, and what to ask a person first.
+
+use super::{
+    call::Limit,
+    in_parallel,
+    machine::Peer,
+    select::Target,
+    send::{Report, Waited},
+    stop::Stop,
+};
+use crate::{
+    deliver::gate::{Decision, decide},
+    protocol::{
+        state::{Kind, State, Terminal},
+        text::{file_name, fill, shell_quote},
+        wire::{Delivery, OnBusy, Payload, Request},
+    },
+};
+
+/// One terminal and what it is to get.
+#[derive(Clone)]
+pub struct Plan {
+    pub peer: Peer,
+    pub request: Request,
+    /// Why it is not to be asked at all.
+    pub left_out: Option<String>,
+}
+
+impl Plan {
+    /// Ties the request to the program that the target has in the foreground.
+    pub fn new(Target { peer, for_shell, .. }: Target, common: &Request) -> Self {
+        let request = Request { for_shell, chosen: Some((&peer.terminal.status).into()), ..common.clone() };
+        Self { peer, request, left_out: None }
+    }
+
+    pub fn terminal(&self) -> &Terminal {
+        &self.peer.terminal
+    }
+
+    pub fn fill_template(&mut self, index: usize) {
+        let terminal = &self.peer.terminal;
+        if let Payload::Text { text, .. } = &mut self.request.payload {
+            *text = fill(text, |key| {
+                let value = match key {
+                    "name" => terminal.name.clone(),
+                    "index" => index.to_string(),
+                    "cwd" => terminal.cwd.clone(),
+                    _ => return None,
+                };
+                Some(if is_bound_for_shell(terminal) { shell_quote(&value) } else { value })
+            });
+        }
+    }
+
+    /// What the gate would say to the published state.
+    fn forecast(&self) -> Decision {
+        self.left_out.clone().map_or_else(|| decide(&self.request, &self.terminal().status), Decision::Skip)
+    }
+
+    fn goes_now(&self) -> bool {
+        matches!(self.forecast(), Decision::Type | Decision::Force)
+    }
+
+    /// Whether it is held up only by not being ready.
+    pub fn is_busy(&self) -> bool {
+        !self.goes_now() && !self.terminal().status.is_ready()
+    }
+
+    pub fn dry_run(&self) -> Report {
+        let reason = &self.terminal().status.reason;
+        let (result, reason) = match self.forecast() {
+            Decision::Type => (Delivery::WouldSend, reason.clone()),
+            Decision::Force => (Delivery::WouldSend, format!("ready or not ({reason})")),
+            Decision::Interrupt => (Delivery::WouldSend, format!("after interrupting ({reason})")),
+            Decision::Queue => (Delivery::WouldQueue, reason.clone()),
+            Decision::Skip(reason) => (Delivery::Skipped, reason),
+        };
+        Report::new(self.terminal(), result, reason)
+    }
+
+    pub fn carry_out(&self, wait: Option<Limit>, stop: &Stop, progress: &dyn Fn(&Report)) -> Report {
+        match self.left_out {
+            Some(_) => Report { waited: wait.map(|_| Waited::default()), ..self.dry_run() },
+            None => self.peer.send(&self.request, wait, stop, progress),
+        }
+    }
+}
+
+/// Applies a person's answer. It is about the terminals as they were shown: one that has become busy since is skipped,
+/// and one that was to be skipped stays so, even if it is ready by now.
+pub fn settle(plans: &mut [Plan], on_busy: Option<OnBusy>) {
+    for plan in plans {
+        if let Some(on_busy) = on_busy.filter(|_| !plan.goes_now()) {
+            plan.request.on_busy = on_busy;
+        }
+        if let Decision::Skip(reason) = plan.forecast() {
+            plan.left_out = Some(reason);
+        }
+    }
+}
+
+/// Asks every proxy afresh, and leaves all out unless all are ready. `absent` is a machine that is down.
+pub fn require_all(plans: &mut [Plan], absent: Option<&str>) {
+    let objections = in_parallel(plans, |_, plan| match plan.peer.fresh() {
+        Ok(peer) => match decide(
+            &Request { on_busy: OnBusy::Skip, alone: false, ..plan.request.clone() },
+            &peer.terminal.status,
+        ) {
+            Decision::Skip(reason) => Some(reason),
+            _ => None,
+        },
+        Err(error) => Some(error.to_string()),
+    });
+    let first = objections.iter().position(Option::is_some).map(|first| plans[first].peer.label());
+    let Some(first) = first.as_deref().or(absent) else { return };
+    for (plan, objection) in plans.iter_mut().zip(objections) {
+        plan.left_out = objection.or(Some(format!("--require-all, and {first} is not ready")));
+    }
+}
+
+fn is_bound_for_shell(terminal: &Terminal) -> bool {
+    let status = &terminal.status;
+    matches!(status.kind, Kind::Shell | Kind::Program)
+        || status.kind == Kind::Remote && !matches!(status.state, State::Waiting | State::Thinking)
+}
+
+/// Causes to ask before sending. With `about_busy`, busy terminals count as ones that may get the text.
+pub fn warnings(plans: &[Plan], about_busy: bool, risky_words: &[String]) -> Vec<String> {
+    let may_get = |plan: &&Plan| about_busy && plan.is_busy() || !matches!(plan.forecast(), Decision::Skip(_));
+    let plans: Vec<_> = plans.iter().filter(may_get).collect();
+    let Some(Payload::Text { text, .. }) = plans.first().map(|plan| &plan.request.payload) else { return Vec::new() };
+    let names = |test: &dyn Fn(&Plan) -> bool| {
+        plans.iter().filter(|plan| test(plan)).map(|plan| plan.peer.label()).collect::<Vec<_>>().join(", ")
+    };
+    let shells = names(&|plan| is_bound_for_shell(plan.terminal()));
+    let ready_shells =
+        names(&|plan| is_bound_for_shell(plan.terminal()) && !matches!(plan.forecast(), Decision::Skip(_)));
+    let agents =
+        names(&|plan| plan.terminal().status.kind == Kind::Agent && !matches!(plan.forecast(), Decision::Skip(_)));
+    let mixed = (!ready_shells.is_empty() && !agents.is_empty())
+        .then(|| format!("This goes to shells ({ready_shells}), which will run it, and to agents ({agents})."));
+    let risky = risky_words.iter().find(|word| !shells.is_empty() && has_word(text, word));
+    mixed
+        .into_iter()
+        .chain(risky.map(|word| format!("The text has `{word}`, and shells would run it ({shells}).")))
+        .collect()
+}
+
+/// `risky` may be several words. A path before a word, or `.ext4` after it, does not hide it.
+fn has_word(text: &str, risky: &str) -> bool {
+    let words: Vec<_> =
+        text.split(|c: char| c.is_whitespace() || ";&|()`'\"\\".contains(c)).filter(|word| !word.is_empty()).collect();
+    let wanted: Vec<_> = risky.split_whitespace().collect();
+    let same = |(word, wanted): (&&str, &&str)| word == wanted || file_name(word).split('.').next() == Some(wanted);
+    !wanted.is_empty() && words.windows(wanted.len()).any(|window| window.iter().zip(&wanted).all(same))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_word;
+
+    #[test]
+    fn risky_words_are_whole_words() {
+        assert!(
+            has_word("cd x&&/bin/rm -r y", "rm")
+                && has_word("mkfs.ext4 /dev/x", "mkfs")
+                && has_word("git  push -f", "git push")
+        );
+        assert!(!has_word("terraform plan", "rm") && !has_word("anything", ""));
+    }
+}

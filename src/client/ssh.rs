@@ -1,0 +1,203 @@
+//! Another machine, reached by running `nexus bridge` there through ssh. One connection carries all calls.
+
+use super::{
+    bridge::{Inbound, Outbound, Part},
+    call::{Answer, Call},
+    lock,
+    stop::Stop,
+};
+use crate::{config::Remote, protocol::text::shorten};
+use anyhow::{Context, Result, anyhow, bail};
+use std::{
+    collections::HashMap,
+    fmt,
+    io::{BufRead, BufReader, Write},
+    process::{Child, ChildStdout, Command, Stdio},
+    sync::{
+        Arc, Mutex,
+        mpsc::{self, Receiver, Sender},
+    },
+    thread,
+    time::Duration,
+};
+
+/// Any login shell can read this. A command run by sshd seldom has the user's own folders on its `PATH`.
+const FIND_NEXUS: &str =
+    r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin" exec nexus bridge'"#;
+/// Several hosts at once cannot share the terminal to ask for passwords, and a host's settings for logging in do not suit.
+const OPTIONS: [&str; 4] = ["BatchMode=yes", "ClearAllForwardings=yes", "RemoteCommand=none", "PermitLocalCommand=no"];
+const NOT_FOUND: i32 = 127;
+
+/// The connection broke after a call went out, so the call may have been carried out.
+#[derive(Debug)]
+pub struct Lost(String);
+
+impl fmt::Display for Lost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Lost {}
+
+pub struct Host {
+    pub name: String,
+    settings: Remote,
+    connection: Mutex<Option<Arc<Connection>>>,
+}
+
+struct Connection {
+    /// A thread writes these, since a stalled ssh takes no input.
+    lines: Sender<String>,
+    state: Mutex<State>,
+}
+
+struct State {
+    ssh: Child,
+    calls: HashMap<u64, Sender<Part>>,
+    last_number: u64,
+    /// A ping is out, and nothing has come since.
+    doubted: bool,
+    lost: Option<String>,
+}
+
+impl Host {
+    pub fn new(name: &str, settings: &Remote) -> Self {
+        Self { name: name.into(), settings: settings.clone(), connection: Mutex::new(None) }
+    }
+
+    pub fn call(&self, call: &Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Result<()> {
+        self.connect()?.call(call, stop, tell)
+    }
+
+    /// A connection that has answered.
+    fn connect(&self) -> Result<Arc<Connection>> {
+        let mut current = lock(&self.connection);
+        if let Some(connection) = current.as_ref().filter(|connection| lock(&connection.state).lost.is_none()) {
+            return Ok(connection.clone());
+        }
+        let connection = Connection::open(self.command()?, self.settings.timeout)?;
+        connection.call(&Call::Ping, &Stop::default(), &mut |_| {}).map_err(|error| anyhow!("{error}"))?;
+        Ok(current.insert(connection).clone())
+    }
+
+    fn command(&self) -> Result<Command> {
+        let Remote { ssh, nexus, timeout } = &self.settings;
+        let (program, own_options) = ssh.split_first().context("remote.ssh is empty; set it to [\"ssh\"]")?;
+        let mut command = Command::new(program);
+        command.args(own_options).arg("-T").args(OPTIONS.iter().flat_map(|option| ["-o", option]));
+        // This ends an ssh that is still connecting when we have gone.
+        command.arg("-o").arg(format!("ConnectTimeout={}", timeout.as_secs().min(86_400) + 2));
+        command
+            .arg("--")
+            .arg(&self.name)
+            .arg(nexus.as_ref().map_or(FIND_NEXUS.into(), |nexus| format!("{nexus} bridge")));
+        Ok(command)
+    }
+}
+
+impl Connection {
+    fn open(mut command: Command, timeout: Duration) -> Result<Arc<Self>> {
+        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut ssh = spawned.map_err(|error| {
+            anyhow!("cannot run {}: {error}; install OpenSSH, or set remote.ssh", command.get_program().display())
+        })?;
+        let (Some(mut input), Some(output), Some(errors)) = (ssh.stdin.take(), ssh.stdout.take(), ssh.stderr.take())
+        else {
+            bail!("ssh has no pipes");
+        };
+        let ((lines, unwritten), (complaint, complaints)) = (mpsc::channel::<String>(), mpsc::channel());
+        let state = State { ssh, calls: HashMap::new(), last_number: 0, doubted: true, lost: None };
+        let connection = Arc::new(Self { lines, state: Mutex::new(state) });
+        let (reader, keeper) = (connection.clone(), connection.clone());
+        thread::spawn(move || unwritten.iter().try_for_each(|line| input.write_all(line.as_bytes())));
+        thread::spawn(move || lines_of(errors).try_for_each(|line| complaint.send(line)));
+        thread::spawn(move || reader.read(output, &complaints));
+        thread::spawn(move || keeper.keep_alive(timeout));
+        Ok(connection)
+    }
+
+    fn write(&self, number: u64, call: Option<&Call>) -> Result<()> {
+        let line = serde_json::to_string(&Outbound { number, call: call.map(serde_json::to_value).transpose()? })?;
+        let _ = self.lines.send(line + "\n");
+        Ok(())
+    }
+
+    fn call(self: &Arc<Self>, call: &Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Result<()> {
+        let (sender, parts) = mpsc::channel();
+        let number = {
+            let mut state = lock(&self.state);
+            if let Some(cause) = &state.lost {
+                bail!("{cause}");
+            }
+            state.last_number += 1;
+            let number = state.last_number;
+            state.calls.insert(number, sender);
+            number
+        };
+        self.write(number, Some(call))?;
+        let connection = self.clone();
+        stop.then(move || drop(connection.write(number, None)));
+        let ending = parts.iter().find_map(|part| match part {
+            Part::Answer(answer) => {
+                tell(answer);
+                None
+            }
+            Part::Done => Some(Ok(())),
+            Part::Error(problem) => Some(Err(anyhow!(problem))),
+        });
+        let mut state = lock(&self.state);
+        state.calls.remove(&number);
+        ending.unwrap_or_else(|| Err(Lost(state.lost.clone().unwrap_or_default()).into()))
+    }
+
+    /// Lines that are not ours, such as a greeting from a start-up file, are passed over.
+    fn read(&self, output: ChildStdout, complaints: &Receiver<String>) {
+        for Inbound { number, part } in lines_of(output).filter_map(|line| serde_json::from_str(&line).ok()) {
+            let mut state = lock(&self.state);
+            state.doubted = false;
+            if let Some(call) = state.calls.get(&number) {
+                let _ = call.send(part);
+            }
+        }
+        // A master connection that ssh leaves behind keeps standard error open.
+        let said = std::iter::from_fn(|| complaints.recv_timeout(Duration::from_millis(500)).ok());
+        let last = said.take(1000).filter(|line| !line.trim().is_empty()).last();
+        let status = (0..100).find_map(|_| {
+            thread::sleep(Duration::from_millis(5));
+            lock(&self.state).ssh.try_wait().ok().flatten()
+        });
+        self.lose(match (status.and_then(|status| status.code()), last) {
+            (Some(NOT_FOUND), _) => "nexus was not found there; install it, or set remote.nexus to its path".into(),
+            (_, Some(line)) if line.contains("Permission denied") || line.contains("Host key verification") => {
+                format!("{}; ssh must get in without asking anything", line.trim().trim_end_matches('.'))
+            }
+            (_, Some(line)) => shorten(line.trim(), 200),
+            (_, None) => "the connection closed".into(),
+        });
+    }
+
+    fn keep_alive(&self, timeout: Duration) {
+        while lock(&self.state).lost.is_none() {
+            thread::sleep(timeout);
+            if std::mem::replace(&mut lock(&self.state).doubted, true) {
+                self.lose(format!(
+                    "no answer within {}; remote.timeout sets that",
+                    humantime::format_duration(timeout)
+                ));
+            }
+            let _ = self.write(0, Some(&Call::Ping));
+        }
+    }
+
+    fn lose(&self, cause: String) {
+        let mut state = lock(&self.state);
+        state.lost.get_or_insert(cause);
+        state.calls.clear();
+        let _ = state.ssh.kill().and_then(|()| state.ssh.wait());
+    }
+}
+
+fn lines_of(source: impl std::io::Read) -> impl Iterator<Item = String> {
+    BufReader::new(source).split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into())
+}

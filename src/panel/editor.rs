@@ -1,0 +1,80 @@
+//! A text box, with recall of earlier messages and presets.
+
+use ratatui::{
+    crossterm::event::{KeyCode, KeyEvent, KeyModifiers},
+    style::Style,
+};
+use ratatui_textarea::{CursorMove, TextArea, WrapMode};
+
+pub struct Editor {
+    pub area: TextArea<'static>,
+    /// What was written before a recall took its place.
+    own: String,
+    /// How many messages back it shows; 0 is the user's own text.
+    back: usize,
+    next_preset: usize,
+}
+
+impl Editor {
+    pub fn new(text: &str) -> Self {
+        let mut editor = Self { area: TextArea::default(), own: String::new(), back: 0, next_preset: 0 };
+        editor.area.set_cursor_line_style(Style::new());
+        editor.area.set_wrap_mode(WrapMode::WordOrGlyph);
+        editor.insert(text);
+        editor
+    }
+
+    pub fn text(&self) -> String {
+        self.area.lines().join("\n")
+    }
+
+    pub fn insert(&mut self, text: &str) {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        self.area.insert_str(text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', ""));
+    }
+
+    fn replace(&mut self, text: &str) {
+        self.area.clear();
+        self.insert(text);
+        self.area.move_cursor(CursorMove::End);
+    }
+
+    /// A key in a box of one line.
+    pub fn press(&mut self, key: KeyEvent) {
+        match (key.code, key.modifiers) {
+            (KeyCode::Char('u'), KeyModifiers::CONTROL) => drop(self.area.delete_line_by_head()),
+            (KeyCode::Char('z'), KeyModifiers::CONTROL) => drop(self.area.undo()),
+            (KeyCode::Enter | KeyCode::Tab, _) | (KeyCode::Char('j' | 'm'), KeyModifiers::CONTROL) => {}
+            _ => drop(self.area.input(key)),
+        }
+    }
+
+    /// A key in a message.
+    pub fn compose(&mut self, key: KeyEvent, messages: &[String], presets: &[String]) {
+        let before = self.area.cursor();
+        match (key.code, key.modifiers) {
+            (KeyCode::Enter, _) | (KeyCode::Char('j'), KeyModifiers::CONTROL) => self.area.insert_newline(),
+            (KeyCode::Tab, _) if !presets.is_empty() => {
+                let shown = self.text();
+                if self.back == 0 && !presets.contains(&shown) {
+                    self.own = shown;
+                }
+                // The round ends with the user's own text, so a stray Tab loses nothing.
+                self.replace(&presets.get(self.next_preset).unwrap_or(&self.own).clone());
+                (self.back, self.next_preset) = (0, (self.next_preset + 1) % (presets.len() + 1));
+            }
+            _ => self.press(key),
+        }
+        let back = match key.code {
+            _ if self.area.cursor() != before => return,
+            KeyCode::Up if self.back < messages.len() => self.back + 1,
+            KeyCode::Down if self.back > 0 => self.back - 1,
+            _ => return,
+        };
+        if self.back == 0 && !presets.contains(&self.text()) {
+            self.own = self.text();
+        }
+        self.back = back;
+        self.replace(&messages.get(messages.len() - back).unwrap_or(&self.own).clone());
+    }
+}

@@ -1,0 +1,221 @@
+use super::{keys::Action, model::Model, view};
+use crate::{
+    client::{
+        fleet::{Down, News},
+        machine::Machine,
+        watch::Event,
+    },
+    config::Config,
+    protocol::{
+        picture::Picture,
+        state::{Dialog, Kind, State, Status, Terminal},
+        wire::{Delivery, Payload},
+    },
+    screen::Screen,
+};
+use ratatui::{
+    backend::TestBackend,
+    crossterm::event::{KeyCode, KeyEvent, KeyModifiers},
+    style::Color,
+};
+use std::time::{Duration, SystemTime};
+
+const START: SystemTime = SystemTime::UNIX_EPOCH;
+const QUESTION: &str = "Run this?\n  rm -r build\n1. Yes\n2. No";
+
+fn terminal(name: &str, state: State, program: &str) -> Terminal {
+    let kind = [("zsh", Kind::Shell), ("cargo", Kind::Program)]
+        .iter()
+        .find(|it| it.0 == program)
+        .map_or(Kind::Agent, |it| it.1);
+    let dialog = (state == State::Blocked).then(|| Dialog { id: "d1".into(), text: QUESTION.into() });
+    let (ready, reason) = (state.at_input(), format!("{program}: {state}"));
+    let status = Status { state, kind, program: program.into(), ready, reason, dialog, ..Status::default() };
+    let since = humantime::format_rfc3339(START).to_string();
+    Terminal {
+        id: name.into(),
+        name: name.into(),
+        cwd: format!("/srv/projects/{name}"),
+        since,
+        status,
+        ..Terminal::default()
+    }
+}
+
+fn hear(model: &mut Model, event: Event, terminal: Terminal) {
+    let branch = (terminal.status.kind == Kind::Agent).then(|| "feature/long-branch-name".into());
+    model.hear(News::Terminal { event, peer: Machine::default().peer(terminal).into(), branch });
+}
+
+fn pass(model: &mut Model, seconds: u64) -> Vec<Action> {
+    model.advance(model.now + Duration::from_secs(seconds))
+}
+
+fn fleet() -> Model {
+    let mut config = Config::default();
+    config.panel.presets = vec!["Run the tests.".into()];
+    let mut model = Model::new(&[Machine::default()], &config, String::new(), START);
+    let mut draft = terminal("1", State::Idle, "zsh");
+    (draft.status.draft, draft.status.ready) = (true, false);
+    for terminal in [
+        draft,
+        Terminal { queued: 2, ..terminal("web", State::Thinking, "codex") },
+        Terminal { unseen: true, ..terminal("日本語のターミナルの名前", State::Waiting, "gemini") },
+        terminal("api", State::Blocked, "claude"),
+        Terminal { muted: true, ..terminal("build", State::Running, "cargo") },
+    ] {
+        hear(&mut model, Event::Present, terminal);
+    }
+    model.hear(News::UpToDate(Machine::default()));
+    pass(&mut model, 125);
+    model
+}
+
+fn show(model: &mut Model, id: &str, text: &str, dialog: &str) {
+    let mut screen = Screen::new(100, 40);
+    screen.feed(text.replace('\n', "\r\n").as_bytes());
+    model.show(id, Ok(Picture { rows: screen.runs(), dialog: Some(dialog.into()) }));
+}
+
+/// `↑`, `↓` and `⎋` stand for those keys.
+fn press(model: &mut Model, keys: &str) -> Vec<Action> {
+    let key = |c| match c {
+        '\r' => KeyCode::Enter.into(),
+        '\n' => KeyEvent::new(KeyCode::Char('j'), KeyModifiers::CONTROL),
+        '\t' => KeyCode::Tab.into(),
+        '↑' => KeyCode::Up.into(),
+        '↓' => KeyCode::Down.into(),
+        '⎋' => KeyCode::Esc.into(),
+        c => KeyCode::Char(c).into(),
+    };
+    keys.chars().flat_map(|c| model.press(key(c))).collect()
+}
+
+fn draw(model: &mut Model, cols: u16, rows: u16) -> TestBackend {
+    let mut terminal = ratatui::Terminal::new(TestBackend::new(cols, rows)).unwrap();
+    terminal.draw(|frame| view::draw(frame, model)).unwrap();
+    terminal.backend().clone()
+}
+
+/// Each send as its terminal, its payload, and what the gate is likely to say.
+fn sends(actions: &[Action]) -> Vec<(&str, &str, Delivery)> {
+    let plans = actions.iter().filter_map(|action| if let Action::Send(plan) = action { Some(plan) } else { None });
+    plans.map(|plan| (&*plan.terminal().name, plan.request.payload.summary(), plan.dry_run().receipt.result)).collect()
+}
+
+fn names(model: &Model) -> Vec<&str> {
+    model.shown().iter().map(|row| &*row.peer.terminal.name).collect()
+}
+
+#[test]
+fn pictures_of_each_mode() {
+    let mut model = fleet();
+    show(&mut model, "api", &format!("earlier words{}\x1b[31m{QUESTION}", "\n".repeat(30)), "d1");
+    model.hear(News::Down(
+        Machine::all(&["box".into()], &Default::default()).remove(0),
+        Down { host: "box".into(), reason: "Connection refused".into() },
+    ));
+    insta::assert_snapshot!("list", draw(&mut model, 80, 24));
+    insta::assert_snapshot!("wide", draw(&mut model, 180, 14));
+    press(&mut model, "?");
+    insta::assert_snapshot!("help", draw(&mut model, 80, 24));
+    press(&mut model, " asFirst line\n二行目");
+    insta::assert_snapshot!("message", draw(&mut model, 80, 24));
+    press(&mut model, "\r");
+    insta::assert_snapshot!("busy", draw(&mut model, 80, 24));
+    for action in press(&mut model, "s") {
+        if let Action::Send(plan) = action {
+            let mut report = plan.dry_run();
+            report.receipt.result =
+                if report.receipt.result.succeeded() { Delivery::Submitted } else { Delivery::Skipped };
+            model.report(report);
+        }
+    }
+    model.colours = false;
+    let plain = draw(&mut model, 80, 24);
+    assert!(plain.buffer().content.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)));
+    insta::assert_snapshot!("results_without_colour", plain);
+}
+
+#[test]
+fn any_size_can_be_drawn() {
+    for keys in ["", "?", "z", "stext", "astext\r"] {
+        let mut model = fleet();
+        show(&mut model, "api", QUESTION, "d1");
+        press(&mut model, keys);
+        for (cols, rows) in [(0, 0), (1, 1), (3, 50), (20, 5), (300, 2)] {
+            assert_eq!(draw(&mut model, cols, rows).buffer().area.width, cols);
+        }
+    }
+}
+
+#[test]
+fn the_selection_stays_and_the_order_waits_for_the_hand() {
+    let mut model = fleet();
+    press(&mut model, "jj");
+    hear(&mut model, Event::Changed, terminal("web", State::Blocked, "codex"));
+    pass(&mut model, 1);
+    assert_eq!((names(&model)[4], model.position()), ("web", Some(2)));
+    pass(&mut model, 1);
+    assert_eq!((names(&model)[1], model.current().unwrap().id().as_str()), ("web", "1"));
+    hear(&mut model, Event::Closed, terminal("1", State::Idle, "zsh"));
+    assert_eq!(model.current().unwrap().id(), "build");
+    press(&mut model, "/CODEX blocked\r");
+    assert_eq!((names(&model), model.position()), (vec!["web"], Some(0)));
+}
+
+#[test]
+fn only_a_dialog_that_could_be_read_is_approved() {
+    let mut model = fleet();
+    assert_eq!(sends(&press(&mut model, "y")), [], "there is no picture yet");
+    show(&mut model, "api", QUESTION, "d0");
+    pass(&mut model, 1);
+    assert_eq!(sends(&press(&mut model, "y")), [], "the picture is of another dialog");
+    show(&mut model, "api", QUESTION, "d1");
+    draw(&mut model, 80, 24);
+    assert_eq!(sends(&press(&mut model, "y")), [], "it has only just appeared");
+    pass(&mut model, 1);
+    let actions = press(&mut model, "y");
+    assert!(
+        matches!(&actions[..], [Action::Send(plan)] if plan.request.payload == Payload::Answer { approve: true, dialog: "d1".into() })
+    );
+
+    draw(&mut model, 80, 11);
+    assert_eq!(sends(&press(&mut model, "y")), [], "its start is cut off");
+    assert!(draw(&mut model, 80, 11).to_string().contains("rm -r build"));
+    assert_eq!(sends(&press(&mut model, "y")).len(), 1);
+}
+
+#[test]
+fn a_message_written_for_an_agent_does_not_go_to_its_shell() {
+    let mut model = fleet();
+    press(&mut model, "/gemini\rstidy up");
+    hear(&mut model, Event::Changed, terminal("日本語のターミナルの名前", State::Idle, "zsh"));
+    assert_eq!(sends(&press(&mut model, "\r"))[0].2, Delivery::Skipped);
+}
+
+#[test]
+fn messages_are_recalled_and_never_lost() {
+    let mut model = fleet();
+    model.messages = vec!["old".into(), "two\nlines".into()];
+    press(&mut model, "/gemini\r");
+    for (keys, text) in [
+        ("mine↑↑↑", "old"),
+        ("mine↑↓", "mine"),
+        ("\t", "Run the tests."),
+        ("mine\t\t", "mine"),
+        ("kept⎋s", "kept"),
+        ("↑", "kept"),
+    ] {
+        assert_eq!(sends(&press(&mut model, &format!("s{keys}\r")))[0].1, text, "{keys}");
+    }
+}
+
+#[test]
+fn it_wakes_only_for_what_will_change_and_a_long_look_counts() {
+    let mut model = fleet();
+    assert_eq!(model.next_wake(), Some(Duration::from_secs(55)));
+    press(&mut model, "j");
+    assert!(pass(&mut model, 1).is_empty());
+    assert!(matches!(&pass(&mut model, 1)[..], [Action::Relabel(_, label)] if label.seen));
+}

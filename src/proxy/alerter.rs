@@ -1,0 +1,113 @@
+//! Sends alerts out: to the user's terminal, and to their command.
+
+use crate::{
+    config::{self, AlertEvent},
+    protocol::{
+        clock::{Time, ms},
+        state::Terminal,
+        text::{printable, shorten, span},
+        wire::Outcome,
+    },
+    session::Alert,
+};
+use std::{
+    env,
+    os::unix::process::CommandExt,
+    process::{Child, Command, Stdio},
+    time::Duration,
+};
+
+/// Commands that hang must not pile up.
+const MAX_COMMANDS: usize = 16;
+const MAX_UNWRITTEN: usize = 4096;
+const RETRY: Duration = ms(100);
+
+pub struct Alerter {
+    settings: config::Alerts,
+    unwritten: String,
+    due: Option<Time>,
+    commands: Vec<Child>,
+}
+
+impl Alerter {
+    pub fn new(settings: config::Alerts) -> Self {
+        Self { settings, unwritten: String::new(), due: None, commands: Vec::new() }
+    }
+
+    pub fn due(&self) -> Option<Time> {
+        self.due
+    }
+
+    pub fn raise(&mut self, alert: &Alert, terminal: &Terminal, now: Time) {
+        let message = message(alert, terminal);
+        if self.unwritten.len() < MAX_UNWRITTEN {
+            if self.settings.notification {
+                let term = env::var("TERM").unwrap_or_default();
+                self.unwritten += &notification(&message, &term, terminal.tmux_pane.is_some());
+            }
+            self.unwritten.extend(self.settings.bell.then_some('\x07'));
+            self.due = Some(now);
+        }
+        if let Some(script) = self.settings.command.as_ref().filter(|_| self.commands.len() < MAX_COMMANDS) {
+            let mut command = Command::new("/bin/sh");
+            command.args(["-c", script]).process_group(0);
+            command.envs(details(alert, terminal, message).map(|(name, value)| (name, value.replace('\0', ""))));
+            self.commands.extend(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn());
+        }
+    }
+
+    /// Returns what to write to the user's terminal. `may_write` is false in the middle of a program's sequence.
+    pub fn update(&mut self, now: Time, may_write: bool) -> String {
+        let ready = if may_write { std::mem::take(&mut self.unwritten) } else { String::new() };
+        self.due = (!self.unwritten.is_empty()).then_some(now + RETRY);
+        ready
+    }
+
+    pub fn child_ended(&mut self) {
+        self.commands.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+    }
+}
+
+fn message(alert: &Alert, terminal: &Terminal) -> String {
+    let (name, status) = (&terminal.name, &terminal.status);
+    let command = terminal.command.as_ref().filter(|_| alert.exit_code.is_some());
+    let work = shorten(command.unwrap_or(&status.program), 60);
+    let ending = match (alert.outcome, alert.exit_code) {
+        (Some(Outcome::Error), Some(code)) => format!("failed with exit code {code}"),
+        (Some(Outcome::Error), None) => "failed".into(),
+        (Some(Outcome::Interrupted), _) => "was interrupted".into(),
+        (Some(Outcome::Closed), _) => "is back".into(),
+        _ => "finished".into(),
+    };
+    printable(&match alert.event {
+        AlertEvent::NeedsYou => format!("{name} needs you ({})", status.reason),
+        AlertEvent::Finished => format!("{name}: {work} {ending} after {}", span(alert.after)),
+    })
+}
+
+fn details(alert: &Alert, terminal: &Terminal, message: String) -> [(&'static str, String); 12] {
+    let dialog = terminal.status.dialog.as_ref();
+    [
+        ("NEXUS_EVENT", alert.event.name().into()),
+        ("NEXUS_MESSAGE", message),
+        ("NEXUS_ID", terminal.id.clone()),
+        ("NEXUS_NAME", terminal.name.clone()),
+        ("NEXUS_STATE", terminal.status.state.name().into()),
+        ("NEXUS_PROGRAM", terminal.status.program.clone()),
+        ("NEXUS_CWD", terminal.cwd.clone()),
+        ("NEXUS_COMMAND", terminal.command.clone().unwrap_or_default()),
+        ("NEXUS_DIALOG", dialog.map_or(String::new(), |dialog| dialog.text.clone())),
+        ("NEXUS_OUTCOME", alert.outcome.map_or("", Outcome::name).into()),
+        ("NEXUS_EXIT_CODE", alert.exit_code.map_or(String::new(), |code| code.to_string())),
+        ("NEXUS_SECONDS", alert.after.as_secs().to_string()),
+    ]
+}
+
+/// The text never starts with a number, which some terminals would take for another kind of OSC 9.
+fn notification(message: &str, term: &str, in_tmux: bool) -> String {
+    let sequence = match term.starts_with("rxvt") {
+        true => format!("\x1b]777;notify;nexus;{message}\x07"),
+        false => format!("\x1b]9;nexus: {message}\x07"),
+    };
+    if in_tmux { format!("\x1bPtmux;\x1b{sequence}\x1b\\") } else { sequence }
+}

@@ -1,0 +1,62 @@
+//! Beginning and ending a session's turns, and telling those who wait for them.
+
+use super::{Effect, Session, turn::Turn};
+use crate::{
+    protocol::{
+        clock::{Clock, Time},
+        state::Kind,
+        wire::{self, Outcome},
+    },
+    screen::Position,
+};
+
+impl Session {
+    pub(super) fn new_turn(&self, text: &str) -> Turn {
+        let pids = self.kernel.probe.processes.iter().map(|process| process.pid).collect();
+        Turn::begin(text, self.verdict(), &self.screen, pids, self.epoch_ms)
+    }
+
+    pub(super) fn begin_turn(&mut self, turn: Turn, now: Time) {
+        self.end_turn(None);
+        (self.turn, self.turn_began, self.unseen) = (Some(turn), now, false);
+    }
+
+    pub(super) fn end_turn(&mut self, outcome: Option<Outcome>) {
+        if let Some(turn) = self.turn.as_mut().filter(|turn| turn.outcome.is_none()) {
+            turn.look(self.detector.verdict(), &self.screen);
+            let outcome = turn.finish(outcome, &self.screen);
+            self.announce(outcome);
+        }
+    }
+
+    fn announce(&mut self, outcome: Outcome) {
+        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.send_ids.is_empty()) else { return };
+        turn.look(self.detector.verdict(), &self.screen);
+        let report = wire::Turn { outcome: Some(outcome), ..turn.report(&self.screen, Position::default()) };
+        for send_id in &turn.send_ids {
+            if outcome != Outcome::Blocked {
+                self.ledger.update(send_id, |entry| entry.turn = Some(report.clone()));
+            }
+            self.effects.push(Effect::Turn { send_id: send_id.clone(), turn: report.clone() });
+        }
+    }
+
+    /// Follows a judgement.
+    pub(super) fn follow_turn(&mut self, clock: &mut Clock) {
+        let (verdict, settled) = (self.detector.verdict(), !self.courier.holds_keys());
+        let outcome = self.turn.as_mut().and_then(|turn| turn.follow(verdict, &self.screen, settled, clock));
+        let told = std::mem::replace(&mut self.told_blocked, outcome == Some(Outcome::Blocked));
+        let (Some(outcome), Some(turn)) = (outcome.filter(|&outcome| outcome != Outcome::Blocked || !told), &self.turn)
+        else {
+            return;
+        };
+        // A shell's command that has come to a prompt of its own has only started something.
+        let only_started = turn.awaits_status() && verdict.status.kind != Kind::Shell;
+        if outcome != Outcome::Blocked && !only_started {
+            self.unseen |= self.focused != Some(true);
+            self.effects
+                .extend(self.alerts.finished(self.turn_began, outcome, turn.exit_code, clock.now).map(Effect::Alert));
+        }
+        self.announce(outcome);
+    }
+}

@@ -1,0 +1,128 @@
+//! `--host`, against real sshds on loopback.
+
+use crate::support::*;
+use nix::sys::signal::Signal;
+use serde_json::json;
+use std::{
+    net::{TcpListener, TcpStream},
+    os::unix::fs::symlink,
+    sync::LazyLock,
+};
+
+/// The near end of a connection holds a port on which nothing listens, and which nobody else can take.
+static CLOSED: LazyLock<(TcpStream, TcpListener)> = LazyLock::new(|| {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), listener)
+});
+
+/// A machine with nexus where `cargo install` puts it, which is not on the `PATH` that sshd gives.
+fn machine(login_shell: &str) -> (World, Sshd) {
+    let world = World::new();
+    world.write(".cargo/bin/none", "");
+    symlink(env!("CARGO_BIN_EXE_nexus"), world.path(".cargo/bin/nexus")).unwrap();
+    let sshd = Sshd::start(&world, login_shell);
+    (world, sshd)
+}
+
+/// A world whose ssh knows these hosts, and `closed`, where nothing listens.
+fn client(hosts: &[(&str, &str)], settings: &str) -> World {
+    let world = World::new();
+    let known: String = hosts.iter().map(|(name, settings)| format!("Host {name}\n{settings}")).collect();
+    world.write(
+        "ssh_config",
+        &format!("{known}Host closed\nHostName 127.0.0.1\nPort {}\n", CLOSED.0.local_addr().unwrap().port()),
+    );
+    world.write("logging-ssh", "echo \"$*\" >> ssh.log\nexec ssh -F ssh_config \"$@\"\n");
+    world.write(".config/nexus/config.toml", &format!("[remote]\nssh = ['sh', 'logging-ssh']\n{settings}"));
+    world
+}
+
+#[test]
+fn two_hosts_and_a_closed_port() {
+    let ((one, first), (two, second)) = (machine("/bin/bash"), machine("/usr/bin/fish"));
+    two.append(".config/fish/config.fish", "status is-interactive; or printf 'a greeting with no line end'\n");
+    let here = client(&[("one again", &first.settings), ("two", &second.settings)], "timeout = '80s'");
+    let _terms = [one.open("api", "bash"), two.open("api", "zsh"), here.open("near", "bash")];
+    let _busy = two.running("busy", "cat > typed", json!({"program": "cat"}));
+    let hosts = ["--host", "one,two,closed", "--host", "again,local"];
+    let with = |args: &[&'static str]| [args, &hosts].concat();
+
+    let listed = here.nexus(&with(&["ls", "--json"])).exits(3).json();
+    let rows: Vec<_> = listed
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| format!("{} {} {}", row["host"], row["name"], row["state"]).replace('"', ""))
+        .collect();
+    let near = format!("{} near idle", here.state("near")["host"].as_str().unwrap());
+    assert_eq!(rows, ["one api idle", "two api idle", "two busy running", &near, "closed  unknown"]);
+    let table = here.nexus(&with(&["ls"])).exits(3).out;
+    assert!(
+        table.contains("two:busy") && table.contains("closed  unreachable") && table.contains("Connection refused"),
+        "{table}"
+    );
+
+    let sent =
+        here.send(&with(&["--all", "--wait", "--json", "echo \"it's $((6 * 7))\" | tee -a ran"])).exits(3).json();
+    let results: Vec<_> = sent
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| (row["result"].as_str().unwrap(), row["output"].as_str().unwrap()))
+        .collect();
+    let ran = ("submitted", "it's 42");
+    assert_eq!(results, [ran, ran, ("skipped", ""), ran, ("failed", "")]);
+    assert_eq!([one.read("ran"), two.read("ran"), two.read("typed")], ["it's 42\n", "it's 42\n", ""]);
+    assert!(!here.read("ssh.log").contains("tee"), "the text was in a command line");
+
+    assert_eq!(here.nexus(&["read", "--host", "one,two", "two:api", "--last"]).exits(0).out, "it's 42\n");
+    assert!(here.nexus(&["read", "--host", "one,two", "api"]).exits(1).err.contains("matches 2 terminals"));
+    here.nexus(&["wait", "--host", "one,two", "api"]).exits(0);
+    here.nexus(&["wait", "--host", "two", "busy", "--timeout", "0"]).exits(124);
+    assert_has(
+        &here.nexus(&["wait", "--host", "one,closed", "api", "--match", "42$", "--json"]).exits(3).json()[0],
+        json!({"host": "one", "match": "it's 42"}),
+    );
+
+    here.send(&["--host", "one,closed", "--all", "--require-all", "touch no"]).exits(1);
+    let in_folder = here
+        .send(&["--host", "one,two", "--cwd", one.home.to_str().unwrap(), "--dry-run", "--json", "x"])
+        .exits(0)
+        .json();
+    assert_eq!((in_folder.as_array().unwrap().len(), &in_folder[0]["host"]), (1, &json!("one")));
+    assert!(!one.path("no").exists());
+    here.send(&["--host=-oProxyCommand=x", "--all", "x"]).exits(2);
+}
+
+#[test]
+fn a_silent_host_and_one_without_nexus_are_a_row_each() {
+    let ((_far, sshd), silent) = (machine("/bin/bash"), TcpListener::bind("127.0.0.1:0").unwrap());
+    let slow = format!("HostName 127.0.0.1\nPort {}\n", silent.local_addr().unwrap().port());
+    let here = client(&[("slow", &slow)], "timeout = '1s'");
+    let _term = here.open("near", "bash");
+    let sent = here.send(&["--host", "slow,local", "--to", "near,far", "touch ran"]).exits(3).out;
+    assert!(sent.contains("✓ near") && sent.contains("✗ slow  failed     no answer within 1s"), "{sent}");
+
+    let here = client(&[("bare", &sshd.settings)], "timeout = '80s'\nnexus = '~/none/nexus'");
+    assert!(here.nexus(&["ls", "--host", "bare"]).exits(1).out.contains("nexus was not found there"));
+}
+
+#[test]
+fn watch_and_the_panel_follow_a_host_through_a_lost_connection() {
+    let (far, sshd) = machine("/bin/bash");
+    far.write(".bashrc", "PS1='far$ '\n[ -z \"$SSH_CLIENT\" ] || echo $PPID > session\n");
+    let (here, _term) = (client(&[("far", &sshd.settings)], "timeout = '80s'"), far.open("api", "bash"));
+    let watch = Lines::start(&here, &["watch", "--json", "--host", "far,closed"]);
+    watch.until(json!({"event": "present", "host": "far", "name": "api"}));
+    watch.until(json!({"event": "unreachable", "host": "closed"}));
+    signal(&far.read("session").trim().parse::<i32>().unwrap().into(), Signal::SIGKILL);
+    watch.until(json!({"event": "unreachable", "host": "far"}));
+    until_equal(|| watch.objects().iter().filter(|line| line["event"] == "present").count(), 2);
+    let _second = far.open("web", "bash");
+    watch.until(json!({"event": "opened", "host": "far", "name": "web"}));
+
+    let panel = Term::spawn(here.command("nexus", &["top", "--host", "far,closed"]));
+    ["far:api", "closed is unreachable", "far$"].iter().for_each(|text| panel.shows(text));
+    panel.types("sexpr 6 \\* 7\r");
+    ["✓ submitted", "42"].iter().for_each(|text| panel.shows(text));
+}

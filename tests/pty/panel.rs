@@ -1,0 +1,95 @@
+//! `nexus top`, in real tmux.
+
+use crate::support::*;
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+/// Waits for a line of the panel with all these words.
+#[track_caller]
+fn has_line(tmux: &Tmux, words: &[&str]) {
+    until(&format!("a line has {words:?}"), || {
+        let screen = tmux.run(&["capture-pane", "-p", "-t", "%0"]);
+        if screen.lines().any(|line| words.iter().all(|word| line.contains(word))) { Ok(()) } else { Err(screen) }
+    });
+}
+
+#[test]
+fn a_broadcast_from_the_panel_and_the_terminal_after_it() {
+    let world = World::new();
+    world.run("git", &["init", "-q", "-b", "trunk"]).exits(0);
+    let (_agent, _shell, busy) = (world.agent("agent", ""), world.open("日本語", "zsh"), world.open("busy", "bash"));
+    let tmux = Tmux::start(&world, &["-x", "80", "-y", "24", "nexus-shell --name own"]);
+    let keys = |keys: &[&str]| drop(tmux.run(&[&["send-keys", "-t", "%0"], keys].concat()));
+    world.ready("own");
+    tmux.types("%0", "stty -g > before; nexus top; stty -g > after");
+    has_line(&tmux, &["idle", "busy", "bash", "trunk"]);
+    has_line(&tmux, &["3 at rest"]);
+    busy.types("cat > typed\r");
+    has_line(&tmux, &["running", "busy", "cat"]);
+
+    keys(&["a", "s", "echo one >> sent", "C-j", "echo two >> sent"]);
+    has_line(&tmux, &["Message to 3 terminals"]);
+    keys(&["Enter"]);
+    has_line(&tmux, &["1 of 3 not ready"]);
+    has_line(&tmux, &["This goes to shells (日本語)"]);
+    keys(&["s"]);
+    [["agent", "✓ submitted"], ["日本語", "✓ submitted"], ["busy", "- skipped"]]
+        .iter()
+        .for_each(|words| has_line(&tmux, words));
+    until_equal(|| world.read("sent"), "one\ntwo\n");
+    assert_eq!(
+        (world.prompts(), world.read("typed")),
+        (vec!["echo one >> sent\necho two >> sent".into()], String::new())
+    );
+
+    keys(&["q"]);
+    until_equal(|| world.read("after"), world.read("before"));
+    tmux.until("%0", "#{alternate_on} #{cursor_flag}", "0 1");
+    world.ready("own");
+    tmux.types("%0", "nexus top");
+    has_line(&tmux, &["running", "busy"]);
+    keys(&["s", "Up"]);
+    has_line(&tmux, &["│echo two >> sent"]);
+}
+
+#[test]
+fn the_panel_answers_renames_mutes_and_jumps() {
+    let world = World::new();
+    let _agent = world.agent("agent", "");
+    let tmux = Tmux::start(&world, &["-x", "80", "-y", "24", "nexus top --popup"]);
+    let keys = |keys: &[&str]| drop(tmux.run(&[&["send-keys", "-t", "%0"], keys].concat()));
+    has_line(&tmux, &["❯", "waiting", "agent"]);
+    for (key, file) in [("n", "denied"), ("y", "ran")] {
+        world.ready("agent");
+        world.send(&["--to", "agent", "use a tool"]).exits(0);
+        has_line(&tmux, &["Shall the gizmo proceed"]);
+        // A key that comes too soon after the dialog is turned down.
+        until("the dialog is answered", || {
+            keys(&[key]);
+            Some(world.read(file)).filter(String::is_empty).map_or(Ok(()), Err)
+        });
+        has_line(&tmux, &["waiting", "agent"]);
+    }
+    assert_eq!([world.read("denied"), world.read("ran")], [".", "."]);
+
+    tmux.run(&["new-window", "-d", "nexus-shell --name far"]);
+    has_line(&tmux, &["idle", "far"]);
+    keys(&["/", "bash", "Enter", "r", "C-u", "agent", "Enter"]);
+    has_line(&tmux, &["named `agent` already"]);
+    keys(&["2", "Enter", "m", "t", "'echo typed' enter", "Enter"]);
+    world.until("agent2", json!({"muted": true, "command": "echo typed"}));
+    keys(&["Enter"]);
+    until_equal(|| tmux.run(&["list-panes", "-a", "-F", "#{pane_id}"]), "%1");
+}
+
+#[test]
+fn the_panel_needs_a_terminal_and_gives_it_back_on_a_signal() {
+    let world = World::new();
+    assert!(world.nexus(&["top"]).exits(1).err.contains("nexus watch"));
+    let mut panel = Term::spawn(world.command("nexus", &["top"]));
+    panel.shows("No other terminal is open");
+    signal(&panel.pid().into(), Signal::SIGTERM);
+    assert!(panel.exit_status().success());
+    assert_eq!(panel.flags(), panel.first_flags);
+    panel.receives(b"\x1b[?1049l");
+}
