@@ -21,6 +21,7 @@ mod registry;
 mod screen;
 mod session;
 mod sys;
+mod tasks;
 
 #[doc(hidden)]
 pub use {

@@ -1,12 +1,14 @@
 //! The command line: a file for each command.
 
 mod answer;
+mod attach;
 mod doctor;
 mod exit;
 mod explain;
 mod hosts;
 mod init;
 mod jump;
+mod kill;
 mod label;
 mod ls;
 mod manuals;
@@ -16,13 +18,16 @@ mod queue;
 mod read;
 mod record;
 mod replay;
+mod run;
 mod send;
+mod spawn;
 mod status;
+mod tasks;
 mod top;
 mod wait;
 mod watch;
 
-use crate::protocol::text::printable;
+use crate::{protocol::text::printable, tasks::Order};
 use anyhow::Result;
 use clap::{
     Parser, Subcommand,
@@ -50,9 +55,19 @@ enum Command {
     Send(Box<send::Args>),
     Wait(wait::Args),
     Read(read::Args),
-    Output(output::Args),
     Answer(answer::Args),
     Queue(queue::Args),
+    Spawn(spawn::Args),
+    Attach(attach::Args),
+    Run(run::Args),
+    Tasks(tasks::Args),
+    Output(output::Args),
+    /// End tasks or windowless terminals, and all that they have started: SIGTERM, and after 5 s SIGKILL
+    Kill(kill::Args),
+    /// Stop tasks and their clocks
+    Pause(kill::Args),
+    /// Let paused tasks go on
+    Resume(kill::Args),
     Name(label::Name),
     Tag(label::Tag),
     /// Leave a terminal out of broadcasts, globs and tags
@@ -70,12 +85,24 @@ enum Command {
     /// The far end of --host
     #[command(hide = true)]
     Bridge,
+    /// The process behind `spawn` and `run`
+    #[command(hide = true, name = crate::tasks::launch::COMMAND)]
+    Supervise,
+}
+
+impl Nexus {
+    /// A program that we start gets the limits of our caller.
+    fn set_limits(&self) {
+        if !matches!(self.command, Command::Spawn(_) | Command::Run(_) | Command::Supervise) {
+            crate::sys::allow_many_files();
+        }
+    }
 }
 
 pub fn nexus_main() -> ExitCode {
     finish(
         "nexus",
-        parse::<Nexus>().and_then(|nexus| match nexus.command {
+        parse::<Nexus>().inspect(Nexus::set_limits).and_then(|nexus| match nexus.command {
             Command::Ls(args) => ls::run(&args),
             Command::Top(args) => top::run(&args),
             Command::Watch(args) => watch::run(&args),
@@ -85,6 +112,14 @@ pub fn nexus_main() -> ExitCode {
                 crate::client::bridge::serve();
                 Ok(Exit::Done)
             }
+            Command::Supervise => crate::tasks::supervise().map(|()| Exit::Done),
+            Command::Spawn(args) => spawn::run(args),
+            Command::Attach(args) => attach::run(&args),
+            Command::Run(args) => run::run(args),
+            Command::Tasks(args) => tasks::run(&args),
+            Command::Kill(args) => kill::kill(&args),
+            Command::Pause(args) => kill::order(&args, &Order::Pause, "Paused"),
+            Command::Resume(args) => kill::order(&args, &Order::Resume, "Resumed"),
             Command::Send(args) => send::run(&args),
             Command::Wait(args) => wait::run(&args),
             Command::Read(args) => read::run(&args),
@@ -107,11 +142,11 @@ pub fn nexus_main() -> ExitCode {
 }
 
 pub fn send_main() -> ExitCode {
+    crate::sys::allow_many_files();
     finish("nexus-send", parse::<send::Args>().and_then(|args| send::run(&args)))
 }
 
 fn parse<T: Parser>() -> Result<T> {
-    crate::sys::allow_many_files();
     T::try_parse().map_err(|error| {
         let sending =
             T::command().get_name() == "nexus-send" || std::env::args_os().nth(1).is_some_and(|word| word == "send");

@@ -33,8 +33,12 @@ pub fn json(value: &impl Serialize) {
 /// A command's output or a reply; nothing if it is empty.
 pub fn text(text: &str) {
     if !text.is_empty() {
-        line(text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "�"));
+        line(harmless(text));
     }
+}
+
+pub fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "�")
 }
 
 /// The settings, after saying what is wrong with them.

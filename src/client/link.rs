@@ -67,6 +67,14 @@ impl Link {
         }
     }
 
+    /// After the proxy's `Accepted`, the connection as plain bytes. That line is read by itself, so that none of them is.
+    pub fn into_stream(self, entry: &Entry) -> Result<UnixStream> {
+        let mut link = Self { reader: BufReader::with_capacity(1, self.reader.into_inner()), line: Vec::new() };
+        link.expect(entry)?;
+        link.reader.get_ref().set_read_timeout(None)?;
+        Ok(link.reader.into_inner())
+    }
+
     /// The next reply, which a living proxy gives at once.
     pub fn expect(&mut self, entry: &Entry) -> Result<Reply> {
         let name = &entry.terminal.name;

@@ -2,10 +2,12 @@
 
 pub mod bridge;
 pub mod call;
+pub mod collect;
 pub mod conversation;
 pub mod fleet;
 mod git;
 pub mod jump;
+pub mod kill;
 pub mod link;
 pub mod machine;
 pub mod plan;
@@ -16,16 +18,8 @@ pub mod stop;
 pub mod wait;
 pub mod watch;
 
-use crate::{config, detect::Catalog, registry};
-use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
-    thread,
-};
-
-/// What a thread that panicked left behind is still better than a second panic.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::{config, detect::Catalog, registry, sys::lock};
+use std::thread;
 
 /// The profiles as a proxy started now would see them.
 pub fn catalog() -> Catalog {

@@ -84,7 +84,7 @@ fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a 
         return Ok(with(&|terminal| pattern.matches(&terminal.name)));
     }
     let tests: [&dyn Fn(&Terminal) -> bool; 3] = [
-        &|terminal| terminal.name == word,
+        &|terminal| terminal.name == word || terminal.task.as_deref() == Some(word),
         &|terminal| word.strip_prefix(&terminal.host).and_then(|rest| rest.strip_prefix(':')) == Some(&terminal.name),
         &|terminal| word.len() >= SHORT_ID && terminal.id.starts_with(word),
     ];

@@ -25,6 +25,7 @@ pub struct Config {
     pub alerts: Alerts,
     pub panel: Panel,
     pub remote: Remote,
+    pub tasks: Tasks,
 }
 
 impl Config {

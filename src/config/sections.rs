@@ -3,7 +3,7 @@
 use super::Pattern;
 use crate::protocol::state::{Light, State};
 use serde::Deserialize;
-use std::time::Duration;
+use std::{num::NonZeroUsize, time::Duration};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -142,5 +142,17 @@ pub struct Remote {
 impl Default for Remote {
     fn default() -> Self {
         Self { ssh: vec!["ssh".into()], nexus: None, timeout: Duration::from_secs(10) }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct Tasks {
+    pub max_running: NonZeroUsize,
+}
+
+impl Default for Tasks {
+    fn default() -> Self {
+        Self { max_running: const { NonZeroUsize::new(10).unwrap() } }
     }
 }

@@ -72,7 +72,7 @@ pub fn is_boxed(screen: &Screen) -> bool {
     };
     let framed = screen.line_start().checked_sub(1).is_some_and(is_frame);
     modes.alt_screen
-        || modes.mouse
+        || modes.mouse.is_some()
         || modes.cursor_hidden
         || framed
         || (y + 1..screen.height()).any(|y| !screen.row(y).is_blank())

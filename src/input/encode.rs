@@ -7,6 +7,23 @@ const KITTY_DISAMBIGUATE: u16 = 1;
 const KITTY_ALL_KEYS: u16 = 8;
 
 impl Stroke {
+    /// Whether a terminal in any mode may have sent these bytes for this key.
+    pub fn is_sent_as(&self, bytes: &[u8]) -> bool {
+        const LOCKS: u8 = 64 | 128;
+        let &Self::Key { code, modifiers } = self else { return false };
+        // The kitty protocol may add other forms of the key, the kind of event, and the state of the lock keys.
+        let text = String::from_utf8_lossy(bytes);
+        let fields = text.strip_prefix("\x1b[").and_then(|rest| rest.strip_suffix('u')).unwrap_or("").split(';');
+        let numbers: Vec<u32> = fields.filter_map(|field| field.split(':').next()?.parse().ok()).collect();
+        let is_coded = matches!((code, &numbers[..]), (Code::Char(c), &[key, held @ 1..=256, ..]) if key == c as u32 && (held - 1) as u8 & !LOCKS == modifiers);
+        is_coded
+            || [0, 2].into_iter().any(|level| {
+                let mut modes = Modes::default();
+                modes.modify_other_keys = level;
+                self.encode(&modes) == bytes
+            })
+    }
+
     pub fn encode(&self, modes: &Modes) -> Vec<u8> {
         match self {
             Self::Key { code, modifiers } => key(*code, *modifiers, modes).into(),
@@ -90,6 +107,17 @@ mod tests {
             "E[27u E[99;5u \r E[13;2u A E[120;4u E[13~"
         );
         assert_eq!(encode("\x1b[>1u\x1b[<u", "esc"), "E");
+    }
+
+    #[test]
+    fn a_key_is_known_in_every_encoding() {
+        let key = &parse_keys("ctrl+]").unwrap()[0];
+        assert!(
+            ["\x1d", "\x1b[27;5;93~", "\x1b[93;5u", "\x1b[93::93;133:1u"]
+                .iter()
+                .all(|bytes| key.is_sent_as(bytes.as_bytes()))
+        );
+        assert!(["]", "\x1b[93;7u", "\x1b[93u"].iter().all(|bytes| !key.is_sent_as(bytes.as_bytes())));
     }
 
     #[test]

@@ -175,6 +175,13 @@ pub struct Terminal {
     pub last_exit: Option<i32>,
     pub queued: usize,
     pub unseen: bool,
+    pub windowless: bool,
+    /// The id of the task that runs in it.
+    pub task: Option<String>,
+    /// Its first process is stopped, as by `nexus pause`.
+    pub paused: bool,
+    /// The MCP server that opened it for its client.
+    pub owner: Option<String>,
 }
 
 /// What a terminal wants of a person.
@@ -198,16 +205,21 @@ impl AsRef<Self> for Terminal {
 impl Terminal {
     /// Why only its name or id selects it for a send, if that is so.
     pub fn kept_from_broadcasts(&self) -> Option<&'static str> {
-        self.muted.then_some("muted")
+        [(self.muted, "muted"), (self.task.is_some(), "task"), (self.owner.is_some(), "MCP client's")]
+            .into_iter()
+            .find(|why| why.0)
+            .map(|why| why.1)
     }
 
     /// What else a list should say of it.
     pub fn notes(&self) -> impl Iterator<Item = String> + use<> {
         let notes = [
             self.status.draft.then(|| "draft".into()),
+            self.paused.then(|| "paused".into()),
             self.kept_from_broadcasts().map(Into::into),
             (self.queued > 0).then(|| format!("{} queued", self.queued)),
             self.unseen.then(|| "unseen".into()),
+            (self.windowless && self.task.is_none() && self.owner.is_none()).then(|| "no window".into()),
             self.status.agent_exited.then(|| "agent exited".into()),
             (!self.tags.is_empty()).then(|| format!("@{}", self.tags.join(" @"))),
         ];
@@ -240,7 +252,23 @@ pub fn check_label(label: &str) -> Result<String, String> {
     if label.is_empty() || label.chars().count() > 64 || label.starts_with('-') || !label.chars().all(fits) {
         return Err("use 1 to 64 letters, digits or -_.:/+, with no space and no leading dash".into());
     }
+    if is_task_id(label) {
+        return Err("that is how tasks' ids look; choose another".into());
+    }
     Ok(label.into())
+}
+
+pub const TASK_PREFIX: &str = "t-";
+
+pub fn is_task_id(word: &str) -> bool {
+    word.strip_prefix(TASK_PREFIX)
+        .is_some_and(|rest| rest.len() == SHORT_ID && rest.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+/// Checks the columns and rows of a windowless terminal.
+pub fn check_size(size: (u16, u16)) -> Result<(u16, u16), String> {
+    let fits = [size.0, size.1].iter().all(|side| (2..=1000).contains(side));
+    fits.then_some(size).ok_or_else(|| "a terminal has 2 to 1000 columns and rows".into())
 }
 
 #[cfg(test)]

@@ -94,6 +94,10 @@ pub fn shell_quote(word: &str) -> String {
     format!("'{inner}'")
 }
 
+pub fn shell_words(words: &[String]) -> String {
+    words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

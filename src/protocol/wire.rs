@@ -262,6 +262,13 @@ pub enum Query {
     Pictures,
     Explain,
     Record,
+    /// Only for a windowless terminal. After `Accepted`, the connection carries its output and our keys as they are.
+    Attach {
+        cols: u16,
+        rows: u16,
+    },
+    /// Only for a windowless terminal: end all that runs in it.
+    Close,
     Label(Label),
     Queue {
         cancel: Cancel,

@@ -38,6 +38,11 @@ pub enum Interest {
     Pictures {
         sent: Option<u64>,
     },
+    /// `in_step` is whether it has had the whole screen and all output since.
+    Attached {
+        size: (u16, u16),
+        in_step: bool,
+    },
     Recording,
     /// It only has to receive what is unsent.
     Nothing,
@@ -48,21 +53,29 @@ pub struct Client {
     query: Vec<u8>,
     unsent: VecDeque<u8>,
     pub interest: Interest,
+    /// What an attached client has typed.
+    pub keys: Vec<u8>,
     gone: bool,
 }
 
 impl Client {
     pub fn tell(&mut self, reply: &Reply) {
+        let mut line = serde_json::to_vec(reply).unwrap_or_default();
+        line.push(b'\n');
+        self.write(&line);
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
         self.gone |= self.unsent.len() > MAX_UNSENT;
         if !self.gone {
-            self.unsent.extend(serde_json::to_vec(reply).unwrap_or_default());
-            self.unsent.push_back(b'\n');
+            self.unsent.extend(bytes);
             self.flush();
         }
     }
 
-    pub fn is_behind(&self) -> bool {
-        !self.unsent.is_empty()
+    /// How many bytes it has yet to take.
+    pub fn behind(&self) -> usize {
+        self.unsent.len()
     }
 
     fn flush(&mut self) {
@@ -80,6 +93,7 @@ impl Client {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
             Ok(0) | Err(_) => self.gone = true,
             Ok(count) if self.interest == Interest::Unknown => self.query.extend(&buffer[..count]),
+            Ok(count) if matches!(self.interest, Interest::Attached { .. }) => self.keys.extend(&buffer[..count]),
             Ok(_) => {}
         }
         self.gone |= self.query.len() > MAX_QUERY;
@@ -112,6 +126,7 @@ impl Clients {
                     query: Vec::new(),
                     unsent: VecDeque::new(),
                     interest: Interest::Unknown,
+                    keys: Vec::new(),
                     gone: false,
                 });
             }

@@ -12,6 +12,10 @@ mod run;
 mod station;
 mod titles;
 mod tmux;
+mod viewers;
+pub mod windowless;
+
+pub use run::End;
 
 use crate::{
     config::{self, Config},
@@ -114,6 +118,23 @@ fn apply(command: &mut Command, launch: Launch) {
     command.args(launch.args).envs(launch.env);
 }
 
+/// Tells a program which terminal it is in.
+fn introduce(command: &mut Command, home: &Home, terminal: &Terminal) {
+    command.env(var::ID, &terminal.id).env(var::TTY, &terminal.tty).env(var::PID, terminal.pid.to_string());
+    command.env(var::HOOKS, &home.folder);
+}
+
+fn new_nonce() -> String {
+    Uuid::new_v4().simple().to_string()[..12].into()
+}
+
+fn new_session((cols, rows): (u16, u16), root: Root, config: &mut Config, warnings: &mut Vec<String>) -> Session {
+    let catalog =
+        Catalog::new(&config::profiles_folder().as_deref().map(registry::profile_sources).unwrap_or_default());
+    warnings.extend(catalog.problems.iter().cloned());
+    Session::new(cols, rows, root, catalog, std::mem::take(&mut config.detect.cli_prompts))
+}
+
 struct Start<'a> {
     args: &'a Args,
     outer: &'a str,
@@ -125,21 +146,18 @@ impl Start<'_> {
     /// Runs the shell in a proxy until it ends. An error means that it has not been started.
     fn wrap(&self, shell: &RealShell, config: &mut Config, warnings: &mut Vec<String>) -> io::Result<i32> {
         let (flags, size) = (termios::tcgetattr(io::stdin())?, tty::size(io::stdin()));
-        let pty = Pty::open(&size, &flags).map_err(|error| io::Error::other(format!("cannot open a PTY: {error}")))?;
-        let nonce = Uuid::new_v4().simple().to_string()[..12].to_string();
+        let pty = Pty::open(&size, Some(&flags))?;
+        let nonce = new_nonce();
         let relay = Relay::new(pty, self.outer, &nonce)?;
         let (mut home, mut terminal) = self.register(shell, &relay.pty.path, &nonce)?;
 
-        let profiles = config::profiles_folder();
-        let catalog = Catalog::new(&profiles.as_deref().map(registry::profile_sources).unwrap_or_default());
-        warnings.extend(catalog.problems.iter().cloned());
         let mut command = self.command(shell, &home, &terminal);
+        tty::keep_sigpipe(&mut command);
         let child = relay.pty.spawn(&mut command).map_err(|error| {
             home.remove();
             io::Error::other(format!("cannot start {}: {error}", shell.path))
         })?;
         drop(command);
-        warn(warnings);
 
         terminal.shell_pid = child.id() as i32;
         let root = Root {
@@ -147,11 +165,14 @@ impl Start<'_> {
             name: shell.name().into(),
             expects_hooks: Flavour::of(&shell.path).is_some(),
         };
-        let session =
-            Session::new(size.ws_col, size.ws_row, root, catalog, std::mem::take(&mut config.detect.cli_prompts));
+        let session = new_session((size.ws_col, size.ws_row), root, config, warnings);
+        warn(warnings);
         let titles = titles::Titles::new(std::mem::take(&mut config.title), self.outer);
         let station = Station::new(home, terminal, session, titles, config.alerts.clone());
-        Ok(run::run(relay, station, Pid::from_raw(child.id() as i32), flags))
+        match run::run(relay, station, Pid::from_raw(child.id() as i32), run::Outer::Window(flags)) {
+            End::Status(status) => Ok(status),
+            End::Signal(number) => signals::die_of(number),
+        }
     }
 
     fn register(&self, shell: &RealShell, tty: &str, nonce: &str) -> io::Result<(Home, Terminal)> {
@@ -188,8 +209,7 @@ impl Start<'_> {
         let mut command = shell.command(dashed);
         apply(&mut command, launch);
         command.args(flagged.then_some("-l"));
-        command.env(var::ID, &terminal.id).env(var::TTY, &terminal.tty).env(var::PID, terminal.pid.to_string());
-        command.env(var::HOOKS, &home.folder).env(var::STARTING, (self.starts + 1).to_string());
+        introduce(command.env(var::STARTING, (self.starts + 1).to_string()), home, terminal);
         command
     }
 }

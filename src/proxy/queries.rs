@@ -16,7 +16,7 @@ const MAX_TAGS: usize = 32;
 
 /// Whether the answer depends on a judgement made now.
 pub fn needs_judgement(query: &Query) -> bool {
-    !matches!(query, Query::Follow { .. } | Query::Label(_) | Query::Queue { .. })
+    !matches!(query, Query::Follow { .. } | Query::Label(_) | Query::Queue { .. } | Query::Close)
 }
 
 pub fn relabel(terminal: &mut Terminal, label: &Label) {
@@ -42,7 +42,10 @@ pub fn answer(
     let state = || Reply::State(Box::new(terminal.clone()));
     let mut effects = Vec::new();
     let (replies, interest) = match (query, session) {
-        (Query::Label(_), _) => (vec![state()], Interest::Nothing),
+        (Query::Attach { .. } | Query::Close, _) if !terminal.windowless => {
+            (vec![Reply::Error("it has a window".into())], Interest::Nothing)
+        }
+        (Query::Label(_) | Query::Close, _) => (vec![state()], Interest::Nothing),
         (Query::Watch { output }, _) => (vec![state()], Interest::Watch { output: output.then(Position::default) }),
         (Query::Follow { send_id, turn }, session) => {
             let known = session.and_then(|session| session.peek(&send_id));
@@ -58,6 +61,9 @@ pub fn answer(
         }
         (Query::Read { part }, Some(session)) => (vec![Reply::Turn(session.read(part))], Interest::Nothing),
         (Query::Pictures, Some(_)) => (Vec::new(), Interest::Pictures { sent: None }),
+        (Query::Attach { cols, rows }, Some(_)) => {
+            (vec![Reply::Accepted], Interest::Attached { size: (cols, rows), in_step: false })
+        }
         (Query::Explain, Some(session)) => {
             (vec![state(), Reply::Explanation(Box::new(session.explain(now)))], Interest::Nothing)
         }
@@ -89,7 +95,7 @@ pub fn stream_output(client: &mut Client, session: &mut Session) {
 
 /// Sends a viewer the screen if it has changed. One that is behind skips pictures.
 pub fn stream_picture(client: &mut Client, session: &Session) {
-    if matches!(client.interest, Interest::Pictures { .. }) && !client.is_behind() {
+    if matches!(client.interest, Interest::Pictures { .. }) && client.behind() == 0 {
         let picture = session.picture();
         let shown =
             Interest::Pictures { sent: Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(&picture)) };

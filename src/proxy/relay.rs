@@ -13,7 +13,7 @@ use std::{
     collections::VecDeque,
     fs::File,
     io::{self, Read, Write},
-    os::fd::AsFd,
+    os::fd::{AsFd, OwnedFd},
     time::Duration,
 };
 
@@ -87,8 +87,19 @@ impl Relay {
             None => io::stdout().as_fd().try_clone_to_owned()?.into(),
         };
         let input = own.map_or_else(|| io::stdin().as_fd().try_clone_to_owned().map(File::from), Ok)?;
+        Ok(Self::between(pty, input, output, nonce))
+    }
+
+    /// Its output goes nowhere, and no keys come: the input is a pipe whose other end stays open and silent.
+    pub fn without_window(pty: Pty, nonce: &str) -> io::Result<Self> {
+        let (input, silent) = io::pipe()?;
+        std::mem::forget(silent);
+        Ok(Self::between(pty, OwnedFd::from(input).into(), File::options().write(true).open("/dev/null")?, nonce))
+    }
+
+    fn between(pty: Pty, input: File, output: File, nonce: &str) -> Self {
         let (to_shell, to_user) = Default::default();
-        Ok(Self {
+        Self {
             pty,
             input,
             output,
@@ -97,7 +108,7 @@ impl Relay {
             to_user,
             buffer: vec![0; CHUNK],
             hung_up: false,
-        })
+        }
     }
 
     /// The user's terminal, the shell's and, while output is waiting for it, the user's again.
@@ -168,8 +179,12 @@ impl Relay {
         early
     }
 
+    pub fn has_room(&self) -> bool {
+        self.to_shell.len() < MAX_BACKLOG
+    }
+
     pub fn has_input(&self) -> bool {
-        self.to_shell.len() < MAX_BACKLOG && tty::is_readable(&self.input)
+        self.has_room() && tty::is_readable(&self.input)
     }
 
     /// Call this when the user's terminal is readable.

@@ -3,9 +3,13 @@
 use super::{
     relay::{Chunk, Relay},
     station::Station,
+    windowless::Keeper,
 };
 use crate::{
-    protocol::clock::{Time, earliest, ms},
+    protocol::{
+        clock::{Time, earliest, ms},
+        state::check_size,
+    },
     session::Event,
     sys::{
         self, Wait,
@@ -35,12 +39,34 @@ const CATCH_UP_READS: usize = 16;
 const FINAL_READS: usize = 64;
 const FINAL_PATIENCE: Duration = ms(2000);
 
-enum End {
+#[derive(Clone, Copy)]
+pub enum End {
     Status(i32),
     Signal(i32),
 }
 
+impl End {
+    /// As a shell would report it.
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Status(status) => status,
+            Self::Signal(number) => 128 + number,
+        }
+    }
+}
+
+/// What is on the user's side of the relay.
+pub enum Outer {
+    /// The user's terminal, with the flags that it had.
+    Window(Termios),
+    /// `size` is for when nobody is attached.
+    Kept { keeper: Box<dyn Keeper>, size: (u16, u16) },
+}
+
 struct Proxy {
+    outer: Outer,
+    /// How the first process of a windowless terminal ended.
+    ended: Option<End>,
     relay: Relay,
     station: Station,
     shell: Pid,
@@ -51,8 +77,8 @@ struct Proxy {
     holding_since: Option<Time>,
 }
 
-/// Relays until the shell or the terminal goes, and returns the shell's exit status.
-pub fn run(mut relay: Relay, station: Station, shell: Pid, flags: Termios) -> i32 {
+/// Relays until the shell or the terminal goes, and returns how the shell ended.
+pub fn run(mut relay: Relay, station: Station, shell: Pid, outer: Outer) -> End {
     // A panic is reported in `nexus ls`; its message would land in the middle of whatever is on the screen.
     panic::set_hook(Box::new(|_| {}));
     let _ = (signals::ignore(SIGPIPE), signals::ignore(SIGXFSZ));
@@ -60,9 +86,13 @@ pub fn run(mut relay: Relay, station: Station, shell: Pid, flags: Termios) -> i3
     let caught = Signals::catch(&[
         SIGCHLD, SIGWINCH, SIGCONT, SIGIO, SIGHUP, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGINT, SIGQUIT, SIGTSTP,
     ]);
-    let early = relay.take_early_lines(&flags);
-    let raw = RawMode::enter(flags).ok();
+    let (early, raw) = match &outer {
+        Outer::Window(flags) => (relay.take_early_lines(flags), RawMode::enter(flags.clone()).ok()),
+        Outer::Kept { .. } => (Vec::new(), None),
+    };
     let mut proxy = Proxy {
+        outer,
+        ended: None,
         relay,
         station,
         shell,
@@ -77,21 +107,22 @@ pub fn run(mut relay: Relay, station: Station, shell: Pid, flags: Termios) -> i3
     proxy.station.close(&mut proxy.relay);
     // This restores the terminal's flags, and hangs up on a shell that is still there.
     drop(proxy);
-    match end {
-        End::Status(status) => status,
-        End::Signal(number) => signals::die_of(number),
-    }
+    end
 }
 
 impl Proxy {
     fn serve(&mut self, mut signals: Signals) -> io::Result<End> {
         self.station.home.watch();
         self.pass_keys();
-        // Either may have happened before the handlers were in place.
-        if let Some(end) = self.handle(&[SIGWINCH, SIGCHLD]) {
+        self.resize();
+        self.judge();
+        if let Outer::Kept { keeper, .. } = &mut self.outer {
+            keeper.opened(&self.station.terminal);
+        }
+        // It may have come before the handlers were in place.
+        if let Some(end) = self.handle(&[SIGCHLD]) {
             return Ok(end);
         }
-        self.judge();
         let mut ready = Vec::new();
         while !self.relay.hung_up {
             let due = earliest(self.station.due(), self.holding_since.map(|since| since + HOLD_OUTPUT));
@@ -117,26 +148,51 @@ impl Proxy {
                 self.read_output();
             }
             let mut wants_judgement = false;
-            if ready[relay_end..].contains(&true) {
+            let called = ready[relay_end..].contains(&true);
+            if called {
                 self.guarded(|station, relay, now| wants_judgement = station.receive(&ready[relay_end..], relay, now));
             }
-            self.attend_to_timers(wants_judgement);
+            let judged = self.attend_to_timers(wants_judgement);
+            if called || judged {
+                self.attend_to_viewers();
+            }
         }
         Ok(End::Signal(SIGHUP as i32))
     }
 
-    fn attend_to_timers(&mut self, wants_judgement: bool) {
+    /// Returns whether it was time to judge.
+    fn attend_to_timers(&mut self, wants_judgement: bool) -> bool {
         let now = self.started.elapsed();
         if self.holding_since.take_if(|since| now >= *since + HOLD_OUTPUT).is_some() && !self.read_output() {
             self.relay.release_held(&mut self.chunk);
             self.show_chunk();
         }
-        if wants_judgement || self.station.judgement_due().is_some_and(|due| due <= now) {
+        let judges = wants_judgement || self.station.judgement_due().is_some_and(|due| due <= now);
+        if judges {
             self.judge();
         }
         if self.station.chores_due().is_some_and(|due| due <= now) {
             self.guarded(|station, relay, now| station.do_chores(relay, now));
         }
+        judges
+    }
+
+    fn attend_to_viewers(&mut self) {
+        if let Outer::Kept { keeper, .. } = &mut self.outer {
+            if std::mem::take(&mut self.station.asked_to_close) {
+                keeper.close();
+            }
+            self.resize();
+            let keys = self.station.clients.take_keys();
+            if !keys.is_empty() && self.relay.has_room() {
+                if self.station.is_recording() {
+                    self.judge();
+                }
+                self.keys = keys;
+                self.pass_keys();
+            }
+        }
+        self.guarded(|station, _, _| station.catch_up());
     }
 
     /// Runs all that is not the relay itself. After a panic there, the relay goes on alone.
@@ -196,6 +252,9 @@ impl Proxy {
 
     fn show_chunk(&mut self) {
         let mut chunk = std::mem::take(&mut self.chunk);
+        if let Outer::Kept { keeper, .. } = &mut self.outer {
+            keeper.output(&chunk.bytes);
+        }
         self.guarded(|station, relay, now| station.show(&mut chunk, relay, now));
         chunk.marks.clear();
         self.chunk = chunk;
@@ -218,14 +277,28 @@ impl Proxy {
                 }
                 SIGIO => self.guarded(|station, _, now| station.check_home_soon(now)),
                 SIGINT | SIGQUIT | SIGTSTP => {}
-                _ => return Some(End::Signal(signal as i32)),
+                _ => match &mut self.outer {
+                    Outer::Window(_) => return Some(End::Signal(signal as i32)),
+                    Outer::Kept { keeper, .. } => keeper.close(),
+                },
             }
         }
         None
     }
 
     fn resize(&mut self) {
-        let size = tty::size(io::stdin());
+        let size = match &mut self.outer {
+            Outer::Window(_) => tty::size(io::stdin()),
+            Outer::Kept { keeper, size } => {
+                let (cols, rows) =
+                    self.station.clients.viewed_size().and_then(|size| check_size(size).ok()).unwrap_or(*size);
+                if tty::size(&self.relay.pty.master) == tty::cells(cols, rows) {
+                    return;
+                }
+                keeper.resized(cols, rows);
+                tty::cells(cols, rows)
+            }
+        };
         let _ = tty::set_size(&self.relay.pty.master, &size);
         self.guarded(|station, relay, now| {
             station.step(Event::Resize { cols: size.ws_col, rows: size.ws_row }, relay, now)
@@ -234,6 +307,9 @@ impl Proxy {
 
     /// Only this tells that the shell has gone: a background job can hold the PTY open long after.
     fn check_shell(&mut self) -> Option<End> {
+        if matches!(self.outer, Outer::Kept { .. }) {
+            return self.check_children();
+        }
         match waitpid(self.shell, Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED)) {
             Ok(WaitStatus::Exited(_, status)) => Some(End::Status(status)),
             Ok(WaitStatus::Signaled(_, signal, _)) => Some(End::Signal(signal as i32)),
@@ -244,6 +320,29 @@ impl Proxy {
             Ok(_) | Err(nix::Error::EINTR) => None,
             Err(_) => Some(End::Status(1)),
         }
+    }
+
+    /// With no window, orphans are our children too, and nobody could continue a job that Ctrl-Z has stopped.
+    fn check_children(&mut self) -> Option<End> {
+        let flags = WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED | WaitPidFlag::WCONTINUED;
+        while let Some(status) = waitpid(None, Some(flags)).ok().filter(|status| *status != WaitStatus::StillAlive) {
+            match status {
+                _ if status.pid() != Some(self.shell) => {}
+                WaitStatus::Exited(_, status) => self.ended = Some(End::Status(status)),
+                WaitStatus::Signaled(_, signal, _) => self.ended = Some(End::Signal(signal as i32)),
+                WaitStatus::Stopped(_, SIGTSTP) => _ = signal::killpg(self.shell, SIGCONT),
+                _ => self.guarded(|station, _, now| station.set_paused(matches!(status, WaitStatus::Stopped(..)), now)),
+            }
+        }
+        // A death by a signal that has no name is collected as an error.
+        if self.ended.is_none() && signal::kill(self.shell, None) == Err(nix::Error::ESRCH) {
+            self.ended = Some(End::Status(1));
+        }
+        let end = self.ended.filter(|_| !matches!(&self.outer, Outer::Kept { keeper, .. } if keeper.is_closing()))?;
+        if self.station.terminal.task.is_some() {
+            self.guarded(|station, _, now| station.task_ended(end.code(), now));
+        }
+        Some(end)
     }
 
     /// The shell ran `suspend`. We stop too if a shell above us can continue us, and else just wake it.

@@ -32,13 +32,15 @@ const REBUILD_DELAY: Duration = ms(200);
 
 pub struct Station {
     pub home: Home,
-    terminal: Terminal,
+    pub terminal: Terminal,
     /// What `state.json` holds; `None` if it could not be written.
     published: Option<Terminal>,
     /// `None` after a panic.
     session: Option<Session>,
     prober: Prober,
-    clients: Clients,
+    pub clients: Clients,
+    /// A client has asked for this windowless terminal to be closed.
+    pub asked_to_close: bool,
     titles: Titles,
     alerter: Alerter,
     profiles: Option<PathBuf>,
@@ -59,6 +61,7 @@ impl Station {
             session: Some(session),
             prober: Prober::default(),
             clients: Clients::default(),
+            asked_to_close: false,
             titles,
             alerter: Alerter::new(alerts),
             profiles_stamp: profiles.as_deref().map(registry::profiles_stamp).unwrap_or_default(),
@@ -110,6 +113,7 @@ impl Station {
         if let Some(fault) = self.fault.as_ref().filter(|_| self.session.is_some()) {
             assert!(memchr::memmem::find(&chunk.bytes, fault.as_bytes()).is_none(), "NEXUS_PANIC_ON");
         }
+        self.clients.show_viewers(&chunk.bytes);
         let mut start = 0;
         for (end, mark) in chunk.marks.drain(..).map(|(at, mark)| (at, Some(mark))).chain([(chunk.bytes.len(), None)]) {
             if end > start {
@@ -164,10 +168,6 @@ impl Station {
     pub fn receive(&mut self, ready: &[bool], relay: &mut Relay, now: Time) -> bool {
         self.clients.serve(&self.home.control);
         self.answer_queries(false, relay, now);
-        // A viewer may have caught up after the last change.
-        if let Some(session) = self.session.as_ref().filter(|session| session.output_is_at_rest()) {
-            self.clients.0.iter_mut().for_each(|client| queries::stream_picture(client, session));
-        }
         for (send_id, request) in if ready[0] { inbox::receive(&mut self.home) } else { Vec::new() } {
             match request
                 .and_then(|request| self.session.as_ref().map(|_| request).ok_or(self.terminal.status.reason.clone()))
@@ -192,6 +192,7 @@ impl Station {
                 continue;
             }
             let query = query.clone();
+            self.asked_to_close |= query == Query::Close && self.terminal.windowless;
             if let Query::Label(label) = &query {
                 queries::relabel(&mut self.terminal, label);
                 self.session.iter_mut().filter(|_| label.seen).for_each(Session::mark_seen);
@@ -228,6 +229,25 @@ impl Station {
         if self.clients.any(|interest| matches!(interest, Interest::Asked(_))) {
             self.answer_queries(true, relay, now);
             self.stream_output();
+        }
+    }
+
+    /// Brings the screen to those who are new, or have caught up since its last change.
+    pub fn catch_up(&mut self) {
+        if let Some(session) = self.session.as_ref().filter(|session| session.output_is_at_rest()) {
+            self.clients.0.iter_mut().for_each(|client| queries::stream_picture(client, session));
+            self.clients.repaint_viewers(session);
+        }
+    }
+
+    pub fn set_paused(&mut self, paused: bool, now: Time) {
+        self.terminal.paused = paused;
+        self.publish(now);
+    }
+
+    pub fn task_ended(&mut self, exit_code: i32, now: Time) {
+        if let Some(alert) = self.session.as_ref().and_then(|session| session.alert_at_exit(exit_code, now)) {
+            self.alerter.raise(&alert, &self.terminal, now);
         }
     }
 

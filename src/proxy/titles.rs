@@ -28,14 +28,12 @@ pub struct Titles {
 impl Titles {
     /// `outer` is the user's terminal.
     pub fn new(settings: Title, outer: &str) -> Self {
-        Self {
-            tmux: Tmux::find(outer, settings.tmux),
-            settings,
-            wanted: None,
-            shown: None,
-            due: None,
-            saved_title: false,
-        }
+        Self { tmux: Tmux::find(outer, settings.tmux), settings, ..Self::none() }
+    }
+
+    /// For a terminal with no window.
+    pub fn none() -> Self {
+        Self { settings: Title::default(), tmux: None, wanted: None, shown: None, due: None, saved_title: false }
     }
 
     /// The socket of our tmux server, and our pane.

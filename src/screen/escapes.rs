@@ -12,6 +12,8 @@ pub struct Terminal {
     pub reports: Reports,
     /// True once the parser is known to be between sequences.
     pub at_ground: bool,
+    /// Answers to queries, for the program; `None` while a real terminal gives them.
+    pub answers: Option<String>,
 }
 
 impl Perform for Terminal {
@@ -26,6 +28,7 @@ impl Perform for Terminal {
 
     fn osc_dispatch(&mut self, params: &[&[u8]], bell_terminated: bool) {
         self.reports.osc(params);
+        self.answer_osc(params, bell_terminated);
         self.at_ground = bell_terminated;
     }
 
@@ -63,6 +66,9 @@ impl Perform for Terminal {
         }
         let mut values = params.iter().map(|param| param[0]);
         let (first, second) = (values.next().unwrap_or(0), values.next().unwrap_or(0));
+        if matches!(action, 'c' | 'n' | 'p' | 'q' | 't') {
+            self.answer_csi(intermediates, action, first);
+        }
         match (intermediates, action) {
             ([], _) => self.edit(action, first.into(), second.into()),
             ([b'?'], 'h' | 'l') => params.iter().for_each(|param| self.set_mode(param[0], action == 'h')),

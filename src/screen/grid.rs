@@ -28,6 +28,7 @@ pub struct Grid {
     pub insert: bool,
     pub origin: bool,
     pub last_char: char,
+    pub keeps_tabs: bool,
 }
 
 impl Grid {
@@ -44,6 +45,7 @@ impl Grid {
             insert: false,
             origin: false,
             last_char: ' ',
+            keeps_tabs: false,
         }
     }
 
@@ -106,6 +108,12 @@ impl Grid {
             b'\r' => self.cursor.x = 0,
             b'\n' | 0x0b | 0x0c => self.line_feed(),
             0x08 => self.cursor.x = self.column().saturating_sub(1),
+            b'\t' if self.keeps_tabs && self.cursor.x >= self.rows[self.cursor.y].cells().len() => {
+                self.make_room(1);
+                let (x, stop) = (self.cursor.x, (self.cursor.x / 8 * 8 + 8).min(self.cols));
+                self.row().put_tab(x..stop);
+                self.cursor.x = stop;
+            }
             b'\t' if self.cursor.x < self.cols => self.cursor.x = (self.cursor.x / 8 * 8 + 8).min(self.cols - 1),
             _ => {}
         }

@@ -33,6 +33,11 @@ impl History {
         self.pushed += lines;
     }
 
+    pub fn take(&mut self, out: &mut String) {
+        out.extend(self.text.split('\r'));
+        self.text.clear();
+    }
+
     fn make_room(&mut self, bytes: usize) {
         if self.text.len() + bytes >= BUDGET {
             let least = TRIM.max(bytes);

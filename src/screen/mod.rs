@@ -1,6 +1,8 @@
 //! A model of the terminal: output in; cells, cursor, modes, title and a transcript out. Pure.
 
+mod answers;
 mod cell;
+mod draw;
 mod escapes;
 mod grid;
 mod history;
@@ -15,13 +17,10 @@ pub use cell::Cell;
 pub use modes::{Modes, Report, Reports};
 pub use row::Row;
 
-use crate::protocol::{picture::Run, text::offset_of_column};
+use crate::protocol::text::offset_of_column;
 use escapes::Terminal;
 use grid::Grid;
-use std::{
-    fmt::Write,
-    hash::{DefaultHasher, Hash, Hasher},
-};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 const BEL: u8 = 0x07;
 const CAN: u8 = 0x18;
@@ -74,8 +73,28 @@ impl Screen {
             modes: Modes::default(),
             reports: Reports::default(),
             at_ground: true,
+            answers: None,
         };
         Self { parser: vte::Parser::new(), terminal, partial: Vec::new(), room: 0 }
+    }
+
+    /// From now on, queries get answers.
+    pub fn answer_queries(&mut self) {
+        self.terminal.answers = Some(String::new());
+    }
+
+    pub fn take_answers(&mut self) -> String {
+        self.terminal.answers.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// From now on, a tab at the end of a row stays a tab in its text.
+    pub fn keep_tabs(&mut self) {
+        self.terminal.grid.keeps_tabs = true;
+    }
+
+    /// Moves the history to `out`, with wrapped rows joined.
+    pub fn take_history(&mut self, out: &mut String) {
+        self.terminal.grid.history.take(out);
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) {
@@ -272,31 +291,6 @@ impl Screen {
             }
         }
         hasher.finish()
-    }
-
-    /// The rows with their styles, down to the last that has text.
-    pub fn runs(&self) -> Vec<Vec<Run>> {
-        let rows = &self.terminal.grid.rows;
-        let used = rows.iter().rposition(|row| !row.is_blank()).map_or(0, |y| y + 1);
-        rows.range(..used).map(|row| row.runs().map(|(style, text)| style.run(text)).collect()).collect()
-    }
-
-    /// Output that brings a fresh terminal of this size to the present picture.
-    pub fn repaint(&self) -> String {
-        let mut out = String::from(if self.modes().alt_screen { "\x1b[?1049h" } else { "" });
-        for (y, row) in self.terminal.grid.rows.iter().enumerate().filter(|(_, row)| !row.cells().is_empty()) {
-            let _ = write!(out, "\x1b[{}H", y + 1);
-            for (style, text) in row.runs() {
-                style.write(&mut out);
-                out.push_str(&text);
-            }
-        }
-        let (grid, (x, y)) = (&self.terminal.grid, self.cursor());
-        let _ = write!(out, "\x1b[{};{}r\x1b[{};{}H", grid.region.start + 1, grid.region.end, y + 1, x + 1);
-        grid.cursor.style.write(&mut out);
-        self.modes().write(&mut out);
-        self.reports().write(&mut out);
-        out
     }
 }
 

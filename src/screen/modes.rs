@@ -2,12 +2,17 @@
 
 use std::fmt::Write;
 
+/// The modes that change what a terminal sends.
+const INPUT_MODES: [u16; 7] = [1, 1000, 1002, 1003, 1004, 1006, 2004];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Modes {
     pub application_cursor: bool,
     pub bracketed_paste: bool,
     pub focus_reports: bool,
-    pub mouse: bool,
+    /// Which mouse events are reported: 1000, 1002 or 1003.
+    pub mouse: Option<u16>,
+    sgr_mouse: bool,
     /// Mode 2026: the screen is half drawn.
     pub mid_frame: bool,
     pub cursor_hidden: bool,
@@ -43,7 +48,8 @@ impl Modes {
         match mode {
             1 => self.application_cursor = on,
             25 => self.cursor_hidden = !on,
-            1000 | 1002 | 1003 => self.mouse = on,
+            1000 | 1002 | 1003 => self.mouse = on.then_some(mode),
+            1006 => self.sgr_mouse = on,
             1004 => self.focus_reports = on,
             2004 => self.bracketed_paste = on,
             2026 => self.mid_frame = on,
@@ -51,18 +57,41 @@ impl Modes {
         }
     }
 
+    /// `None` for a mode that is not kept.
+    pub(super) fn get(&self, mode: u16) -> Option<bool> {
+        Some(match mode {
+            1 => self.application_cursor,
+            25 => !self.cursor_hidden,
+            1000 | 1002 | 1003 => self.mouse == Some(mode),
+            1004 => self.focus_reports,
+            1006 => self.sgr_mouse,
+            1049 => self.alt_screen,
+            2004 => self.bracketed_paste,
+            2026 => self.mid_frame,
+            _ => return None,
+        })
+    }
+
     /// Writes the sequences that set these modes on a fresh terminal.
     pub(super) fn write(&self, out: &mut String) {
-        let flags = [
-            (1, self.application_cursor),
-            (1000, self.mouse),
-            (1004, self.focus_reports),
-            (2004, self.bracketed_paste),
-        ];
-        for (mode, _) in flags.iter().filter(|flag| flag.1) {
-            let _ = write!(out, "\x1b[?{mode}h");
+        out.extend(
+            INPUT_MODES.iter().filter(|&&mode| self.get(mode) == Some(true)).map(|mode| format!("\x1b[?{mode}h")),
+        );
+        out.extend(self.cursor_hidden.then_some("\x1b[?25l"));
+        out.extend((self.kitty_flags() != 0).then(|| format!("\x1b[={};1u", self.kitty_flags())));
+        out.extend((self.modify_other_keys != 0).then(|| format!("\x1b[>4;{}m", self.modify_other_keys)));
+    }
+
+    /// Writes the sequences that bring a terminal from these modes to the usual ones.
+    pub(super) fn undo(&self, out: &mut String) {
+        let end_kitty = |stack: &Vec<u16>| (!stack.is_empty()).then(|| format!("\x1b[<{}u\x1b[=0;1u", stack.len()));
+        if self.alt_screen {
+            out.extend(end_kitty(&self.kitty[1]).into_iter().chain(["\x1b[?1049l".into()]));
         }
-        out.push_str(if self.cursor_hidden { "\x1b[?25l" } else { "" });
+        out.extend(end_kitty(&self.kitty[0]));
+        out.extend(INPUT_MODES.iter().map(|mode| format!("\x1b[?{mode}l")));
+        out.extend((self.modify_other_keys != 0).then_some("\x1b[>4;0m"));
+        out.push_str("\x1b[?2026l\x1b[?25h\x1b>");
     }
 }
 

@@ -94,6 +94,13 @@ impl Row {
         }
     }
 
+    /// A tab is kept like a character that is this wide.
+    pub(super) fn put_tab(&mut self, columns: Range<usize>) {
+        let cells = self.open(columns);
+        cells.fill(Cell { ch: Cell::SPACER, ..Cell::BLANK });
+        cells[0].ch = '\t';
+    }
+
     pub(super) fn add_accent(&mut self, x: usize, ch: char) {
         if x < self.cells.len() && self.accents.len() < MAX_ACCENTS {
             self.accents.push((x, ch));
@@ -114,7 +121,10 @@ impl Row {
     /// Blanks a wide character that lies across the boundary before column `x`.
     fn split(&mut self, x: usize) {
         if x > 0 && self.cells.get(x).is_some_and(|cell| cell.ch == Cell::SPACER) {
-            self.cells[x - 1..=x].fill(Cell::BLANK);
+            let is_spacer = |cell: &&Cell| cell.ch == Cell::SPACER;
+            let start = x.saturating_sub(1 + self.cells[..x].iter().rev().take_while(is_spacer).count());
+            let end = x + self.cells[x..].iter().take_while(is_spacer).count();
+            self.cells[start..end].fill(Cell::BLANK);
         }
     }
 

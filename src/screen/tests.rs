@@ -107,3 +107,24 @@ fn a_picture_keeps_backgrounds_and_attributes() {
     );
     assert_eq!(screen(10, 3, &first.repaint()).runs(), [runs]);
 }
+
+#[test]
+fn queries_are_answered_only_where_nobody_else_does() {
+    let queries = "ab\x1b[6n\x1b[?u\x1b[?2004h\x1b[?2004$p\x1b[?9$p\x1b[18t\x1b]11;?\x1b\\\x1b[c";
+    let mut windowless = Screen::new(10, 3);
+    windowless.answer_queries();
+    windowless.feed(queries.as_bytes());
+    let answers = "\x1b[1;3R\x1b[?2004;1$y\x1b[?9;0$y\x1b[8;3;10t\x1b]11;rgb:0000/0000/0000\x1b\\\x1b[?62;22c";
+    assert_eq!([windowless.take_answers(), screen(10, 3, queries).take_answers()], [answers, ""]);
+}
+
+#[test]
+fn all_that_a_program_has_set_can_be_undone() {
+    let mut first =
+        screen(10, 4, "$ vim\r\n\x1b[?1049h\x1b[?1;1002;1006;2004h\x1b[?25l\x1b[>1u\x1b[>4;2mtext\x1b]0;cut");
+    let mut second = screen(10, 4, &first.repaint());
+    assert_eq!(first.modes(), second.modes());
+    second.feed(first.undo().as_bytes());
+    assert_eq!((second.text(), second.cursor(), second.modes().kitty_flags()), ("$ vim".into(), (0, 1), 0));
+    assert!(second.repaint().matches("\x1b[?").count() == 0 && second.modes().modify_other_keys == 0);
+}

@@ -41,6 +41,10 @@ impl Session {
         }
     }
 
+    pub fn repaint(&self) -> String {
+        self.screen.repaint()
+    }
+
     pub fn output_is_at_rest(&self) -> bool {
         self.unparsed.is_empty() && self.screen.is_at_rest()
     }

@@ -17,7 +17,7 @@ pub use alerts::Alert;
 
 use crate::{
     config::{self, Pattern},
-    deliver::Courier,
+    deliver::{Action, Courier},
     detect::{Catalog, Detector, Root, Verdict},
     hooks::{Mark, Prompt, Step},
     protocol::{
@@ -35,6 +35,8 @@ use schedule::Schedule;
 use turn::Turn;
 
 const MAX_UNPARSED: usize = 48 << 10;
+/// More output than this in one piece is part of a flood, and nobody is waiting for an answer to it.
+const MAX_QUERYING: usize = 2048;
 
 pub enum Event<'a> {
     Output(&'a [u8]),
@@ -93,6 +95,7 @@ pub struct Session {
     ledger: Ledger,
     boundaries: u64,
     continuing: bool,
+    windowless: bool,
     focused: Option<bool>,
     unseen: bool,
     recording: Option<OutputEvents>,
@@ -117,6 +120,7 @@ impl Session {
             ledger: Ledger::default(),
             boundaries: 0,
             continuing: false,
+            windowless: false,
             focused: None,
             unseen: false,
             recording: None,
@@ -163,6 +167,15 @@ impl Session {
         self.alerts = Alerts::new(settings);
     }
 
+    /// With no window, the session answers the program's queries. What is not a shell is one turn from the start.
+    pub fn go_without_window(&mut self) {
+        self.windowless = true;
+        self.screen.answer_queries();
+        if self.detector.root().pid == 0 {
+            self.turn = Some(Turn::of_program(&self.screen));
+        }
+    }
+
     pub fn mark_seen(&mut self) {
         self.unseen = false;
     }
@@ -179,7 +192,7 @@ impl Session {
     pub fn describe(&self, terminal: &mut Terminal) {
         let shell = self.detector.shell();
         terminal.status.clone_from(&self.verdict().status);
-        terminal.command.clone_from(&shell.command);
+        terminal.command = shell.command.clone().or(terminal.command.take());
         terminal.cwd.clone_from(&self.kernel.cwd);
         (terminal.last_exit, terminal.queued, terminal.unseen) = (shell.last_exit, self.courier.queued(), self.unseen);
     }
@@ -203,8 +216,7 @@ impl Session {
     pub fn step(&mut self, event: Event, now: Time) -> Vec<Effect> {
         let mut actions = Vec::new();
         if !matches!(event, Event::Output(_)) || self.unparsed.len() > MAX_UNPARSED {
-            self.screen.feed(&self.unparsed);
-            self.unparsed.clear();
+            self.parse(now);
         }
         match event {
             Event::Output(bytes) => {
@@ -212,6 +224,9 @@ impl Session {
                 self.unparsed.extend_from_slice(bytes);
                 self.detector.output(now);
                 self.schedule.stir(now, self.courier.is_active());
+                if self.windowless && bytes.len() < MAX_QUERYING {
+                    self.parse(now);
+                }
             }
             Event::Mark(mark) => self.mark(mark, now),
             Event::Input(bytes) => {
@@ -242,6 +257,15 @@ impl Session {
         }
         self.perform(actions, now);
         std::mem::take(&mut self.effects)
+    }
+
+    fn parse(&mut self, now: Time) {
+        self.screen.feed(&self.unparsed);
+        self.unparsed.clear();
+        let answers = self.screen.take_answers();
+        if !answers.is_empty() {
+            self.perform(vec![Action::Write(answers.into())], now);
+        }
     }
 
     fn record(&mut self, line: impl FnOnce() -> String) {

@@ -95,6 +95,11 @@ impl Turn {
         Self::begin("", &Verdict::default(), screen, Vec::new(), 0)
     }
 
+    /// The program that a terminal was started with, from its first line.
+    pub fn of_program(screen: &Screen) -> Self {
+        Self { start: Position::default(), ..Self::of_shell(screen) }
+    }
+
     /// Whether it belongs to a shell and has not reached its end mark.
     pub fn awaits_marks(&self) -> bool {
         self.kind == Kind::Shell && self.end.is_none()

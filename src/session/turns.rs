@@ -1,6 +1,6 @@
 //! Beginning and ending a session's turns, and telling those who wait for them.
 
-use super::{Effect, Session, turn::Turn};
+use super::{Alert, Effect, Session, turn::Turn};
 use crate::{
     protocol::{
         clock::{Clock, Time},
@@ -58,5 +58,15 @@ impl Session {
                 .extend(self.alerts.finished(self.turn_began, outcome, turn.exit_code, clock.now).map(Effect::Alert));
         }
         self.announce(outcome);
+    }
+
+    /// A task's end is the end of its terminal.
+    pub fn alert_at_exit(&self, exit_code: i32, now: Time) -> Option<Alert> {
+        self.alerts.finished(
+            Time::ZERO,
+            if exit_code == 0 { Outcome::Done } else { Outcome::Error },
+            Some(exit_code),
+            now,
+        )
     }
 }

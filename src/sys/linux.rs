@@ -54,6 +54,28 @@ pub fn parent_of(pid: i32) -> Option<i32> {
     proc_text(pid, "stat")?.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
 }
 
+/// Each process that has not ended, with its parent.
+pub fn living_processes() -> Vec<(i32, i32)> {
+    let look = |pid| {
+        let stat = proc_text(pid, "stat")?;
+        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+        // A process whose first thread has ended looks like a zombie, too.
+        let lives = fields.next()? != "Z" || numbers(&format!("/proc/{pid}/task")).count() > 1;
+        Some((pid, fields.next().filter(|_| lives)?.parse().ok()?))
+    };
+    numbers("/proc").filter_map(look).collect()
+}
+
+/// A descendant whose parent has ended becomes our child, and so can still be found.
+pub fn adopt_orphans() {
+    let _ = nix::sys::prctl::set_child_subreaper(true);
+}
+
+/// For between fork and exec.
+pub(super) fn die_with_parent() {
+    let _ = nix::sys::prctl::set_pdeathsig(nix::sys::signal::SIGKILL);
+}
+
 fn children(pid: i32) -> Option<Vec<i32>> {
     Some(proc_text(pid, &format!("task/{pid}/children"))?.split_whitespace().filter_map(|n| n.parse().ok()).collect())
 }

@@ -54,6 +54,20 @@ pub fn parent_of(pid: i32) -> Option<i32> {
     unsafe { info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO) }.map(|info| info.pbi_ppid as i32)
 }
 
+/// Each process that has not ended, with its parent.
+pub fn living_processes() -> Vec<(i32, i32)> {
+    let mut pids = vec![0; 16 << 10];
+    // SAFETY: the call writes at most the number of bytes that it is told.
+    unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), mem::size_of_val(&pids[..]) as libc::c_int) };
+    pids.into_iter().filter(|&pid| pid > 0).filter_map(|pid| Some((pid, parent_of(pid)?))).collect()
+}
+
+/// Not possible here: an orphan that has also left our session is lost.
+pub fn adopt_orphans() {}
+
+/// Not possible here: the hang-up of its terminal is all that a child gets.
+pub(super) fn die_with_parent() {}
+
 pub fn cwd_of(pid: i32) -> Option<PathBuf> {
     // SAFETY: the struct is this flavour's.
     let info = unsafe { info::<libc::proc_vnodepathinfo>(pid, libc::PROC_PIDVNODEPATHINFO) }?;

@@ -15,7 +15,9 @@ pub use macos::*;
 
 use nix::unistd;
 use std::{
+    fs, io,
     os::fd::BorrowedFd,
+    sync::{Mutex, MutexGuard, PoisonError},
     time::{SystemTime, UNIX_EPOCH},
 };
 
@@ -24,6 +26,26 @@ pub struct Wait<'a> {
     pub fd: BorrowedFd<'a>,
     pub read: bool,
     pub write: bool,
+}
+
+/// What a thread that panicked left behind is still better than a second panic.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Goes on in a new process that leads a session of its own, and has no descriptor but the first three. Whoever started
+/// us may be waiting for another of their pipes to close. There must be no other thread, and no file open.
+pub fn detach() -> io::Result<()> {
+    // SAFETY: with one thread, the child may do anything.
+    if unsafe { unistd::fork() }?.is_parent() {
+        std::process::exit(0);
+    }
+    unistd::setsid()?;
+    let names = fs::read_dir("/dev/fd").into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let inherited: Vec<i32> = names.filter_map(|name| name.to_str()?.parse().ok()).filter(|&fd| fd > 2).collect();
+    // SAFETY: nothing in this process owns these descriptors.
+    inherited.into_iter().for_each(|fd| _ = unsafe { libc::close(fd) });
+    Ok(())
 }
 
 pub fn hostname() -> String {

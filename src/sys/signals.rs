@@ -6,8 +6,9 @@ use std::{
     io,
     os::{
         fd::{AsFd, BorrowedFd},
-        unix::net::UnixStream,
+        unix::{net::UnixStream, process::CommandExt},
     },
+    process::Command,
 };
 
 pub struct Signals(SignalDelivery<UnixStream, SignalOnly>);
@@ -40,6 +41,17 @@ pub fn ignore(which: Signal) -> impl FnOnce() {
         // SAFETY: it is the disposition that the signal had a moment ago.
         let _ = old.map(|old| unsafe { signal::signal(which, old) });
     }
+}
+
+/// Has a program start with no signal ignored or blocked, whatever we inherited or chose.
+pub fn reset_all(command: &mut Command) {
+    let reset = || {
+        // SAFETY: no handler is installed.
+        Signal::iterator().for_each(|which| _ = unsafe { signal::signal(which, SigHandler::SigDfl) });
+        Ok(SigSet::empty().thread_set_mask()?)
+    };
+    // SAFETY: between fork and exec the closure only makes system calls.
+    unsafe { command.pre_exec(reset) };
 }
 
 pub fn is_ignored(which: Signal) -> bool {

@@ -29,8 +29,15 @@ pub struct Pty {
 }
 
 impl Pty {
-    pub fn open(size: &Winsize, flags: &Termios) -> io::Result<Self> {
-        let pair = openpty(size, flags)?;
+    /// With no flags to copy, it has the system's usual ones, for UTF-8.
+    pub fn open(size: &Winsize, flags: Option<&Termios>) -> io::Result<Self> {
+        let pair = openpty(size, flags)
+            .map_err(|error| io::Error::other(format!("cannot open a PTY: {}", io::Error::from(error))))?;
+        if flags.is_none() {
+            let mut usual = termios::tcgetattr(&pair.slave)?;
+            usual.input_flags |= termios::InputFlags::IUTF8;
+            termios::tcsetattr(&pair.slave, SetArg::TCSANOW, &usual)?;
+        }
         fcntl(&pair.master, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
         fcntl(&pair.slave, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
         fcntl(&pair.master, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
@@ -41,7 +48,6 @@ impl Pty {
     /// Starts a program as the leader of a new session on this terminal.
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
         command.stdin(self.slave.try_clone()?).stdout(self.slave.try_clone()?).stderr(self.slave.try_clone()?);
-        keep_sigpipe(command);
         let take_terminal = || {
             unistd::setsid()?;
             // SAFETY: TIOCSCTTY takes no pointer.
@@ -49,6 +55,24 @@ impl Pty {
         };
         // SAFETY: between fork and exec the closure only makes system calls, and allocates nothing.
         unsafe { command.pre_exec(take_terminal) }.spawn()
+    }
+
+    /// Makes this the terminal of our own session, and starts a program as its foreground job. So the end of that
+    /// program hangs up on nobody, and its children have their time to end in good order.
+    pub fn spawn_job(&self, command: &mut Command) -> io::Result<Child> {
+        // SAFETY: TIOCSCTTY takes no pointer.
+        check(unsafe { libc::ioctl(self.slave.as_raw_fd(), libc::TIOCSCTTY as _, 0) })?;
+        command.stdin(self.slave.try_clone()?).stdout(self.slave.try_clone()?).stderr(self.slave.try_clone()?);
+        let take_foreground = || {
+            super::die_with_parent();
+            let restore = signals::ignore(Signal::SIGTTOU);
+            // SAFETY: these calls take no pointer.
+            let taken = check(unsafe { libc::tcsetpgrp(0, libc::getpid()) });
+            restore();
+            taken
+        };
+        // SAFETY: between fork and exec the closure only makes system calls, and allocates nothing.
+        unsafe { command.process_group(0).pre_exec(take_foreground) }.spawn()
     }
 
     pub fn has_unread_input(&self) -> bool {
@@ -86,8 +110,12 @@ pub fn reopen(path: &str) -> io::Result<File> {
     OpenOptions::new().read(true).write(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
 }
 
+pub fn cells(cols: u16, rows: u16) -> Winsize {
+    Winsize { ws_row: rows, ws_col: cols, ws_xpixel: 0, ws_ypixel: 0 }
+}
+
 pub fn size(fd: impl AsFd) -> Winsize {
-    let mut size = Winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    let mut size = cells(0, 0);
     // SAFETY: TIOCGWINSZ writes one `winsize`.
     unsafe { libc::ioctl(fd.as_fd().as_raw_fd(), libc::TIOCGWINSZ, &mut size) };
     size

@@ -17,5 +17,8 @@ mod recordings;
 mod sshd;
 #[path = "../support/mod.rs"]
 mod support;
+mod task_stress;
+mod tasks;
 mod tmux;
 mod waiting;
+mod windowless;

@@ -21,6 +21,14 @@ macro_rules! for_each_agent {
             }
 
             #[test]
+            fn with_no_window() {
+                let world = super::rig::world();
+                world.nexus(&["spawn", "--name", "t", "--wait", "--", &super::rig::launcher(stringify!($agent))]).exits(0);
+                assert_eq!(world.send(&["--agents", "--wait", "hello"]).exits(0).out, "Echo: hello\n");
+                world.nexus(&["kill", "t"]).exits(0);
+            }
+
+            #[test]
             fn main_job_in_a_narrow_tmux_pane() {
                 super::check_in_tmux(stringify!($agent));
             }

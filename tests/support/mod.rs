@@ -5,6 +5,7 @@
 mod lines;
 pub mod rig;
 mod sshd;
+mod tasks;
 mod term;
 mod tmux;
 mod world;

@@ -19,6 +19,10 @@ pub fn world() -> World {
     world
 }
 
+pub fn launcher(agent: &str) -> String {
+    format!("{}/{agent}", env::var("AGENT_RIG_BIN").unwrap())
+}
+
 /// An agent that has reached its input box.
 pub struct Agent<'a> {
     world: &'a World,

@@ -226,6 +226,7 @@ impl World {
 impl Drop for World {
     /// A relay such as `script` outlives the hang-up that ends everything else.
     fn drop(&mut self) {
+        self.end_windowless();
         for state in self.states().iter().filter(|state| state["kind"] == "remote") {
             let _ = killpg(Pid::from_raw(state["program_pid"].as_i64().unwrap() as i32), Signal::SIGKILL);
         }

@@ -1,0 +1,49 @@
+//! The screen on its way out again: for a preview, a recording or another terminal.
+
+use super::{Row, Screen};
+use crate::protocol::picture::Run;
+use std::{collections::VecDeque, fmt::Write};
+
+impl Screen {
+    /// The rows with their styles, down to the last that has text.
+    pub fn runs(&self) -> Vec<Vec<Run>> {
+        let rows = &self.terminal.grid.rows;
+        let used = rows.iter().rposition(|row| !row.is_blank()).map_or(0, |y| y + 1);
+        rows.range(..used).map(|row| row.runs().map(|(style, text)| style.run(text)).collect()).collect()
+    }
+
+    /// Output that brings a fresh terminal of this size to the present picture.
+    pub fn repaint(&self) -> String {
+        let (grid, (x, y), mut out) = (&self.terminal.grid, self.cursor(), String::new());
+        if let Some((rows, cursor)) = &grid.main {
+            paint(rows, &mut out);
+            let _ = write!(out, "\x1b[0m\x1b[{};{}H\x1b[?1049h", cursor.y + 1, cursor.x + 1);
+        }
+        paint(&grid.rows, &mut out);
+        let _ = write!(out, "\x1b[{};{}r\x1b[{};{}H", grid.region.start + 1, grid.region.end, y + 1, x + 1);
+        grid.cursor.style.write(&mut out);
+        self.modes().write(&mut out);
+        self.reports().write(&mut out);
+        out
+    }
+
+    /// Output that takes back what a program has set, and leaves the cursor on a new line below the text.
+    pub fn undo(&mut self) -> String {
+        let mut out = String::from(if self.is_at_rest() { "" } else { "\x18" });
+        self.modes().undo(&mut out);
+        out.push_str("\x1b[0m\x1b(B\x1b[4l\x1b[?6l\x1b[?7h\x1b[r\x1b[0 q");
+        self.feed(out.as_bytes());
+        let _ = write!(out, "\x1b[{}H\r\n", self.runs().len().max(1));
+        out
+    }
+}
+
+fn paint(rows: &VecDeque<Row>, out: &mut String) {
+    for (y, row) in rows.iter().enumerate().filter(|(_, row)| !row.cells().is_empty()) {
+        let _ = write!(out, "\x1b[{}H", y + 1);
+        for (style, text) in row.runs() {
+            style.write(out);
+            out.push_str(&text);
+        }
+    }
+}

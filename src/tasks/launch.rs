@@ -1,0 +1,162 @@
+//! Starting a supervisor. It inherits the environment and reads the rest from a pipe, so neither reaches the disk.
+
+use super::{
+    record::{Priority, Record, VERSION, timestamp},
+    store,
+};
+use crate::{
+    config,
+    protocol::{state::TASK_PREFIX, text::shell_quote},
+    proxy::{real_shell::locate, windowless::Blueprint},
+    registry::{self, Entry},
+};
+use anyhow::{Context, Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
+use std::{
+    env,
+    ffi::OsString,
+    io::{BufRead, BufReader, Write},
+    path::{Path, PathBuf},
+    process::{ChildStdin, Command, Stdio},
+    time::{Duration, SystemTime},
+};
+use uuid::Uuid;
+
+/// The hidden command of `nexus` that is a supervisor.
+pub const COMMAND: &str = "supervise";
+const TASK_SIZE: (u16, u16) = (200, 50);
+const TERM: &str = "xterm-256color";
+const PAGERS: [&str; 9] = [
+    "PAGER",
+    "GIT_PAGER",
+    "MANPAGER",
+    "SYSTEMD_PAGER",
+    "PSQL_PAGER",
+    "GH_PAGER",
+    "AWS_PAGER",
+    "BAT_PAGER",
+    "DELTA_PAGER",
+];
+
+/// The first line of a supervisor's standard input. It answers with one line: an id, or an error.
+#[derive(Serialize, Deserialize)]
+pub struct Brief {
+    pub blueprint: Blueprint,
+    /// `None` for a terminal that is no task.
+    pub record: Option<Record>,
+}
+
+#[derive(Default)]
+pub struct NewTask {
+    pub command: Vec<OsString>,
+    pub name: Option<String>,
+    pub cwd: Option<PathBuf>,
+    pub priority: Priority,
+    pub timeout: Option<Duration>,
+    pub after: Vec<String>,
+}
+
+pub fn task(new: NewTask) -> Result<Record> {
+    let (mut supervisor, cwd) = prepare(new.cwd.as_deref())?;
+    let after = new.after.iter().map(|word| Ok(store::get(word)?.record.id)).collect::<Result<Vec<_>>>()?;
+    // An earlier task may be what builds the program.
+    if after.is_empty() {
+        check_program(&new.command, &cwd)?;
+    }
+    supervisor.envs(PAGERS.map(|name| (name, "cat")));
+    let id = format!("{TASK_PREFIX}{}", &Uuid::new_v4().simple().to_string()[..8]);
+    let record = Record {
+        version: VERSION,
+        id: id.clone(),
+        name: new.name.clone(),
+        command: new.command.iter().map(|word| word.to_string_lossy().into()).collect(),
+        cwd: cwd.to_string_lossy().into(),
+        priority: new.priority,
+        after,
+        timeout_ms: new.timeout.map(|timeout| timeout.as_millis() as u64),
+        created: timestamp(SystemTime::now()),
+        ..Record::default()
+    };
+    let blueprint = Blueprint {
+        command: new.command,
+        name: new.name.or(Some(id.clone())),
+        size: TASK_SIZE,
+        task: Some(id),
+        ..Blueprint::default()
+    };
+    start(supervisor, &Brief { blueprint, record: Some(record.clone()) })?;
+    Ok(record)
+}
+
+/// A terminal with an owner closes when the returned pipe does.
+pub fn terminal(blueprint: Blueprint, cwd: Option<&Path>) -> Result<(Entry, ChildStdin)> {
+    let (mut supervisor, cwd) = prepare(cwd)?;
+    check_program(&blueprint.command, &cwd)?;
+    if let Some(name) = blueprint
+        .name
+        .as_ref()
+        .filter(|name| registry::list().is_ok_and(|all| all.iter().any(|entry| entry.terminal.name == **name)))
+    {
+        bail!("a terminal is named `{name}` already; choose another name");
+    }
+    // Programs would take these for facts about their own terminal.
+    ["TMUX", "TMUX_PANE", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"]
+        .iter()
+        .for_each(|name| _ = supervisor.env_remove(name));
+    supervisor.env("TERM", TERM);
+    let (id, lifeline) = start(supervisor, &Brief { blueprint, record: None })?;
+    Ok((registry::find(&id).context("the program ended at once; `nexus run` keeps a command's output")?, lifeline))
+}
+
+fn prepare(cwd: Option<&Path>) -> Result<(Command, PathBuf)> {
+    // After an upgrade, Linux names the running program's old file.
+    let own = env::current_exe().context("cannot find the nexus program")?;
+    let mut command =
+        Command::new(own.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(own.as_path(), Path::new));
+    command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    command.envs(
+        ["NEXUS_CONFIG", "NEXUS_RUNTIME_DIR", "NEXUS_STATE_DIR"]
+            .into_iter()
+            .filter_map(|name| Some((name, config::env_path(name)?))),
+    );
+    command.envs(env::var_os("TERM").is_none().then_some(("TERM", TERM)));
+    let Some(cwd) = cwd else {
+        return Ok((command, env::current_dir().context("the current folder is gone; choose one with --cwd")?));
+    };
+    let cwd = cwd
+        .canonicalize()
+        .ok()
+        .filter(|path| path.is_dir())
+        .with_context(|| format!("there is no folder {}", cwd.display()))?;
+    command.current_dir(&cwd).env("PWD", &cwd);
+    Ok((command, cwd))
+}
+
+fn check_program(command: &[OsString], cwd: &Path) -> Result<()> {
+    let Some(program) = command.first().and_then(|program| program.to_str()) else { return Ok(()) };
+    let path = cwd.join(program);
+    match locate(if program.contains('/') { path.to_str().unwrap_or(program) } else { program }) {
+        Some(_) => Ok(()),
+        None if program.contains(char::is_whitespace) => {
+            bail!("there is no program `{program}`; for a line of shell, use: sh -c {}", shell_quote(program))
+        }
+        None if path.is_file() && program.contains('/') => bail!("{program} is not executable; run chmod +x on it"),
+        None => bail!("there is no program `{program}` here or on PATH; an alias or a function needs its shell"),
+    }
+}
+
+fn start(mut command: Command, brief: &Brief) -> Result<(String, ChildStdin)> {
+    let mut child = command.spawn().context("cannot start a supervisor")?;
+    let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
+        bail!("the supervisor has no pipes")
+    };
+    // It forks at once, and this is the half that ends.
+    child.wait()?;
+    let mut line = String::new();
+    let _ = input
+        .write_all((serde_json::to_string(brief)? + "\n").as_bytes())
+        .and_then(|()| BufReader::new(output).read_line(&mut line));
+    let answer: Result<String, String> =
+        serde_json::from_str(&line).map_err(|_| anyhow!("the supervisor ended before it could start anything"))?;
+    Ok((answer.map_err(anyhow::Error::msg)?, input))
+}
