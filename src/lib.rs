@@ -14,6 +14,7 @@ mod detect;
 pub mod fuzz;
 mod hooks;
 mod input;
+mod mcp;
 mod panel;
 mod protocol;
 mod proxy;

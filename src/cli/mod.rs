@@ -12,6 +12,7 @@ mod kill;
 mod label;
 mod ls;
 mod manuals;
+mod mcp;
 mod output;
 mod print;
 mod queue;
@@ -77,6 +78,7 @@ enum Command {
     Explain(explain::Args),
     Record(record::Args),
     Replay(replay::Args),
+    Mcp(mcp::Args),
     Init(init::Args),
     /// Check the set-up, and say how to mend what is wrong
     Doctor,
@@ -133,6 +135,7 @@ pub fn nexus_main() -> ExitCode {
             Command::Explain(args) => explain::run(&args),
             Command::Record(args) => record::run(&args),
             Command::Replay(args) => replay::run(&args),
+            Command::Mcp(args) => mcp::run(&args),
             Command::Init(args) => init::run(&args),
             Command::Doctor => Ok(doctor::run()),
             Command::Completions(args) => Ok(manuals::completions(&args)),

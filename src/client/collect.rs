@@ -36,6 +36,12 @@ pub enum Retrieval {
     NotReady,
 }
 
+impl Retrieval {
+    pub fn name(self) -> &'static str {
+        ["success", "timeout", "not_ready"][self as usize]
+    }
+}
+
 /// The object of `nexus output --json`.
 #[derive(Debug, Serialize)]
 pub struct Collected {

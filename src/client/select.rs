@@ -25,6 +25,8 @@ pub struct Selector {
     pub kinds: Vec<Kind>,
     pub programs: Vec<String>,
     pub except: Vec<String>,
+    /// The MCP server that is sending; the terminals that it opened count.
+    pub owner: Option<String>,
 }
 
 #[derive(Clone)]
@@ -51,21 +53,27 @@ pub fn terminals() -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// The terminal that we run in. Some programs strip the environment, and some have no tty.
-pub fn own() -> Option<Terminal> {
-    let all: Vec<_> = registry::list().ok()?.into_iter().map(|entry| entry.terminal).collect();
+/// The terminal that we run in, by its tty, by `$NEXUS_ID` and by our ancestors. Some programs strip the environment,
+/// some have no tty, and `$NEXUS_ID` may be inherited from another.
+fn own_candidates() -> Vec<Terminal> {
+    let all: Vec<_> = registry::list().into_iter().flatten().map(|entry| entry.terminal).collect();
     let ttys = [io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()].map(sys::tty::name);
     let by_tty = all.iter().find(|terminal| ttys.iter().flatten().any(|tty| *tty == terminal.tty));
-    let by_id = || env::var(var::ID).ok().and_then(|id| all.iter().find(|terminal| terminal.id == id));
+    let by_id = env::var(var::ID).ok().and_then(|id| all.iter().find(|terminal| terminal.id == id));
     let mut ancestors =
         std::iter::successors(Some(std::process::id() as i32), |&pid| sys::parent_of(pid).filter(|&up| up > 1));
-    by_tty.or_else(by_id).or_else(|| ancestors.find_map(|pid| all.iter().find(|terminal| terminal.pid == pid))).cloned()
+    let by_ancestry = ancestors.find_map(|pid| all.iter().find(|terminal| terminal.pid == pid));
+    [by_tty, by_id, by_ancestry].into_iter().flatten().cloned().collect()
 }
 
-/// A test for the terminal that we run in, and for the one that `$NEXUS_ID` names if that is another.
+pub fn own() -> Option<Terminal> {
+    own_candidates().into_iter().next()
+}
+
+/// A test for any terminal that may be the one that we run in.
 pub fn own_test() -> impl Fn(&Terminal) -> bool + Clone + Send + Sync + use<> {
-    let ids = [own().map(|terminal| terminal.id), env::var(var::ID).ok()];
-    move |terminal| ids.iter().flatten().any(|id| *id == terminal.id)
+    let candidates = own_candidates();
+    move |terminal| candidates.iter().any(|own| own.id == terminal.id)
 }
 
 fn is_group(word: &str) -> bool {
@@ -187,6 +195,13 @@ impl Selector {
             let objection = match () {
                 _ if exact => None,
                 _ if is_own(terminal) => Some("this one".into()),
+                _ if self.owner.is_some()
+                    && self.owner == terminal.owner
+                    && terminal.task.is_none()
+                    && !terminal.muted =>
+                {
+                    None
+                }
                 _ => terminal.kept_from_broadcasts().map(|why| format!("{} ({why})", member.peer.label())),
             };
             match objection {

@@ -3,19 +3,20 @@
 use super::{
     Action, View,
     gate::{Decision, decide},
+    presser::Presser,
     text,
 };
 use crate::{
     detect::Keys,
-    input::{Stroke, parse_keys},
+    input::parse_keys,
     protocol::{
         clock::{Clock, Time, ms},
         state::{Kind, State},
         text::{gist, tail},
-        wire::{Chosen, Delivery, OnBusy, Payload, Request},
+        wire::{Chosen, Delivery, KEY_INTERVAL_MS, OnBusy, Payload, Request},
     },
 };
-use std::{collections::VecDeque, time::Duration};
+use std::time::Duration;
 
 /// Enter sooner than this after a paste is a line break to some programs.
 const DEFAULT_SETTLE: Duration = ms(150);
@@ -73,9 +74,8 @@ pub struct Job {
     target: Chosen,
     stage: Stage,
     since: Time,
-    /// Keys to press before the stage goes on, and when the next is due.
-    keys: VecDeque<Stroke>,
-    next_key: Time,
+    /// Keys to press before the stage goes on.
+    keys: Presser,
     /// We told the program that it has the focus, though the terminal had said otherwise.
     lent_focus: bool,
     /// Enter was pressed on the blank line after a block.
@@ -95,15 +95,14 @@ impl Job {
             target: status.into(),
             stage: Stage::Start,
             since: now,
-            keys: VecDeque::new(),
-            next_key: now,
+            keys: Presser::default(),
             lent_focus: false,
             closed_block: false,
             question: None,
         };
         if *decision == Decision::Interrupt {
             let own = view.verdict.profile.as_ref().and_then(|profile| profile.keys.interrupt.clone());
-            job.keys = own.unwrap_or(Keys::of("ctrl+c")).0.into();
+            job.keys = Presser::new(own.unwrap_or(Keys::of("ctrl+c")).0, ms(KEY_INTERVAL_MS), now);
             job.stage = Stage::Stopping { draft_since: None, cleared: false };
         }
         job
@@ -136,9 +135,11 @@ impl Job {
 
     /// Does what can be done now. `view` is stale after a write, so each call writes at most one step.
     pub fn advance(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
-        if !self.keys.is_empty() {
-            self.press_keys(view, clock, actions);
-            return (self.keys.is_empty() && matches!(self.stage, Stage::Typing))
+        if !self.keys.is_done() {
+            if let Err(cause) = self.keys.advance(view, clock, actions) {
+                return Some(self.cut_short(&format!("stopped, since it was no longer ready ({cause})")));
+            }
+            return (self.keys.is_done() && matches!(self.stage, Stage::Typing))
                 .then(|| (Delivery::Typed, "keys sent".into()));
         }
         match &self.stage {
@@ -160,26 +161,9 @@ impl Job {
         }
     }
 
-    fn press_keys(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) {
-        let interval =
-            if let Payload::Keys { interval_ms, .. } = self.request.payload { interval_ms.min(60_000) } else { 50 };
-        while clock.passed(self.next_key, Duration::ZERO)
-            && let Some(stroke) = self.keys.pop_front()
-        {
-            // A pause stands in place of the interval. A last pause is waited out too.
-            self.next_key = clock.now
-                + match (&stroke, self.keys.front()) {
-                    (Stroke::Pause(pause), _) => *pause,
-                    (_, Some(Stroke::Pause(_)) | None) => Duration::ZERO,
-                    _ => ms(interval),
-                };
-            match stroke {
-                Stroke::Pause(pause) if self.keys.is_empty() && !pause.is_zero() => {
-                    self.keys.push_back(Stroke::Pause(Duration::ZERO))
-                }
-                _ => actions.push(Action::Write(stroke.encode(view.screen.modes()))),
-            }
-        }
+    fn press(&mut self, keys: Presser, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        self.keys = keys;
+        self.advance(view, clock, actions)
     }
 
     fn enter_stage(&mut self, stage: Stage, now: Time) {
@@ -190,18 +174,19 @@ impl Job {
         let (verdict, now) = (view.verdict, clock.now);
         let (text, enter, slash) = match &self.request.payload {
             Payload::Text { text, enter, slash } => (text, *enter, *slash),
-            Payload::Keys { keys, .. } => match parse_keys(keys) {
+            Payload::Keys { keys, interval_ms } => match parse_keys(keys) {
                 Ok(keys) => {
-                    (self.keys, self.stage) = (keys.into(), Stage::Typing);
-                    return self.advance(view, clock, actions);
+                    let keys = Presser::new(keys, ms(*interval_ms.min(&60_000)), now);
+                    self.stage = Stage::Typing;
+                    let is_gated = !self.forced && self.request.on_busy != OnBusy::Force;
+                    return self.press(if is_gated { keys.gated(view) } else { keys }, view, clock, actions);
                 }
                 Err(problem) => return Some((Delivery::Failed, problem)),
             },
             Payload::Answer { approve, dialog } => match answer_keys(*approve, dialog, view) {
                 Ok((keys, dialog)) => {
-                    self.keys = keys.0.into();
                     self.enter_stage(Stage::Answering { dialog }, now);
-                    return self.advance(view, clock, actions);
+                    return self.press(Presser::new(keys.0, ms(KEY_INTERVAL_MS), now), view, clock, actions);
                 }
                 Err(problem) => return Some((Delivery::Skipped, problem)),
             },
@@ -255,8 +240,8 @@ impl Job {
             if let Some((keys, since)) = clear.zip(*draft_since)
                 && clock.passed(since, RESTORED)
             {
-                (self.keys, *cleared) = (keys.0.into(), true);
-                self.press_keys(view, clock, actions);
+                *cleared = true;
+                self.press(Presser::new(keys.0, ms(KEY_INTERVAL_MS), clock.now), view, clock, actions);
             }
         }
         clock

@@ -2,6 +2,7 @@
 
 pub mod gate;
 mod job;
+mod presser;
 pub mod text;
 
 use crate::{

@@ -24,6 +24,11 @@ impl Stroke {
             })
     }
 
+    /// Enter in any form, and Ctrl-O, with which shells run a line too.
+    pub fn may_submit(&self) -> bool {
+        matches!(self, Self::Key { code: Code::Char(c), modifiers } if matches!(c, '\r' | '\n') || modifiers & CTRL != 0 && "jmo".contains(c.to_ascii_lowercase()))
+    }
+
     pub fn encode(&self, modes: &Modes) -> Vec<u8> {
         match self {
             Self::Key { code, modifiers } => key(*code, *modifiers, modes).into(),

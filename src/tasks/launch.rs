@@ -54,6 +54,7 @@ pub struct NewTask {
     pub priority: Priority,
     pub timeout: Option<Duration>,
     pub after: Vec<String>,
+    pub owner: Option<String>,
 }
 
 pub fn task(new: NewTask) -> Result<Record> {
@@ -73,6 +74,7 @@ pub fn task(new: NewTask) -> Result<Record> {
         cwd: cwd.to_string_lossy().into(),
         priority: new.priority,
         after,
+        owner: new.owner.clone(),
         timeout_ms: new.timeout.map(|timeout| timeout.as_millis() as u64),
         created: timestamp(SystemTime::now()),
         ..Record::default()
@@ -82,6 +84,7 @@ pub fn task(new: NewTask) -> Result<Record> {
         name: new.name.or(Some(id.clone())),
         size: TASK_SIZE,
         task: Some(id),
+        owner: new.owner,
         ..Blueprint::default()
     };
     start(supervisor, &Brief { blueprint, record: Some(record.clone()) })?;

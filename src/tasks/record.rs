@@ -62,6 +62,8 @@ pub struct Record {
     pub running_since: Option<String>,
     /// The id of its terminal.
     pub terminal: Option<String>,
+    /// The MCP server that started it for its client.
+    pub owner: Option<String>,
     /// Its supervisor.
     pub pid: i32,
     /// Bytes of output that could not be written.

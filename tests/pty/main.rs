@@ -12,6 +12,7 @@ mod hosts;
 mod invisible;
 mod lifecycle;
 mod lockout;
+mod mcp;
 mod panel;
 mod recordings;
 mod sshd;

@@ -43,6 +43,55 @@ macro_rules! for_each_agent {
 
 for_each_agent!(claude codex gemini opencode aider);
 
+#[test]
+fn an_mcp_client_opens_claude_code_and_reads_its_reply() {
+    let world = rig::world();
+    let mcp = Mcp::start(&world, "auto", "");
+    assert_has(
+        &mcp.call("open_terminal", json!({"command": rig::launcher("claude"), "name": "c"})),
+        json!({"program": "claude", "ready": true}),
+    );
+    let reply = mcp.call("interact_with_terminal", json!({"terminal": "c", "text": "hello", "timeout_ms": 80_000}));
+    assert_has(&reply, json!({"result": "submitted", "outcome": "done", "output": "Echo: hello"}));
+}
+
+/// Runs an agent's set-up line from the manual. The rig gives each launch a new home, so the settings go elsewhere.
+fn set_up_mcp(world: &mut World, agent: &str, variable: &str) {
+    world.write("settings/none", "");
+    world.env.extend([
+        ("AGENT_RIG_PASS".into(), variable.into()),
+        (variable.into(), world.path("settings").display().to_string()),
+    ]);
+    let line =
+        include_str!("../../docs/mcp.md").lines().find(|line| line.starts_with(&format!("{agent} mcp add"))).unwrap();
+    world.run("bash", &["-c", &format!(". ./.bashrc; {line}")]).exits(0);
+}
+
+#[test]
+fn claude_code_connects_as_the_manual_says() {
+    let mut world = rig::world();
+    set_up_mcp(&mut world, "claude", "CLAUDE_CONFIG_DIR");
+    let listed = world.run(&rig::launcher("claude"), &["mcp", "list"]).exits(0).out;
+    assert!(listed.lines().any(|line| line.starts_with("nexus:") && line.ends_with(" Connected")), "{listed}");
+}
+
+#[test]
+fn codex_connects_as_the_manual_says() {
+    let mut world = rig::world();
+    set_up_mcp(&mut world, "codex", "CODEX_HOME");
+    let (added, url) = (world.read("settings/config.toml"), std::env::var("AGENT_RIG_URL").unwrap());
+    let model = format!(
+        "model = 'mock-main'\nmodel_provider = 'mock'\ncheck_for_update_on_startup = false\nfeatures.daemon_auto_start = false\n\
+         model_providers.mock = {{ name = 'mock', base_url = '{url}/codex/0/v1', env_key = 'MOCK_API_KEY' }}\n\
+         projects.'{}'.trust_level = 'trusted'\n",
+        world.home.display()
+    );
+    world.write("settings/config.toml", &(model + &added));
+    let (term, _agent) = Agent::open(&world, "t", "codex");
+    world.send(&["--to", "t", "--queue", "/mcp verbose"]).exits(0);
+    term.shows("interact_with_terminal");
+}
+
 fn check_main_job(world: &World, agent: &Agent) {
     let first = world.send(&["--agents", "--json", "first [stall 4]"]).exits(0).about("t");
     assert_has(&first, json!({"result": "submitted"}));

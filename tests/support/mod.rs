@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod lines;
+mod mcp;
 pub mod rig;
 mod sshd;
 mod tasks;
@@ -11,6 +12,7 @@ mod tmux;
 mod world;
 
 pub use lines::Lines;
+pub use mcp::Mcp;
 pub use sshd::Sshd;
 pub use term::Term;
 pub use tmux::Tmux;

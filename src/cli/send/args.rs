@@ -155,6 +155,7 @@ impl Args {
             programs: self.program.clone(),
 
             except: self.except.clone(),
+            owner: None,
         })
     }
 

@@ -1,0 +1,31 @@
+//! `nexus mcp`.
+
+use super::{exit::Exit, print};
+use crate::mcp::{self, Policy};
+use anyhow::Result;
+use std::io::{self, IsTerminal};
+
+/// Serve the Model Context Protocol on standard input and output, so that an AI agent can use terminals
+///
+/// An agent's own set-up starts this: `claude mcp add nexus -- nexus mcp`, or `codex mcp add nexus -- nexus mcp`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Offer only the tools that read
+    #[arg(long, conflicts_with = "allow_force")]
+    read_only: bool,
+    /// Let it force, interrupt and answer dialogs in your terminals too, and kill your tasks
+    #[arg(long)]
+    allow_force: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    if io::stdin().is_terminal() {
+        print::note("nexus: waiting for an MCP client on standard input; `nexus mcp --help` shows how to set one up");
+    }
+    mcp::serve(match args {
+        Args { read_only: true, .. } => Policy::ReadOnly,
+        Args { allow_force: true, .. } => Policy::AllowForce,
+        _ => Policy::Gated,
+    })?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,102 @@
+//! What a client may do where, and what it leaves behind.
+
+use crate::{
+    client::{fleet::Fleet, machine::Peer, select, send},
+    protocol::{
+        state::{State, Terminal},
+        wire::OnBusy,
+    },
+    sys::lock,
+    tasks::{Order, store::Task},
+};
+use anyhow::{Result, anyhow, bail};
+use std::{process::ChildStdin, sync::Mutex};
+use uuid::Uuid;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Policy {
+    ReadOnly,
+    Gated,
+    AllowForce,
+}
+
+pub struct Server {
+    pub policy: Policy,
+    /// The `owner` of the terminals and tasks that its client starts.
+    pub id: String,
+    /// Each of those terminals closes with its pipe, so with this process.
+    pub lifelines: Mutex<Vec<(String, ChildStdin)>>,
+    /// The commands that calls are waiting for.
+    pub foreground: Mutex<Vec<Task>>,
+}
+
+impl Server {
+    pub fn new(policy: Policy) -> Self {
+        let id = format!("mcp-{}", &Uuid::new_v4().simple().to_string()[..8]);
+        Self { policy, id, lifelines: Mutex::default(), foreground: Mutex::default() }
+    }
+
+    pub fn close(&self) {
+        lock(&self.foreground).iter().for_each(|task| drop(task.order(&Order::Kill)));
+    }
+
+    pub fn sender(&self) -> String {
+        format!("an MCP client, through {}", send::sender(select::own().as_ref()))
+    }
+
+    pub fn owns(&self, terminal: &Terminal) -> bool {
+        terminal.owner.as_ref() == Some(&self.id)
+    }
+
+    pub fn may_force(&self, terminal: &Terminal) -> bool {
+        self.owns(terminal) || self.policy == Policy::AllowForce
+    }
+
+    /// Whether the client may send there at all, and in this way. The proxy's gate decides the rest.
+    pub fn check(&self, terminal: &Terminal, on_busy: OnBusy, is_own: bool) -> Result<()> {
+        let (name, state) = (&terminal.name, terminal.status.word());
+        if is_own {
+            bail!(
+                "{name} is the terminal that you are running in, and you cannot type into it; use open_terminal or run_command"
+            );
+        } else if terminal.muted {
+            bail!(
+                "{name} ({state}) was muted by the user, so nothing can be typed there; use open_terminal or run_command"
+            );
+        } else if matches!(on_busy, OnBusy::Force | OnBusy::Interrupt) && !self.may_force(terminal) {
+            bail!(
+                "{name} ({state}) is the user's terminal, where you cannot force or interrupt unless they start this server \
+                 with --allow-force; use on_busy \"queue\", or wait_for"
+            );
+        }
+        Ok(())
+    }
+
+    /// What to do next about a terminal that did not take a send.
+    pub fn advice(&self, terminal: &Terminal) -> &'static str {
+        match (terminal.status.state, self.may_force(terminal)) {
+            (State::Blocked, true) => "Read the question with read_terminal, and answer it with keys",
+            (State::Blocked, false) => "Only the user can answer that; tell them, and then use wait_for",
+            (_, true) if terminal.status.draft => "Submit or clear the unsent text with keys, or use on_busy \"force\"",
+            (_, false) if terminal.status.draft => "The user has unsent text there; use another terminal, or wait_for",
+            _ if terminal.status.is_ready() => "Look at it with read_terminal before you try again",
+            (_, true) => "Use wait_for, or on_busy \"queue\" or \"interrupt\"",
+            (_, false) => "Use wait_for or on_busy \"queue\", or open_terminal for one of your own",
+        }
+    }
+}
+
+/// Rewords an error from the client API, which speaks of the command line.
+pub fn for_a_model(error: anyhow::Error) -> anyhow::Error {
+    let text = format!("{error:#}").replace(select::NO_TERMINALS, "no terminal is open; open_terminal opens one");
+    anyhow!(
+        text.replace("`nexus ls`", "list_terminals")
+            .replace("`nexus tasks`", "list_tasks")
+            .replace("`nexus run`", "run_command")
+            .replace(" with --to", "")
+    )
+}
+
+pub fn find(word: &str) -> Result<Peer> {
+    Ok(select::one_of(word, &Fleet::here()?.members)?.peer.clone())
+}

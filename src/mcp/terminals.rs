@@ -1,0 +1,295 @@
+//! The tools that list, read, wait for and open terminals.
+
+use super::{
+    access::{Server, find},
+    bound::{self, MAX_ITEMS, MAX_OUTPUT},
+    commands::in_shell,
+    tool::{Nature, Tool, USUAL_WAIT_MS, wait_time},
+};
+use crate::{
+    client::{
+        call::Limit,
+        collect::poll,
+        fleet::Fleet,
+        machine::{Machine, Peer},
+        select,
+        stop::Stop,
+        wait::{Goal, Match, Until},
+    },
+    hooks::Flavour,
+    protocol::{
+        clock::ms,
+        state::{Kind, State, Terminal, check_label, check_size},
+        text::shorten,
+        wire::Part,
+    },
+    proxy::windowless::Blueprint,
+    registry,
+    sys::lock,
+    tasks::launch,
+};
+use anyhow::{Context, Result, anyhow, bail};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+const MAX_OPENED: usize = 32;
+/// A screen that has not changed for this long has been drawn; one that keeps changing is taken as it is.
+const STILL: Duration = ms(250);
+const STILL_LIMIT: Duration = ms(2000);
+
+#[derive(Serialize, JsonSchema)]
+pub struct Summary {
+    name: String,
+    id: String,
+    /// idle, waiting, running, thinking or blocked; or closed
+    state: &'static str,
+    /// Whether it can take text now
+    ready: bool,
+    /// Whether unsent text is in its input
+    draft: bool,
+    /// shell, agent, repl, remote or program
+    kind: &'static str,
+    program: String,
+    reason: String,
+    /// The question that it is blocked on
+    dialog: Option<String>,
+    cwd: String,
+    /// Its shell's current or last command
+    command: Option<String>,
+    last_exit: Option<i32>,
+    tags: Vec<String>,
+    muted: bool,
+    /// Whether you opened it
+    yours: bool,
+}
+
+impl Summary {
+    pub fn closed(terminal: &Terminal, server: &Server) -> Self {
+        Self {
+            state: "closed",
+            ready: false,
+            dialog: None,
+            reason: "the terminal has closed".into(),
+            ..Self::of(terminal, server)
+        }
+    }
+
+    pub fn of(terminal: &Terminal, server: &Server) -> Self {
+        let status = &terminal.status;
+        Self {
+            name: terminal.name.clone(),
+            id: terminal.id.clone(),
+            state: status.state.name(),
+            ready: status.is_ready(),
+            draft: status.draft,
+            kind: status.kind.name(),
+            program: shorten(&status.program, 100),
+            reason: shorten(&status.reason, 200),
+            dialog: status.dialog.as_ref().map(|dialog| shorten(&dialog.text, 1000)),
+            cwd: shorten(&terminal.cwd, 500),
+            command: terminal.command.as_ref().map(|command| shorten(command, 200)),
+            last_exit: terminal.last_exit,
+            tags: terminal.tags.clone(),
+            muted: terminal.muted,
+            yours: server.owns(terminal),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Shown {
+    #[serde(flatten)]
+    terminal: Summary,
+    output: String,
+    truncated: bool,
+}
+
+impl Shown {
+    fn of(peer: &Peer, part: Part, server: &Server) -> Result<Self> {
+        let mut turn = peer.read(part)?;
+        let truncated = bound::cut(&mut turn.output, MAX_OUTPUT) || turn.truncated;
+        Ok(Self { terminal: Summary::of(&peer.fresh()?.terminal, server), output: turn.output, truncated })
+    }
+}
+
+/// The screen, once the program has had its time to draw.
+pub fn still_screen(peer: &Peer, stop: &Stop) -> Result<String> {
+    let (mut last, mut since) = (String::new(), Instant::now());
+    poll(Some(Instant::now() + STILL_LIMIT), stop, || {
+        let now = peer.read(Part::Screen)?.output;
+        if now != last || now.is_empty() {
+            (last, since) = (now, Instant::now());
+        }
+        Ok(since.elapsed() >= STILL)
+    })?;
+    Ok(last)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct List {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Listing {
+    terminals: Vec<Summary>,
+    /// The terminal that you are running in, which you cannot type into
+    own_terminal: Option<String>,
+    truncated: bool,
+}
+
+impl Tool for List {
+    const NAME: &str = "list_terminals";
+    const NATURE: Nature = Nature::Reads;
+    const DESCRIPTION: &str = "List every terminal, the user's and yours, with its state, program and directory. Start here \
+        to learn the names that the other tools take, and to see which terminals are ready and which are blocked on a question.";
+    type Output = Listing;
+
+    fn call(self, server: &Server, _: &Stop) -> Result<Listing> {
+        let members = Fleet::here()?.members;
+        let terminals =
+            members.iter().take(MAX_ITEMS).map(|member| Summary::of(&member.peer.terminal, server)).collect();
+        Ok(Listing { terminals, own_terminal: select::own().map(|own| own.name), truncated: members.len() > MAX_ITEMS })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Read {
+    /// A name or id from list_terminals
+    terminal: String,
+    /// Give this many recent lines, with those that have scrolled off, in place of the screen
+    lines: Option<usize>,
+    /// Give the output of the current or last command, or an agent's last reply, in place of the screen
+    last: Option<bool>,
+}
+
+impl Tool for Read {
+    const NAME: &str = "read_terminal";
+    const NATURE: Nature = Nature::Reads;
+    const DESCRIPTION: &str = "Read a terminal as plain text, with its state: its screen, its recent lines, or its last \
+        command's output. Use it to see why something failed in the user's terminal, or what a blocked one is asking. It \
+        types nothing. To wait for a change, use wait_for and not repeated reads.";
+    type Output = Shown;
+
+    fn call(self, server: &Server, _: &Stop) -> Result<Shown> {
+        let part = match (self.lines, self.last) {
+            (Some(_), Some(true)) => bail!("give lines or last, not both"),
+            (None, Some(true)) => Part::Last,
+            (lines, _) => lines.map_or(Part::Screen, Part::Lines),
+        };
+        Shown::of(&find(&self.terminal)?, part, server)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WaitFor {
+    /// A name or id from list_terminals
+    terminal: String,
+    /// "ready", or states separated by commas. Default: ready, unless `match` is given
+    until: Option<String>,
+    /// A regular expression that the output of the current command or turn must match
+    #[serde(rename = "match", alias = "pattern")]
+    pattern: Option<String>,
+    /// Default 30000, at most 600000
+    timeout_ms: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Waited {
+    /// done, blocked, closed or timeout
+    outcome: &'static str,
+    /// The line that matched
+    #[serde(rename = "match")]
+    line: Option<String>,
+    #[serde(flatten)]
+    terminal: Summary,
+}
+
+impl Tool for WaitFor {
+    const NAME: &str = "wait_for";
+    const NATURE: Nature = Nature::Reads;
+    const DESCRIPTION: &str = "Wait until a terminal is ready, is in a state, or has printed something, such as a server's \
+        \"Listening on\". It also returns when the terminal becomes blocked on a question, or closes: look at `outcome`.";
+    type Output = Waited;
+
+    fn call(self, server: &Server, stop: &Stop) -> Result<Waited> {
+        let words = self.until.iter().flat_map(|words| words.split(','));
+        let until = words
+            .map(|word| word.trim().parse())
+            .collect::<Result<Vec<Until>, _>>()
+            .map_err(|rule| anyhow!("until: {rule}"))?;
+        let pattern = self.pattern.map(Match::try_from).transpose().context("match is not a regular expression")?;
+        let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
+        let reached = find(&self.terminal)?.wait(&Goal::new(until, pattern), limit, stop);
+        let line = reached.line.map(|line| shorten(&line, 1000));
+        Ok(Waited { outcome: reached.outcome.name(), line, terminal: Summary::of(&reached.terminal, server) })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Open {
+    /// A line of shell, such as "claude", "python3" or "vim notes.txt". The terminal closes when it ends. Default: the user's shell
+    command: Option<String>,
+    /// Default: the next number
+    name: Option<String>,
+    cwd: Option<PathBuf>,
+    /// Default 120
+    cols: Option<u16>,
+    /// Default 40
+    rows: Option<u16>,
+    /// How long to wait for it to start. Default 60000
+    timeout_ms: Option<u64>,
+}
+
+impl Tool for Open {
+    const NAME: &str = "open_terminal";
+    const NATURE: Nature = Nature::Acts;
+    const DESCRIPTION: &str = "Open a terminal of your own, with no window, and return its name and screen once it has \
+        started. Use it for what is interactive or keeps state: a shell session, a REPL, an editor, or another AI CLI. You \
+        may type anything there with interact_with_terminal. It closes when you disconnect, or with kill_task. For one \
+        command and its output, run_command is simpler.";
+    type Output = Shown;
+
+    fn call(self, server: &Server, stop: &Stop) -> Result<Shown> {
+        let deadline = Instant::now() + wait_time(self.timeout_ms, 2 * USUAL_WAIT_MS)?;
+        let blueprint = Blueprint {
+            command: match self.command.filter(|line| !line.trim().is_empty()) {
+                Some(line) if line.contains(' ') || Flavour::of(&line).is_none() => in_shell(&line),
+                shell => shell.into_iter().map(Into::into).collect(),
+            },
+            name: self.name.as_deref().map(check_label).transpose().map_err(|rule| anyhow!("name: {rule}"))?,
+            size: check_size((self.cols.unwrap_or(120), self.rows.unwrap_or(40))).map_err(anyhow::Error::msg)?,
+            owner: Some(server.id.clone()),
+            ..Blueprint::default()
+        };
+        let peer = {
+            let mut lifelines = lock(&server.lifelines);
+            lifelines.retain(|(id, _)| registry::find(id).is_some());
+            if lifelines.len() >= MAX_OPENED {
+                bail!("you have {MAX_OPENED} terminals open; close one with kill_task first");
+            }
+            let (entry, lifeline) = launch::terminal(blueprint, self.cwd.as_deref())?;
+            lifelines.push((entry.terminal.id.clone(), lifeline));
+            Machine::default().peer(entry.terminal)
+        };
+        let await_start = || {
+            poll(Some(deadline), stop, || {
+                // An ordinary program is never ready, but it may turn out to be a wrapper for something that is.
+                let is_plain = |peer: Peer| peer.terminal.status.kind == Kind::Program;
+                let status = peer.fresh()?.terminal.status;
+                let has_drawn =
+                    status.kind == Kind::Program && still_screen(&peer, stop).is_ok() && is_plain(peer.fresh()?);
+                Ok(status.is_ready() || status.state == State::Blocked || has_drawn)
+            })?;
+            Shown::of(&peer, Part::Screen, server)
+        };
+        await_start()
+            .map_err(|_| anyhow!("the command ended, and its terminal with it; run_command shows a command's output"))
+    }
+}

@@ -1,0 +1,75 @@
+//! What a tool is: its arguments, as a type that knows its name, its description and what to do.
+
+use super::access::{Server, for_a_model};
+use crate::client::stop::Stop;
+use anyhow::{Result, anyhow, bail};
+use rmcp::model::{self, JsonObject, ToolAnnotations};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use std::{sync::Arc, time::Duration};
+
+/// The longest that one call may wait.
+const MAX_WAIT_MS: u64 = 600_000;
+pub const USUAL_WAIT_MS: u64 = 30_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Nature {
+    Reads,
+    /// It types into terminals, or starts or ends programs.
+    Acts,
+}
+
+pub trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const NATURE: Nature;
+    const DESCRIPTION: &str;
+    type Output: Serialize + JsonSchema;
+
+    fn call(self, server: &Server, stop: &Stop) -> Result<Self::Output>;
+}
+
+pub struct Entry {
+    pub listing: model::Tool,
+    pub nature: Nature,
+    pub call: fn(Value, &Server, &Stop) -> Result<Value>,
+}
+
+pub fn entry<T: Tool>() -> Entry {
+    let acts = T::NATURE == Nature::Acts;
+    let listing = model::Tool::new(T::NAME, T::DESCRIPTION, schema::<T>())
+        .with_raw_output_schema(schema::<T::Output>())
+        .with_annotations(ToolAnnotations::new().read_only(!acts).destructive(acts).open_world(acts));
+    let call = |arguments, server: &Server, stop: &Stop| {
+        let arguments: T = serde_json::from_value(arguments)
+            .map_err(|error| anyhow!("bad arguments: {error}; see the schema of {}", T::NAME))?;
+        Ok(serde_json::to_value(arguments.call(server, stop).map_err(for_a_model)?)?)
+    };
+    Entry { listing, nature: T::NATURE, call }
+}
+
+/// With no references and no formats of Rust's own, which some clients do not take.
+fn schema<T: JsonSchema>() -> Arc<JsonObject> {
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    let plain =
+        RecursiveTransform(|schema: &mut Schema| ["format", "title"].iter().for_each(|key| drop(schema.remove(*key))));
+    let mut object = settings
+        .with_transform(plain)
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    object.entry("properties").or_insert(JsonObject::new().into());
+    Arc::new(object)
+}
+
+pub fn wait_time(timeout_ms: Option<u64>, usual_ms: u64) -> Result<Duration> {
+    match timeout_ms.unwrap_or(usual_ms) {
+        millis @ ..=MAX_WAIT_MS => Ok(Duration::from_millis(millis)),
+        _ => bail!(
+            "timeout_ms is at most {MAX_WAIT_MS}; for longer work, run it in the background or wait more than once"
+        ),
+    }
+}

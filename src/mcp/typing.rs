@@ -1,0 +1,293 @@
+//! The tools that type into terminals.
+
+use super::{
+    access::{Server, find},
+    bound::{self, MAX_ITEMS, MAX_OUTPUT},
+    terminals::{Summary, still_screen},
+    tool::{Nature, Tool, USUAL_WAIT_MS, wait_time},
+};
+use crate::{
+    client::{
+        self,
+        call::Limit,
+        fleet::Fleet,
+        machine::Peer,
+        plan::Plan,
+        select::{self, Selector, Target},
+        send::Report,
+        stop::Stop,
+        wait::Goal,
+    },
+    deliver::text::{normalise, slash_of},
+    input::parse_keys,
+    protocol::{
+        state::Kind,
+        wire::{Delivery, KEY_INTERVAL_MS, OnBusy, Outcome, Payload, Request},
+    },
+};
+use anyhow::{Result, anyhow, bail};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Busy {
+    Skip,
+    Queue,
+    Interrupt,
+    Force,
+}
+
+impl From<Busy> for OnBusy {
+    fn from(busy: Busy) -> Self {
+        [Self::Skip, Self::Queue, Self::Interrupt, Self::Force][busy as usize]
+    }
+}
+
+fn text_payload(text: &str, enter: bool) -> Result<Payload> {
+    let text = normalise(text.as_bytes()).map_err(|problem| anyhow!("text: {}", problem.replace("--keys", "keys")))?;
+    Ok(Payload::Text { slash: slash_of(&text, |word| Path::new(word).is_dir()), text, enter })
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Sent {
+    /// submitted (seen to be taken), typed, queued, skipped, failed, or unconfirmed (look before you send again)
+    result: &'static str,
+    /// Why it has that result
+    detail: String,
+    /// For task_output, which waits for the rest
+    send_id: Option<String>,
+    /// After a wait: done, error, interrupted, blocked, closed or timeout
+    outcome: Option<&'static str>,
+    exit_code: Option<i32>,
+    /// The output of the command or the agent's reply, after a wait
+    output: Option<String>,
+    truncated: bool,
+}
+
+impl Sent {
+    fn new(report: Report, limit: usize) -> Self {
+        let mut waited = report.waited.filter(|waited| waited.outcome.is_some());
+        let truncated = waited.as_mut().is_some_and(|waited| bound::cut(&mut waited.output, limit) || waited.truncated);
+        Self {
+            result: report.receipt.result.name(),
+            detail: report.receipt.reason,
+            send_id: report.send_id,
+            outcome: waited.as_ref().and_then(|waited| waited.outcome).map(Outcome::name),
+            exit_code: waited.as_ref().and_then(|waited| waited.exit_code),
+            output: waited.map(|waited| waited.output),
+            truncated,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Interact {
+    /// A name or id from list_terminals or open_terminal
+    terminal: String,
+    /// A command or a prompt. It is pasted whole, so several lines stay one prompt
+    text: Option<String>,
+    /// Keys, quoted text and pauses, separated by spaces. With `text`, they follow it
+    keys: Option<String>,
+    /// The time between keys. Default 50
+    interval_ms: Option<u64>,
+    /// Whether to press Enter after `text`. Default true, unless `keys` follow
+    submit: Option<bool>,
+    /// Whether to wait for the command or turn to end. Default true for text that is submitted to a ready terminal
+    wait: Option<bool>,
+    /// How long to wait. Default 30000, at most 600000
+    timeout_ms: Option<u64>,
+    /// What to do if it is not ready. By default it is refused in the user's terminals and in a busy agent, and forced in your own
+    on_busy: Option<Busy>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Interacted {
+    #[serde(flatten)]
+    sent: Sent,
+    /// The screen, where there is no finished output to give
+    screen: Option<String>,
+    #[serde(flatten)]
+    terminal: Summary,
+}
+
+impl Tool for Interact {
+    const NAME: &str = "interact_with_terminal";
+    const NATURE: Nature = Nature::Acts;
+    const DESCRIPTION: &str = r#"Type into one terminal, and get back its new state with the output or the screen.
+
+Use `text` for a shell command or a prompt to an AI CLI: it presses Enter, confirms that it was taken, and waits for that command's own output and exit code, or for the reply.
+
+Use `keys` for everything else. Put the WHOLE sequence of keys and shortcuts, with the pauses between them, in ONE call: nexus times it exactly, and separate calls are too slow for a double press. Keys are enter, esc, tab, space, backspace, up, down, left, right, home, end, pgup, pgdn, delete, f1 to f12 and single characters, with ctrl+, alt+ and shift+. `down*3` repeats, 'quoted text' is typed as it is, and 300ms or 2s is a pause.
+- vim, add a line and save: keys = "G o 'a new line' esc 100ms ':wq' enter"
+- Claude Code, submit a prompt: text = "explain this project"; or what is in its box: keys = "enter"
+- Claude Code, stop its work with Esc: keys = "esc"
+- Claude Code, go back with a double Esc: keys = "esc 100ms esc"
+
+In terminals that you opened, anything goes. The user's terminals take text and keys only while they are ready: you cannot interrupt their work, or answer their dialogs and password prompts."#;
+    type Output = Interacted;
+
+    fn call(self, server: &Server, stop: &Stop) -> Result<Interacted> {
+        let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
+        let (text, keys) = self.payloads()?;
+        let peer = find(&self.terminal)?.fresh()?;
+        let (terminal, status) = (&peer.terminal, &peer.terminal.status);
+        // A prompt that is forced into an agent's dialog approves it, and the user's draft is theirs: both must be asked for.
+        let is_delicate = text.is_some() && status.kind == Kind::Agent || status.draft && !server.owns(terminal);
+        let usual = if server.may_force(terminal) && !is_delicate { OnBusy::Force } else { OnBusy::Skip };
+        let on_busy = self.on_busy.map_or(usual, Into::into);
+        server.check(terminal, on_busy, select::own_test()(terminal))?;
+        if text.is_some() && keys.is_some() && !server.may_force(terminal) {
+            bail!(
+                "{} is the user's terminal, which takes text or keys but not both; quote the text within keys",
+                terminal.name
+            );
+        }
+
+        let send = |payload, on_busy, wait| {
+            let request =
+                Request { on_busy, alone: on_busy == OnBusy::Force, ..Request::new(payload, server.sender()) };
+            let report = Plan::new(Target::named(peer.clone()), &request).carry_out(wait, stop, &|_| {});
+            refuse_if_untyped(report, &peer, server)
+        };
+        let submits = keys.is_none() && matches!(text, Some(Payload::Text { enter: true, .. }));
+        let waits = submits && self.wait.unwrap_or(status.is_ready() || on_busy == OnBusy::Interrupt);
+        let first = text.map(|text| send(text, on_busy, waits.then_some(limit))).transpose()?;
+        let report = match (first, keys) {
+            (Some(first), Some(keys)) if matches!(first.receipt.result, Delivery::Typed | Delivery::Submitted) => {
+                send(keys, OnBusy::Force, None)?
+            }
+            (Some(first), _) => first,
+            (None, keys) => send(
+                keys.ok_or(anyhow!("give text or keys; to look without typing, use read_terminal"))?,
+                on_busy,
+                None,
+            )?,
+        };
+
+        let mut sent = Sent::new(report, MAX_OUTPUT);
+        if !submits && self.wait == Some(true) {
+            sent.outcome = Some(peer.wait(&Goal::new(Vec::new(), None), limit, stop).outcome.name());
+        }
+        let is_whole = waits && matches!(sent.outcome, Some("done" | "error" | "interrupted"));
+        let mut screen = (!is_whole).then(|| still_screen(&peer, stop).ok()).flatten();
+        sent.truncated |= screen.as_mut().is_some_and(|screen| bound::cut(screen, MAX_OUTPUT / 2));
+        let terminal =
+            peer.fresh().map_or_else(|_| Summary::closed(terminal, server), |now| Summary::of(&now.terminal, server));
+        Ok(Interacted { sent, screen, terminal })
+    }
+}
+
+impl Interact {
+    fn payloads(&self) -> Result<(Option<Payload>, Option<Payload>)> {
+        let keys = self.keys.as_ref().filter(|keys| !keys.is_empty()).map(|keys| {
+            parse_keys(keys).map_err(|problem| anyhow!("keys: {problem}"))?;
+            anyhow::Ok(Payload::Keys { keys: keys.clone(), interval_ms: self.interval_ms.unwrap_or(KEY_INTERVAL_MS) })
+        });
+        let text = self
+            .text
+            .as_ref()
+            .filter(|text| !text.is_empty())
+            .map(|text| text_payload(text, self.submit.unwrap_or(keys.is_none())));
+        Ok((text.transpose()?, keys.transpose()?))
+    }
+}
+
+fn refuse_if_untyped(report: Report, peer: &Peer, server: &Server) -> Result<Report> {
+    if matches!(report.receipt.result, Delivery::Skipped | Delivery::Failed) {
+        let now = peer.fresh().map_or(peer.terminal.clone(), |peer| peer.terminal);
+        bail!(
+            "Nothing was typed: {} is {} ({}). {}.",
+            now.name,
+            now.status.word(),
+            report.receipt.reason,
+            server.advice(&now)
+        );
+    }
+    Ok(report)
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Group {
+    All,
+    Agents,
+    Shells,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Broadcast {
+    text: String,
+    /// Default "all", unless `to` is given. Choose "agents" for a prompt: shells would run it as a command
+    group: Option<Group>,
+    /// Names, globs or @tags
+    to: Option<Vec<String>>,
+    /// What to do about a terminal that is not ready. Default "skip"
+    on_busy: Option<Busy>,
+    /// Whether to wait for each output or reply. Default false
+    wait: Option<bool>,
+    /// How long to wait. Default 30000, at most 600000
+    timeout_ms: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Row {
+    name: String,
+    /// Its state when the text came
+    state: &'static str,
+    #[serde(flatten)]
+    sent: Sent,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Broadcasted {
+    results: Vec<Row>,
+    /// Whether there were more terminals than are listed
+    truncated: bool,
+}
+
+impl Tool for Broadcast {
+    const NAME: &str = "broadcast";
+    const NATURE: Nature = Nature::Acts;
+    const DESCRIPTION: &str = "Submit the same text in several terminals at once, such as one prompt to every AI CLI or one \
+        command in every shell. Only those that are ready get it; each has its own result, with the reason for a skip. Your \
+        own terminal, muted ones and tasks are left out.";
+    type Output = Broadcasted;
+
+    fn call(self, server: &Server, stop: &Stop) -> Result<Broadcasted> {
+        let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
+        let (to, on_busy) = (self.to.unwrap_or_default(), self.on_busy.map_or(OnBusy::Skip, Into::into));
+        let group = self.group.or(to.is_empty().then_some(Group::All));
+        let [all, agents, shells] = [Group::All, Group::Agents, Group::Shells].map(|one| group == Some(one));
+        let selector = Selector { to, all, agents, shells, owner: Some(server.id.clone()), ..Selector::default() };
+        let (request, is_own) =
+            (Request { on_busy, ..Request::new(text_payload(&self.text, true)?, server.sender()) }, select::own_test());
+        let plan = |target: Target| {
+            let objection = server.check(&target.peer.terminal, on_busy, is_own(&target.peer.terminal)).err();
+            Plan { left_out: objection.map(|objection| objection.to_string()), ..Plan::new(target, &request) }
+        };
+        let plans: Vec<_> = selector.select(&Fleet::here()?)?.into_iter().map(plan).collect();
+        let wait = (self.wait == Some(true)).then_some(limit);
+        let mut reports = client::in_parallel(&plans, |_, plan| plan.carry_out(wait, stop, &|_| {}));
+        reports.truncate(MAX_ITEMS);
+        if plans.len() == reports.len()
+            && reports.iter().all(|report| matches!(report.receipt.result, Delivery::Skipped | Delivery::Failed))
+        {
+            let causes: Vec<_> = reports
+                .iter()
+                .map(|it| format!("{} is {} ({})", it.name, it.receipt.state, it.receipt.reason))
+                .collect();
+            bail!("Nothing was typed: {}. Use wait_for, or on_busy \"queue\".", causes.join("; "));
+        }
+        let share = MAX_OUTPUT / reports.len().max(1);
+        let row = |report: Report| Row {
+            name: report.name.clone(),
+            state: report.receipt.state.name(),
+            sent: Sent::new(report, share),
+        };
+        Ok(Broadcasted { results: reports.into_iter().map(row).collect(), truncated: plans.len() > MAX_ITEMS })
+    }
+}
