@@ -5,6 +5,7 @@
 #[cfg(not(fuzzing))]
 compile_error!("nexus-shell must unwind: it survives a panic in the screen model as a plain relay");
 
+mod assistant;
 mod cli;
 mod client;
 mod config;

@@ -1,10 +1,12 @@
 //! The command line: a file for each command.
 
 mod answer;
+mod ask;
 mod attach;
 mod doctor;
 mod exit;
 mod explain;
+mod history;
 mod hosts;
 mod init;
 mod jump;
@@ -28,7 +30,7 @@ mod top;
 mod wait;
 mod watch;
 
-use crate::{protocol::text::printable, tasks::Order};
+use crate::{assistant, protocol::text::printable, proxy, tasks::Order};
 use anyhow::Result;
 use clap::{
     Parser, Subcommand,
@@ -78,6 +80,8 @@ enum Command {
     Explain(explain::Args),
     Record(record::Args),
     Replay(replay::Args),
+    History(history::Args),
+    Ask(ask::Args),
     Mcp(mcp::Args),
     Init(init::Args),
     /// Check the set-up, and say how to mend what is wrong
@@ -90,6 +94,12 @@ enum Command {
     /// The process behind `spawn` and `run`
     #[command(hide = true, name = crate::tasks::launch::COMMAND)]
     Supervise,
+    /// The assistant's chat, which a proxy starts
+    #[command(hide = true, name = proxy::chat::COMMAND)]
+    Chat,
+    /// The assistant's suggestions, which a proxy asks for
+    #[command(hide = true, name = proxy::ghost::COMMAND)]
+    Suggest,
 }
 
 impl Nexus {
@@ -135,6 +145,13 @@ pub fn nexus_main() -> ExitCode {
             Command::Explain(args) => explain::run(&args),
             Command::Record(args) => record::run(&args),
             Command::Replay(args) => replay::run(&args),
+            Command::History(args) => history::run(&args),
+            Command::Ask(args) => ask::run(&args),
+            Command::Chat => assistant::chat::run().map(|()| Exit::Done),
+            Command::Suggest => {
+                assistant::suggest::serve();
+                Ok(Exit::Done)
+            }
             Command::Mcp(args) => mcp::run(&args),
             Command::Init(args) => init::run(&args),
             Command::Doctor => Ok(doctor::run()),

@@ -12,9 +12,13 @@ use std::{
     process,
 };
 
-/// A line on standard output. A reader that has gone, such as `head`, ends us quietly.
 pub fn line(text: impl Display) {
-    if let Err(error) = writeln!(io::stdout(), "{text}") {
+    piece(format_args!("{text}\n"));
+}
+
+/// Writes to standard output at once. A reader that has gone, such as `head`, ends us quietly.
+pub fn piece(text: impl Display) {
+    if let Err(error) = write!(io::stdout(), "{text}").and_then(|()| io::stdout().flush()) {
         if error.kind() != io::ErrorKind::BrokenPipe {
             note(format_args!("nexus: cannot write the output: {error}"));
         }

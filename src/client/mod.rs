@@ -6,6 +6,7 @@ pub mod collect;
 pub mod conversation;
 pub mod fleet;
 mod git;
+pub mod history;
 pub mod jump;
 pub mod kill;
 pub mod link;

@@ -1,9 +1,11 @@
 //! The configuration file.
 
+mod assistant;
 mod file;
 mod pattern;
 mod sections;
 
+pub use assistant::{Api, Assistant};
 pub use file::{parse_toml, read_text};
 pub use pattern::Pattern;
 pub use sections::*;
@@ -26,6 +28,7 @@ pub struct Config {
     pub panel: Panel,
     pub remote: Remote,
     pub tasks: Tasks,
+    pub assistant: Option<Assistant>,
 }
 
 impl Config {
@@ -48,6 +51,14 @@ impl Config {
 /// A path from the environment, made absolute because the proxy changes its directory.
 pub fn env_path(name: &str) -> Option<PathBuf> {
     std::path::absolute(env::var_os(name)?).ok()
+}
+
+/// Our variables that name paths, for a child of ours that may be in another directory.
+pub fn own_paths() -> Vec<(&'static str, PathBuf)> {
+    ["NEXUS_CONFIG", "NEXUS_RUNTIME_DIR", "NEXUS_STATE_DIR"]
+        .into_iter()
+        .filter_map(|name| Some((name, env_path(name)?)))
+        .collect()
 }
 
 pub fn home() -> Option<PathBuf> {

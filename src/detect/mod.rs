@@ -73,6 +73,8 @@ impl Verdict {
 pub struct Detector {
     root: Root,
     pub catalog: Catalog,
+    /// The user's terminal is lent to the assistant's chat.
+    pub lent: bool,
     cli_prompts: Vec<Pattern>,
     typing: Typing,
     activity: Activity,
@@ -100,6 +102,7 @@ impl Detector {
             shell_name: root.name.clone(),
             root,
             catalog,
+            lent: false,
             cli_prompts,
             typing: Typing::default(),
             activity: Activity::default(),
@@ -196,6 +199,7 @@ impl Detector {
             Some(program) => program.judge(&mut seen, &self.catalog, &self.cli_prompts),
             None => self.shell.judge(&mut seen, cwd),
         };
+        let finding = if self.lent { Finding::draft(finding.state, "the assistant's chat is open") } else { finding };
         let unsure = in_transit && finding.state.at_input() && !finding.draft;
         self.conclude(
             if unsure { Finding { draft: true, reason: "keys are on their way", ..finding }.soon() } else { finding },

@@ -2,8 +2,7 @@
 
 use super::{
     access::{Policy, Server, find},
-    bound::{self, MAX_ITEMS, MAX_OUTPUT},
-    tool::{Nature, Tool, USUAL_WAIT_MS, wait_time},
+    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, wait_time},
 };
 use crate::{
     client::{
@@ -12,7 +11,11 @@ use crate::{
         stop::Stop,
         wait::Match,
     },
-    protocol::{clock::ms, text::shorten, wire::Outcome},
+    protocol::{
+        clock::ms,
+        text::{cut_middle, shorten},
+        wire::Outcome,
+    },
     proxy::real_shell::locate,
     registry,
     sys::lock,
@@ -61,7 +64,7 @@ pub struct Outputs {
 
 impl From<Collected> for Outputs {
     fn from(mut collected: Collected) -> Self {
-        let cut = bound::cut(&mut collected.output, MAX_OUTPUT);
+        let cut = cut_middle(&mut collected.output, MAX_OUTPUT);
         let notes = [
             collected.reason,
             (collected.outcome == Some(Outcome::Blocked) && collected.kind == "task").then(|| {

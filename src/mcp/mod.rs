@@ -1,7 +1,6 @@
 //! `nexus mcp`: the protocol. Each call runs in a thread of its own, on the same client API as the command line.
 
 mod access;
-mod bound;
 mod commands;
 mod terminals;
 mod tool;

@@ -2,9 +2,8 @@
 
 use super::{
     access::{Server, find},
-    bound::{self, MAX_ITEMS, MAX_OUTPUT},
     commands::in_shell,
-    tool::{Nature, Tool, USUAL_WAIT_MS, wait_time},
+    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, wait_time},
 };
 use crate::{
     client::{
@@ -20,7 +19,7 @@ use crate::{
     protocol::{
         clock::ms,
         state::{Kind, State, Terminal, check_label, check_size},
-        text::shorten,
+        text::{cut_middle, shorten},
         wire::Part,
     },
     proxy::windowless::Blueprint,
@@ -111,7 +110,7 @@ pub struct Shown {
 impl Shown {
     fn of(peer: &Peer, part: Part, server: &Server) -> Result<Self> {
         let mut turn = peer.read(part)?;
-        let truncated = bound::cut(&mut turn.output, MAX_OUTPUT) || turn.truncated;
+        let truncated = cut_middle(&mut turn.output, MAX_OUTPUT) || turn.truncated;
         Ok(Self { terminal: Summary::of(&peer.fresh()?.terminal, server), output: turn.output, truncated })
     }
 }

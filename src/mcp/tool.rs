@@ -9,6 +9,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::{sync::Arc, time::Duration};
 
+/// The most bytes of output in one result.
+pub const MAX_OUTPUT: usize = 30_000;
+/// The most terminals or tasks in one result.
+pub const MAX_ITEMS: usize = 100;
 /// The longest that one call may wait.
 const MAX_WAIT_MS: u64 = 600_000;
 pub const USUAL_WAIT_MS: u64 = 30_000;

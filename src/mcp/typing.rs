@@ -2,9 +2,8 @@
 
 use super::{
     access::{Server, find},
-    bound::{self, MAX_ITEMS, MAX_OUTPUT},
     terminals::{Summary, still_screen},
-    tool::{Nature, Tool, USUAL_WAIT_MS, wait_time},
+    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, wait_time},
 };
 use crate::{
     client::{
@@ -22,6 +21,7 @@ use crate::{
     input::parse_keys,
     protocol::{
         state::Kind,
+        text::cut_middle,
         wire::{Delivery, KEY_INTERVAL_MS, OnBusy, Outcome, Payload, Request},
     },
 };
@@ -69,7 +69,7 @@ pub struct Sent {
 impl Sent {
     fn new(report: Report, limit: usize) -> Self {
         let mut waited = report.waited.filter(|waited| waited.outcome.is_some());
-        let truncated = waited.as_mut().is_some_and(|waited| bound::cut(&mut waited.output, limit) || waited.truncated);
+        let truncated = waited.as_mut().is_some_and(|waited| cut_middle(&mut waited.output, limit) || waited.truncated);
         Self {
             result: report.receipt.result.name(),
             detail: report.receipt.reason,
@@ -173,7 +173,7 @@ In terminals that you opened, anything goes. The user's terminals take text and 
         }
         let is_whole = waits && matches!(sent.outcome, Some("done" | "error" | "interrupted"));
         let mut screen = (!is_whole).then(|| still_screen(&peer, stop).ok()).flatten();
-        sent.truncated |= screen.as_mut().is_some_and(|screen| bound::cut(screen, MAX_OUTPUT / 2));
+        sent.truncated |= screen.as_mut().is_some_and(|screen| cut_middle(screen, MAX_OUTPUT / 2));
         let terminal =
             peer.fresh().map_or_else(|_| Summary::closed(terminal, server), |now| Summary::of(&now.terminal, server));
         Ok(Interacted { sent, screen, terminal })

@@ -1,6 +1,6 @@
 //! Small text helpers for data that came from a terminal.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 use unicode_width::UnicodeWidthChar;
 
 /// Makes untrusted text safe to print on one line: no escape, line break or change of writing direction survives.
@@ -26,6 +26,29 @@ pub fn shorten(text: &str, columns: usize) -> String {
 /// Like [`shorten`], but keeps the end.
 pub fn shorten_start(text: &str, columns: usize) -> String {
     shorten(&text.chars().rev().collect::<String>(), columns).chars().rev().collect()
+}
+
+/// Keeps the start and the end of `text`, and marks the cut. Returns whether there was one.
+pub fn cut_middle(text: &mut String, limit: usize) -> bool {
+    if text.len() <= limit {
+        return false;
+    }
+    let (start, end) = (text.floor_char_boundary(limit / 3), text.ceil_char_boundary(text.len() - limit / 3 * 2));
+    // Whole lines, where one ends nearby.
+    let start = text[..start].rfind('\n').filter(|at| *at > start / 2).unwrap_or(start);
+    let end = text[end..].find('\n').filter(|at| *at < limit / 3).map_or(end, |at| end + at + 1);
+    text.replace_range(start..end, &format!("\n[nexus: {} bytes left out]\n", end - start));
+    true
+}
+
+/// These bytes of `text`, without a word that either end of the range goes through: half a secret may not look like one.
+pub fn whole_words(text: &str, range: Range<usize>) -> &str {
+    let part = text.get(text.ceil_char_boundary(range.start)..text.floor_char_boundary(range.end)).unwrap_or("");
+    let has_lines = part.contains('\n');
+    let is_gap = |c: char| if has_lines { c == '\n' } else { c.is_whitespace() };
+    let start = if range.start == 0 { 0 } else { part.find(is_gap).unwrap_or(part.len()) };
+    let end = if range.end >= text.len() { part.len() } else { part.rfind(is_gap).unwrap_or(0) };
+    part.get(start..end).unwrap_or("").trim()
 }
 
 /// A length of time in its largest whole unit.
@@ -111,6 +134,26 @@ mod tests {
     fn shortening_counts_cells() {
         assert_eq!(shorten("日本語です", 5), "日本…");
         assert_eq!(shorten("short", 5), "short");
+    }
+
+    #[test]
+    fn a_cut_keeps_both_ends_and_whole_characters() {
+        for text in ["日本語".repeat(100), "a line\n".repeat(100)] {
+            let mut short = text.clone();
+            assert!(cut_middle(&mut short, 100) && short.len() < 140);
+            let (start, rest) = short.split_once("\n[nexus: ").unwrap();
+            let (count, end) = rest.split_once(" bytes left out]\n").unwrap();
+            assert!(text.starts_with(start) && text.ends_with(end));
+            assert_eq!(start.len() + count.parse::<usize>().unwrap() + end.len(), text.len());
+        }
+    }
+
+    #[test]
+    fn no_word_is_cut() {
+        assert_eq!(
+            [whole_words("one two 日本 four", 1..16), whole_words("a b\nc d\ne f", 1..10), whole_words("abc", 1..3)],
+            ["two 日本", "c d", ""]
+        );
     }
 
     #[test]

@@ -238,6 +238,33 @@ pub struct Explanation {
     pub problems: Vec<String>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PastCommand {
+    pub command: String,
+    pub cwd: String,
+    /// `None` while it runs.
+    pub exit_code: Option<i32>,
+    pub started: String,
+    pub duration_ms: u64,
+    /// The start and the end.
+    pub output: Option<String>,
+}
+
+/// From a proxy to the process that suggests.
+#[derive(Serialize, Deserialize)]
+pub struct Unfinished {
+    pub number: u64,
+    pub line: String,
+}
+
+/// The answer: what may follow that line, or why the model cannot say.
+#[derive(Serialize, Deserialize)]
+pub struct Suggestion {
+    pub number: u64,
+    pub rest: Result<String, String>,
+}
+
 /// One line on the control socket, from a client.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
@@ -260,6 +287,10 @@ pub enum Query {
     },
     /// The screen with its colours, now and at each change.
     Pictures,
+    /// The recent commands; the last `outputs` of them with their output.
+    History {
+        outputs: usize,
+    },
     Explain,
     Record,
     /// Only for a windowless terminal. After `Accepted`, the connection carries its output and our keys as they are.
@@ -317,5 +348,6 @@ pub enum Reply {
     /// One line of an asciicast.
     Cast(String),
     Queue(Vec<Held>),
+    History(Vec<PastCommand>),
     Error(String),
 }

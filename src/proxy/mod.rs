@@ -2,7 +2,10 @@
 
 mod alerter;
 pub mod args;
+mod assistant;
+pub mod chat;
 mod control;
+pub mod ghost;
 mod inbox;
 mod prober;
 mod queries;
@@ -132,7 +135,11 @@ fn new_session((cols, rows): (u16, u16), root: Root, config: &mut Config, warnin
     let catalog =
         Catalog::new(&config::profiles_folder().as_deref().map(registry::profile_sources).unwrap_or_default());
     warnings.extend(catalog.problems.iter().cloned());
-    Session::new(cols, rows, root, catalog, std::mem::take(&mut config.detect.cli_prompts))
+    let mut session = Session::new(cols, rows, root, catalog, std::mem::take(&mut config.detect.cli_prompts));
+    if config.assistant.is_some() {
+        session.keep_outputs();
+    }
+    session
 }
 
 struct Start<'a> {
@@ -168,7 +175,9 @@ impl Start<'_> {
         let session = new_session((size.ws_col, size.ws_row), root, config, warnings);
         warn(warnings);
         let titles = titles::Titles::new(std::mem::take(&mut config.title), self.outer);
-        let station = Station::new(home, terminal, session, titles, config.alerts.clone());
+        let mut station = Station::new(home, terminal, session, titles, config.alerts.clone());
+        station.assistant =
+            config.assistant.as_ref().and_then(|settings| assistant::Assistant::new(settings, &station.terminal));
         match run::run(relay, station, Pid::from_raw(child.id() as i32), run::Outer::Window(flags)) {
             End::Status(status) => Ok(status),
             End::Signal(number) => signals::die_of(number),

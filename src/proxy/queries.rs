@@ -64,6 +64,9 @@ pub fn answer(
         (Query::Attach { cols, rows }, Some(_)) => {
             (vec![Reply::Accepted], Interest::Attached { size: (cols, rows), in_step: false })
         }
+        (Query::History { outputs }, Some(session)) => {
+            (vec![Reply::History(session.history(outputs, now))], Interest::Nothing)
+        }
         (Query::Explain, Some(session)) => {
             (vec![state(), Reply::Explanation(Box::new(session.explain(now)))], Interest::Nothing)
         }

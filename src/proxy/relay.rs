@@ -19,6 +19,8 @@ use std::{
 
 /// Beyond this much input that the program has not taken, we stop reading the user's terminal.
 const MAX_BACKLOG: usize = 4 << 20;
+/// Beyond this much output during a loan of the terminal, the program has to wait.
+const MAX_HELD: usize = 4 << 20;
 /// A PTY gives 4 KiB at a time.
 const CHUNK: usize = 8 << 10;
 
@@ -46,6 +48,10 @@ pub struct Relay {
     to_shell: VecDeque<u8>,
     to_user: VecDeque<u8>,
     buffer: Vec<u8>,
+    /// Output that waits while the user's terminal is lent.
+    held: Option<Vec<u8>>,
+    /// Output that takes something of ours off the screen. It goes out before any other.
+    eraser: Option<String>,
     /// The user's terminal has gone.
     pub hung_up: bool,
 }
@@ -107,6 +113,8 @@ impl Relay {
             to_shell,
             to_user,
             buffer: vec![0; CHUNK],
+            held: None,
+            eraser: None,
             hung_up: false,
         }
     }
@@ -115,8 +123,8 @@ impl Relay {
     pub fn waits(&self) -> impl Iterator<Item = Wait<'_>> {
         let stalled = !self.to_user.is_empty();
         [
-            Wait { fd: self.input.as_fd(), read: self.to_shell.len() < MAX_BACKLOG, write: false },
-            Wait { fd: self.pty.master.as_fd(), read: !stalled, write: !self.to_shell.is_empty() },
+            Wait { fd: self.input.as_fd(), read: self.has_room() && self.held.is_none(), write: false },
+            Wait { fd: self.pty.master.as_fd(), read: self.takes_output(), write: !self.to_shell.is_empty() },
         ]
         .into_iter()
         .chain(stalled.then(|| Wait { fd: self.output.as_fd(), read: false, write: true }))
@@ -136,8 +144,52 @@ impl Relay {
         send(&self.pty.master, &mut self.to_shell, bytes);
     }
 
+    fn takes_output(&self) -> bool {
+        self.to_user.is_empty() && self.held.as_ref().is_none_or(|held| held.len() < MAX_HELD)
+    }
+
     pub fn write_to_user(&mut self, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            self.wipe();
+        }
+        let bytes = self.held.as_mut().map_or(bytes, |held| {
+            held.extend(bytes);
+            &[]
+        });
         self.hung_up |= !send(&self.output, &mut self.to_user, bytes);
+    }
+
+    /// Whether the user's terminal has had all that the program has written.
+    pub fn is_at_rest(&self) -> bool {
+        self.to_user.is_empty() && !self.is_holding()
+    }
+
+    /// Draws something that the program knows nothing of.
+    pub fn overlay(&mut self, bytes: &[u8], eraser: String) {
+        self.write_to_user(bytes);
+        self.eraser = Some(eraser);
+    }
+
+    /// Returns whether there was an overlay.
+    pub fn wipe(&mut self) -> bool {
+        self.eraser.take().inspect(|eraser| self.write_to_user(eraser.as_bytes())).is_some()
+    }
+
+    /// A terminal that has become narrower may have wrapped the overlay. The shell draws the rest of its row anew.
+    pub fn wipe_after_resize(&mut self) {
+        self.eraser.iter_mut().for_each(|eraser| *eraser = "\x1b[J".into());
+        self.wipe();
+    }
+
+    /// From now on the user's terminal is neither read nor written.
+    pub fn lend(&mut self) {
+        self.held = Some(Vec::new());
+    }
+
+    /// Ends the loan. `first` goes out before the output that has waited.
+    pub fn take_back(&mut self, first: &[u8]) {
+        let held = self.held.take().unwrap_or_default();
+        self.write_to_user(&[first, &held].concat());
     }
 
     /// Passes keys on. The interrupt key does not wait behind input that it would have the kernel discard anyway.
@@ -184,7 +236,7 @@ impl Relay {
     }
 
     pub fn has_input(&self) -> bool {
-        self.has_room() && tty::is_readable(&self.input)
+        self.has_room() && self.held.is_none() && tty::is_readable(&self.input)
     }
 
     /// Call this when the user's terminal is readable.
@@ -200,7 +252,7 @@ impl Relay {
     /// Reads output and forwards it. Returns false if there was none, or the user's terminal cannot take more.
     pub fn pass_output(&mut self, chunk: &mut Chunk) -> bool {
         chunk.bytes.clear();
-        let count = if self.to_user.is_empty() { self.pty.master.read(&mut self.buffer).unwrap_or(0) } else { 0 };
+        let count = if self.takes_output() { self.pty.master.read(&mut self.buffer).unwrap_or(0) } else { 0 };
         self.filter.feed(&self.buffer[..count], |piece| chunk.add(piece));
         self.write_to_user(&chunk.bytes);
         count > 0

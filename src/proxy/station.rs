@@ -2,6 +2,7 @@
 
 use super::{
     alerter::Alerter,
+    assistant::Assistant,
     control::{Clients, Interest},
     inbox,
     prober::Prober,
@@ -43,6 +44,7 @@ pub struct Station {
     pub asked_to_close: bool,
     titles: Titles,
     alerter: Alerter,
+    pub assistant: Option<Assistant>,
     profiles: Option<PathBuf>,
     profiles_stamp: Vec<(PathBuf, Option<(u64, SystemTime)>)>,
     check_home_at: Option<Time>,
@@ -64,6 +66,7 @@ impl Station {
             asked_to_close: false,
             titles,
             alerter: Alerter::new(alerts),
+            assistant: None,
             profiles_stamp: profiles.as_deref().map(registry::profiles_stamp).unwrap_or_default(),
             profiles,
             check_home_at: None,
@@ -92,14 +95,15 @@ impl Station {
     }
 
     pub fn chores_due(&self) -> Option<Time> {
-        earliest(earliest(self.titles.due(), self.alerter.due()), self.check_home_at)
+        let assistant = self.assistant.as_ref().and_then(Assistant::due);
+        [self.titles.due(), self.alerter.due(), self.check_home_at, assistant].into_iter().flatten().min()
     }
 
     pub fn due(&self) -> Option<Time> {
         earliest(self.judgement_due(), self.chores_due())
     }
 
-    /// The FIFO, then the control socket and its clients.
+    /// The FIFO first.
     pub fn add_waits<'a>(&'a self, waits: &mut Vec<Wait<'a>>) {
         waits.extend([self.home.input.as_fd(), self.home.control.as_fd()].map(|fd| Wait {
             fd,
@@ -107,6 +111,11 @@ impl Station {
             write: false,
         }));
         waits.extend(self.clients.waits());
+        waits.extend(self.assistant.as_ref().and_then(Assistant::answers).map(|fd| Wait {
+            fd,
+            read: true,
+            write: false,
+        }));
     }
 
     pub fn show(&mut self, chunk: &mut Chunk, relay: &mut Relay, now: Time) {
@@ -240,6 +249,23 @@ impl Station {
         }
     }
 
+    /// Changes the user's keys to what the shell is to get.
+    pub fn intercept(&mut self, keys: &mut Vec<u8>, relay: &mut Relay, now: Time) {
+        if let (Some(assistant), Some(session)) = (&mut self.assistant, &mut self.session) {
+            assistant.intercept(keys, session, relay, now);
+        }
+    }
+
+    pub fn assist(&mut self, relay: &mut Relay, now: Time) {
+        if let (Some(assistant), Some(session)) = (&mut self.assistant, &self.session) {
+            assistant.advance(self.terminal.muted, session, relay, now);
+        }
+    }
+
+    pub fn chat_ended(&mut self, now: Time) {
+        self.session.iter_mut().for_each(|session| session.set_lent(false, now));
+    }
+
     pub fn set_paused(&mut self, paused: bool, now: Time) {
         self.terminal.paused = paused;
         self.publish(now);
@@ -300,6 +326,7 @@ impl Station {
         {
             self.published = self.home.publish(&self.terminal).ok().map(|()| self.terminal.clone());
         }
+        self.assist(relay, now);
         let may_write = self.session.as_ref().is_some_and(Session::output_is_at_rest) && !relay.is_holding();
         relay.write_to_user(&self.titles.update(now, may_write));
         relay.write_to_user(self.alerter.update(now, may_write).as_bytes());
@@ -315,6 +342,7 @@ impl Station {
         self.publish(now);
         self.clients.finish();
         relay.write_to_shell(&session.salvage_keys());
+        self.assistant.iter_mut().for_each(|assistant| assistant.stop_suggesting(relay));
     }
 
     pub fn close(&mut self, relay: &mut Relay) {

@@ -27,11 +27,38 @@ impl Screen {
         out
     }
 
+    /// For lending the real terminal: output that erases the rows from `first` on and sets the usual modes, and output
+    /// that brings both back from the start of any row. They move only relative to the cursor.
+    pub fn lift(&self, first: usize) -> (String, String) {
+        let ((x, y), mut away, mut back) = (self.cursor(), String::new(), String::from("\r\x1b[J"));
+        let up = |rows: usize| if rows == 0 { String::new() } else { format!("\x1b[{rows}A") };
+        self.modes().undo(&mut away);
+        let _ = write!(away, "\x1b[0m\r{}\x1b[J", up(y - first));
+        let last = self.runs().len().saturating_sub(1).max(y);
+        for row in first..=last {
+            paint_row(self.row(row), &mut back);
+            back.push_str(if row < last && !self.row(row).wrapped { "\x1b[0m\r\n" } else { "" });
+        }
+        let _ = write!(back, "{}\x1b[{}G", up(last - y), x + 1);
+        self.terminal.grid.cursor.style.write(&mut back);
+        self.modes().write(&mut back);
+        (away, back)
+    }
+
+    /// The blank cells from the cursor to the edge or a right-hand prompt, less one. `None` if text follows the cursor.
+    pub fn room_after_cursor(&self) -> Option<usize> {
+        const LEAST: usize = 3;
+        let (x, y) = self.cursor();
+        let next = self.row(y).cells().iter().skip(x).position(|cell| !cell.is_blank());
+        let room = next.unwrap_or(self.cols().saturating_sub(x));
+        (room >= LEAST && self.runs().len() <= y + 1).then(|| room - 1)
+    }
+
     /// Output that takes back what a program has set, and leaves the cursor on a new line below the text.
     pub fn undo(&mut self) -> String {
         let mut out = String::from(if self.is_at_rest() { "" } else { "\x18" });
         self.modes().undo(&mut out);
-        out.push_str("\x1b[0m\x1b(B\x1b[4l\x1b[?6l\x1b[?7h\x1b[r\x1b[0 q");
+        out.push_str("\x1b>\x1b[0m\x1b(B\x1b[4l\x1b[?6l\x1b[?7h\x1b[r\x1b[0 q");
         self.feed(out.as_bytes());
         let _ = write!(out, "\x1b[{}H\r\n", self.runs().len().max(1));
         out
@@ -41,9 +68,13 @@ impl Screen {
 fn paint(rows: &VecDeque<Row>, out: &mut String) {
     for (y, row) in rows.iter().enumerate().filter(|(_, row)| !row.cells().is_empty()) {
         let _ = write!(out, "\x1b[{}H", y + 1);
-        for (style, text) in row.runs() {
-            style.write(out);
-            out.push_str(&text);
-        }
+        paint_row(row, out);
+    }
+}
+
+fn paint_row(row: &Row, out: &mut String) {
+    for (style, text) in row.runs() {
+        style.write(out);
+        out.push_str(&text);
     }
 }

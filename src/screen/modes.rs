@@ -91,7 +91,7 @@ impl Modes {
         out.extend(end_kitty(&self.kitty[0]));
         out.extend(INPUT_MODES.iter().map(|mode| format!("\x1b[?{mode}l")));
         out.extend((self.modify_other_keys != 0).then_some("\x1b[>4;0m"));
-        out.push_str("\x1b[?2026l\x1b[?25h\x1b>");
+        out.push_str("\x1b[?2026l\x1b[?25h");
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
         picture::Picture,
         state::{Kind, State},
         text::printable,
-        wire::{Explanation, Outcome, Part, Receipt, Turn},
+        wire::{Explanation, Outcome, Part, PastCommand, Receipt, Turn},
     },
     screen::Position,
 };
@@ -39,6 +39,10 @@ impl Session {
             rows: self.screen.runs(),
             dialog: self.verdict().status.dialog.as_ref().map(|dialog| dialog.id.clone()),
         }
+    }
+
+    pub fn history(&self, outputs: usize, now: Time) -> Vec<PastCommand> {
+        self.commands.list(outputs, &self.screen, now)
     }
 
     pub fn repaint(&self) -> String {

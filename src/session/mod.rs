@@ -2,9 +2,11 @@
 
 mod alerts;
 pub mod cast;
+mod commands;
 mod inspect;
 mod keyboard;
 mod ledger;
+mod prompt;
 pub mod replay;
 mod schedule;
 #[cfg(test)]
@@ -14,12 +16,13 @@ mod turns;
 mod typed;
 
 pub use alerts::Alert;
+pub use prompt::OpenLine;
 
 use crate::{
     config::{self, Pattern},
     deliver::{Action, Courier},
     detect::{Catalog, Detector, Root, Verdict},
-    hooks::{Mark, Prompt, Step},
+    hooks::Mark,
     protocol::{
         clock::{Clock, Time},
         state::{Kind, State, Terminal},
@@ -29,6 +32,7 @@ use crate::{
 };
 use alerts::Alerts;
 use cast::{Kernel, OutputEvents};
+use commands::Commands;
 use keyboard::Keyboard;
 use ledger::Ledger;
 use schedule::Schedule;
@@ -88,6 +92,12 @@ pub struct Session {
     schedule: Schedule,
     kernel: Kernel,
     epoch_ms: u64,
+    /// When the time of day was that.
+    probed_at: Time,
+    last_key: Option<Time>,
+    /// The row on which the shell's last command ended.
+    prompt_row: Option<u64>,
+    commands: Commands,
     turn: Option<Turn>,
     turn_began: Time,
     told_blocked: bool,
@@ -113,6 +123,10 @@ impl Session {
             schedule: Schedule::default(),
             kernel: Kernel::default(),
             epoch_ms: 0,
+            probed_at: Time::ZERO,
+            last_key: None,
+            prompt_row: None,
+            commands: Commands::default(),
             turn: None,
             turn_began: Time::ZERO,
             told_blocked: false,
@@ -250,7 +264,7 @@ impl Session {
                     self.record(|| cast::kernel(now, kernel));
                     self.kernel.clone_from(kernel);
                 }
-                self.epoch_ms = epoch_ms;
+                (self.epoch_ms, self.probed_at) = (epoch_ms, now);
                 self.judge(backlog, now);
             }
             Event::Closed => self.close(now),
@@ -262,6 +276,7 @@ impl Session {
     fn parse(&mut self, now: Time) {
         self.screen.feed(&self.unparsed);
         self.unparsed.clear();
+        self.commands.follow(&self.screen);
         let answers = self.screen.take_answers();
         if !answers.is_empty() {
             self.perform(vec![Action::Write(answers.into())], now);
@@ -270,26 +285,6 @@ impl Session {
 
     fn record(&mut self, line: impl FnOnce() -> String) {
         self.effects.extend(self.recording.is_some().then(|| Effect::Cast(line())));
-    }
-
-    fn mark(&mut self, mark: Mark, now: Time) {
-        self.record(|| cast::mark(now, &mark));
-        self.continuing = mark.step == Step::Prompt(Prompt::More);
-        if !matches!(mark.step, Step::Prompt(_)) {
-            self.boundaries += 1;
-            self.screen.forget_reports();
-        }
-        let is_open = self.turn.as_ref().is_some_and(Turn::awaits_marks);
-        if matches!(mark.step, Step::Command(_)) && !is_open {
-            self.begin_turn(Turn::of_shell(&self.screen), now);
-        }
-        match (&mark.step, self.turn.as_mut().filter(|turn| turn.awaits_marks())) {
-            (Step::Command(_), Some(turn)) => turn.command_started(&self.screen),
-            (Step::Done { status, .. }, Some(turn)) => turn.command_ended(*status, &self.screen),
-            _ => {}
-        }
-        self.detector.mark(mark, &self.screen);
-        self.schedule.watch_closely(now, schedule::AFTER_MARK);
     }
 
     fn judge(&mut self, backlog: bool, now: Time) {

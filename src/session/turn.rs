@@ -117,13 +117,7 @@ impl Turn {
     }
 
     pub fn command_ended(&mut self, status: i32, screen: &Screen) {
-        let (mut end, y) = (screen.position(), screen.cursor().1);
-        // After output with no final newline, zsh has by now printed an inverse `%` and filled the row.
-        if y > 0 && end.col == 0 && screen.row(y - 1).wrapped {
-            let cells = screen.row(y - 1).cells();
-            let sign = cells.iter().rposition(|cell| !cell.is_blank()).filter(|&x| cells[x].style.inverse());
-            end = sign.map_or(end, |col| Position { col, row: end.row - 1 });
-        }
+        let end = end_of_output(screen);
         // With no start mark nothing ran: the line was a comment, or a syntax error that printed its message.
         self.exit_code = Some(if self.marked || end > self.start { status } else { 0 });
         self.end = Some(end);
@@ -196,6 +190,18 @@ impl Conversation {
     fn reply(&self) -> reply::ScreenReply {
         reply::extract(&self.profile.reply, &self.prompt, &self.before, &self.shown)
     }
+}
+
+/// Where a command's output ends, when its end mark comes.
+pub fn end_of_output(screen: &Screen) -> Position {
+    let (mut end, y) = (screen.position(), screen.cursor().1);
+    // After output with no final newline, zsh has by now printed an inverse `%` and filled the row.
+    if y > 0 && end.col == 0 && screen.row(y - 1).wrapped {
+        let cells = screen.row(y - 1).cells();
+        let sign = cells.iter().rposition(|cell| !cell.is_blank()).filter(|&x| cells[x].style.inverse());
+        end = sign.map_or(end, |col| Position { col, row: end.row - 1 });
+    }
+    end
 }
 
 /// What stands above the input box, without a side panel.

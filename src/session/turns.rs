@@ -1,7 +1,8 @@
 //! Beginning and ending a session's turns, and telling those who wait for them.
 
-use super::{Alert, Effect, Session, turn::Turn};
+use super::{Alert, Effect, Session, cast, schedule, turn::Turn};
 use crate::{
+    hooks::{Mark, Prompt, Step},
     protocol::{
         clock::{Clock, Time},
         state::Kind,
@@ -11,6 +12,35 @@ use crate::{
 };
 
 impl Session {
+    pub(super) fn mark(&mut self, mark: Mark, now: Time) {
+        self.record(|| cast::mark(now, &mark));
+        self.continuing = mark.step == Step::Prompt(Prompt::More);
+        if !matches!(mark.step, Step::Prompt(_)) {
+            self.boundaries += 1;
+            self.screen.forget_reports();
+        }
+        let is_open = self.turn.as_ref().is_some_and(Turn::awaits_marks);
+        if matches!(mark.step, Step::Command(_)) && !is_open {
+            self.begin_turn(Turn::of_shell(&self.screen), now);
+        }
+        match (&mark.step, self.turn.as_mut().filter(|turn| turn.awaits_marks())) {
+            (Step::Command(_), Some(turn)) => turn.command_started(&self.screen),
+            (Step::Done { status, .. }, Some(turn)) => turn.command_ended(*status, &self.screen),
+            _ => {}
+        }
+        if let Step::Done { status, .. } = mark.step {
+            self.prompt_row = Some(self.screen.position().row);
+            self.commands.end(status, &self.screen, now);
+        }
+        let begins = matches!(mark.step, Step::Command(_));
+        self.detector.mark(mark, &self.screen);
+        let (shell, epoch_ms) = (self.detector.shell(), self.epoch_ms + (now - self.probed_at).as_millis() as u64);
+        if let Some(command) = shell.command.as_ref().filter(|_| begins) {
+            self.commands.begin(command, &shell.cwd, &self.screen, now, epoch_ms);
+        }
+        self.schedule.watch_closely(now, schedule::AFTER_MARK);
+    }
+
     pub(super) fn new_turn(&self, text: &str) -> Turn {
         let pids = self.kernel.probe.processes.iter().map(|process| process.pid).collect();
         Turn::begin(text, self.verdict(), &self.screen, pids, self.epoch_ms)

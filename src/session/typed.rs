@@ -37,6 +37,7 @@ impl Session {
             self.focused = Some(focused);
         }
         if input.is_key() {
+            self.last_key = Some(now);
             self.alerts.key(now);
         }
         self.unseen &= !input.is_key() && input != Input::Focus(true);

@@ -54,6 +54,22 @@ pub fn reset_all(command: &mut Command) {
     unsafe { command.pre_exec(reset) };
 }
 
+/// Has a program end when we do, where the system can.
+pub fn end_with_us(command: &mut Command) {
+    let ask = || {
+        super::die_with_parent();
+        Ok(())
+    };
+    // SAFETY: the closure makes one system call.
+    unsafe { command.pre_exec(ask) };
+}
+
+/// Has a program start with no controlling terminal, so that it can neither take ours nor be stopped for trying.
+pub fn leave_terminal(command: &mut Command) {
+    // SAFETY: the closure makes one system call.
+    unsafe { command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
+}
+
 pub fn is_ignored(which: Signal) -> bool {
     // SAFETY: an all-zero `sigaction` is valid, and with a null new action the call only reads the old one.
     unsafe {

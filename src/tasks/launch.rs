@@ -117,11 +117,7 @@ fn prepare(cwd: Option<&Path>) -> Result<(Command, PathBuf)> {
     let mut command =
         Command::new(own.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(own.as_path(), Path::new));
     command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    command.envs(
-        ["NEXUS_CONFIG", "NEXUS_RUNTIME_DIR", "NEXUS_STATE_DIR"]
-            .into_iter()
-            .filter_map(|name| Some((name, config::env_path(name)?))),
-    );
+    command.envs(config::own_paths());
     command.envs(env::var_os("TERM").is_none().then_some(("TERM", TERM)));
     let Some(cwd) = cwd else {
         return Ok((command, env::current_dir().context("the current folder is gone; choose one with --cwd")?));

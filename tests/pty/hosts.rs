@@ -3,17 +3,7 @@
 use crate::support::*;
 use nix::sys::signal::Signal;
 use serde_json::json;
-use std::{
-    net::{TcpListener, TcpStream},
-    os::unix::fs::symlink,
-    sync::LazyLock,
-};
-
-/// The near end of a connection holds a port on which nothing listens, and which nobody else can take.
-static CLOSED: LazyLock<(TcpStream, TcpListener)> = LazyLock::new(|| {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), listener)
-});
+use std::{net::TcpListener, os::unix::fs::symlink};
 
 /// A machine with nexus where `cargo install` puts it, which is not on the `PATH` that sshd gives.
 fn machine(login_shell: &str) -> (World, Sshd) {
@@ -28,10 +18,7 @@ fn machine(login_shell: &str) -> (World, Sshd) {
 fn client(hosts: &[(&str, &str)], settings: &str) -> World {
     let world = World::new();
     let known: String = hosts.iter().map(|(name, settings)| format!("Host {name}\n{settings}")).collect();
-    world.write(
-        "ssh_config",
-        &format!("{known}Host closed\nHostName 127.0.0.1\nPort {}\n", CLOSED.0.local_addr().unwrap().port()),
-    );
+    world.write("ssh_config", &format!("{known}Host closed\nHostName 127.0.0.1\nPort {}\n", closed_port()));
     world.write("logging-ssh", "echo \"$*\" >> ssh.log\nexec ssh -F ssh_config \"$@\"\n");
     world.write(".config/nexus/config.toml", &format!("[remote]\nssh = ['sh', 'logging-ssh']\n{settings}"));
     world

@@ -1,12 +1,15 @@
 //! The three programs, on real PTYs.
 
+mod ask;
 mod bounded;
 mod broadcast;
+mod chat;
 mod commands;
 mod delivery;
 mod detection;
 mod fifo;
 mod fleet;
+mod ghost;
 mod hooks;
 mod hosts;
 mod invisible;

@@ -71,6 +71,9 @@ fn set_up_mcp(world: &mut World, agent: &str, variable: &str) {
 fn claude_code_connects_as_the_manual_says() {
     let mut world = rig::world();
     set_up_mcp(&mut world, "claude", "CLAUDE_CONFIG_DIR");
+    let mut settings: serde_json::Value = serde_json::from_str(&world.read("settings/.claude.json")).unwrap();
+    settings["projects"][world.home.to_str().unwrap()]["hasTrustDialogAccepted"] = true.into();
+    world.write("settings/.claude.json", &settings.to_string());
     let listed = world.run(&rig::launcher("claude"), &["mcp", "list"]).exits(0).out;
     assert!(listed.lines().any(|line| line.starts_with("nexus:") && line.ends_with(" Connected")), "{listed}");
 }

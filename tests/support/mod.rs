@@ -4,6 +4,7 @@
 
 mod lines;
 mod mcp;
+pub mod model;
 pub mod rig;
 mod sshd;
 mod tasks;
@@ -13,6 +14,7 @@ mod world;
 
 pub use lines::Lines;
 pub use mcp::Mcp;
+pub use model::Model;
 pub use sshd::Sshd;
 pub use term::Term;
 pub use tmux::Tmux;
@@ -21,6 +23,8 @@ pub use world::{Ran, World};
 use nix::{sys::signal::Signal, unistd::Pid};
 use serde_json::Value;
 use std::{
+    net::{TcpListener, TcpStream},
+    sync::LazyLock,
     thread,
     time::{Duration, Instant},
 };
@@ -62,6 +66,25 @@ pub fn has(object: &Value, part: &Value) -> bool {
 #[track_caller]
 pub fn assert_has(object: &Value, part: Value) {
     assert!(has(object, &part), "expected {part} in {object:#}");
+}
+
+/// Runs a test for the three shells at once, each in a thread of its name.
+pub fn for_each_shell(test: impl Fn(&str) + Sync) {
+    thread::scope(|scope| {
+        SHELLS.iter().for_each(|shell| {
+            drop(thread::Builder::new().name(shell.to_string()).spawn_scoped(scope, || test(shell)).unwrap())
+        })
+    });
+}
+
+pub fn closed_port() -> u16 {
+    // The near end of a connection holds a port on which nothing listens, and which nobody else can take.
+    static CLOSED: LazyLock<(TcpStream, TcpListener)> = LazyLock::new(|| {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), listener)
+    });
+
+    CLOSED.0.local_addr().unwrap().port()
 }
 
 pub fn signal(pid: &Value, signal: Signal) {

@@ -115,6 +115,39 @@ impl Term {
         self.seen.lock().unwrap().parser.screen().contents()
     }
 
+    /// The text before the cursor on its row.
+    pub fn cursor_line(&self) -> String {
+        let seen = self.seen.lock().unwrap();
+        let (screen, (row, col)) = (seen.parser.screen(), seen.parser.screen().cursor_position());
+        let cells = (0..col).filter_map(|col| screen.cell(row, col)).filter(|cell| !cell.is_wide_continuation());
+        cells.map(|cell| if cell.has_contents() { cell.contents() } else { " " }).collect()
+    }
+
+    pub fn dim_text(&self) -> String {
+        self.cells(|cell| if cell.dim() { cell.contents().into() } else { String::new() })
+    }
+
+    /// All that can be seen, with the cursor's place and whether pastes are bracketed.
+    pub fn picture(&self) -> String {
+        let cells = self.cells(|cell| match cell.contents().trim() {
+            "" => " ".into(),
+            text => format!("{text}{:?}", cell.fgcolor()).replace("Default", ""),
+        });
+        let seen = self.seen.lock().unwrap();
+        format!(
+            "{} {:?} {}",
+            cells.trim_end(),
+            seen.parser.screen().cursor_position(),
+            seen.parser.screen().bracketed_paste()
+        )
+    }
+
+    fn cells(&self, show: impl Fn(&vt100::Cell) -> String) -> String {
+        let seen = self.seen.lock().unwrap();
+        let (screen, (rows, cols)) = (seen.parser.screen(), seen.parser.screen().size());
+        (0..rows).flat_map(|row| (0..cols).filter_map(move |col| screen.cell(row, col))).map(show).collect()
+    }
+
     pub fn bytes(&self) -> Vec<u8> {
         self.seen.lock().unwrap().bytes.clone()
     }

@@ -1,28 +1,23 @@
 //! The poll loop.
 
+mod signalled;
+
 use super::{
     relay::{Chunk, Relay},
     station::Station,
     windowless::Keeper,
 };
 use crate::{
-    protocol::{
-        clock::{Time, earliest, ms},
-        state::check_size,
-    },
+    protocol::clock::{Time, earliest, ms},
     session::Event,
     sys::{
         self, Wait,
         signals::{self, Signals},
-        tty::{self, RawMode},
+        tty::RawMode,
     },
 };
 use nix::{
-    sys::{
-        signal::{self, Signal, Signal::*},
-        termios::Termios,
-        wait::{WaitPidFlag, WaitStatus, waitpid},
-    },
+    sys::{signal::Signal::*, termios::Termios},
     unistd::Pid,
 };
 use std::{
@@ -34,10 +29,8 @@ use std::{
 
 /// The rest of a mark follows at once, so output that only looks like the start of one is not held for long.
 const HOLD_OUTPUT: Duration = ms(20);
-/// Bounds the output that is read before a judgement, and after the shell has gone, while something floods.
+/// Bounds the output that is read before a judgement while something floods.
 const CATCH_UP_READS: usize = 16;
-const FINAL_READS: usize = 64;
-const FINAL_PATIENCE: Duration = ms(2000);
 
 #[derive(Clone, Copy)]
 pub enum End {
@@ -104,6 +97,7 @@ pub fn run(mut relay: Relay, station: Station, shell: Pid, outer: Outer) -> End 
     };
     let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(End::Signal(SIGHUP as i32));
     proxy.guarded(|station, relay, now| station.step(Event::Closed, relay, now));
+    proxy.close_assistant();
     proxy.station.close(&mut proxy.relay);
     // This restores the terminal's flags, and hangs up on a shell that is still there.
     drop(proxy);
@@ -192,7 +186,10 @@ impl Proxy {
                 self.pass_keys();
             }
         }
-        self.guarded(|station, _, _| station.catch_up());
+        self.guarded(|station, relay, now| {
+            station.catch_up();
+            station.assist(relay, now);
+        });
     }
 
     /// Runs all that is not the relay itself. After a panic there, the relay goes on alone.
@@ -227,11 +224,18 @@ impl Proxy {
             }
         }
         self.relay.read_input(&mut self.keys);
+        // The chat opens only on a fresh judgement. A delivery's judgement would read further keys.
+        if self.station.assistant.as_ref().is_some_and(|it| it.is_prefix(&self.keys)) && !self.station.is_delivering() {
+            self.judge();
+        }
         self.pass_keys();
     }
 
     fn pass_keys(&mut self) {
-        let keys = std::mem::take(&mut self.keys);
+        let mut keys = std::mem::take(&mut self.keys);
+        if self.station.assistant.is_some() && !keys.is_empty() {
+            self.guarded(|station, relay, now| station.intercept(&mut keys, relay, now));
+        }
         if !keys.is_empty() {
             if !self.station.holds_keys() {
                 self.relay.forward_keys(&keys);
@@ -258,112 +262,5 @@ impl Proxy {
         self.guarded(|station, relay, now| station.show(&mut chunk, relay, now));
         chunk.marks.clear();
         self.chunk = chunk;
-    }
-
-    fn handle(&mut self, signals: &[Signal]) -> Option<End> {
-        for &signal in signals {
-            match signal {
-                SIGCHLD => {
-                    self.guarded(|station, _, now| station.child_ended(now));
-                    if let Some(end) = self.check_shell() {
-                        self.finish_output();
-                        return Some(end);
-                    }
-                }
-                SIGWINCH => self.resize(),
-                SIGCONT => {
-                    self.raw.iter().for_each(|raw| drop(raw.apply()));
-                    self.resize();
-                }
-                SIGIO => self.guarded(|station, _, now| station.check_home_soon(now)),
-                SIGINT | SIGQUIT | SIGTSTP => {}
-                _ => match &mut self.outer {
-                    Outer::Window(_) => return Some(End::Signal(signal as i32)),
-                    Outer::Kept { keeper, .. } => keeper.close(),
-                },
-            }
-        }
-        None
-    }
-
-    fn resize(&mut self) {
-        let size = match &mut self.outer {
-            Outer::Window(_) => tty::size(io::stdin()),
-            Outer::Kept { keeper, size } => {
-                let (cols, rows) =
-                    self.station.clients.viewed_size().and_then(|size| check_size(size).ok()).unwrap_or(*size);
-                if tty::size(&self.relay.pty.master) == tty::cells(cols, rows) {
-                    return;
-                }
-                keeper.resized(cols, rows);
-                tty::cells(cols, rows)
-            }
-        };
-        let _ = tty::set_size(&self.relay.pty.master, &size);
-        self.guarded(|station, relay, now| {
-            station.step(Event::Resize { cols: size.ws_col, rows: size.ws_row }, relay, now)
-        });
-    }
-
-    /// Only this tells that the shell has gone: a background job can hold the PTY open long after.
-    fn check_shell(&mut self) -> Option<End> {
-        if matches!(self.outer, Outer::Kept { .. }) {
-            return self.check_children();
-        }
-        match waitpid(self.shell, Some(WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED)) {
-            Ok(WaitStatus::Exited(_, status)) => Some(End::Status(status)),
-            Ok(WaitStatus::Signaled(_, signal, _)) => Some(End::Signal(signal as i32)),
-            Ok(WaitStatus::Stopped(..)) => {
-                self.follow_suspend();
-                None
-            }
-            Ok(_) | Err(nix::Error::EINTR) => None,
-            Err(_) => Some(End::Status(1)),
-        }
-    }
-
-    /// With no window, orphans are our children too, and nobody could continue a job that Ctrl-Z has stopped.
-    fn check_children(&mut self) -> Option<End> {
-        let flags = WaitPidFlag::WNOHANG | WaitPidFlag::WUNTRACED | WaitPidFlag::WCONTINUED;
-        while let Some(status) = waitpid(None, Some(flags)).ok().filter(|status| *status != WaitStatus::StillAlive) {
-            match status {
-                _ if status.pid() != Some(self.shell) => {}
-                WaitStatus::Exited(_, status) => self.ended = Some(End::Status(status)),
-                WaitStatus::Signaled(_, signal, _) => self.ended = Some(End::Signal(signal as i32)),
-                WaitStatus::Stopped(_, SIGTSTP) => _ = signal::killpg(self.shell, SIGCONT),
-                _ => self.guarded(|station, _, now| station.set_paused(matches!(status, WaitStatus::Stopped(..)), now)),
-            }
-        }
-        // A death by a signal that has no name is collected as an error.
-        if self.ended.is_none() && signal::kill(self.shell, None) == Err(nix::Error::ESRCH) {
-            self.ended = Some(End::Status(1));
-        }
-        let end = self.ended.filter(|_| !matches!(&self.outer, Outer::Kept { keeper, .. } if keeper.is_closing()))?;
-        if self.station.terminal.task.is_some() {
-            self.guarded(|station, _, now| station.task_ended(end.code(), now));
-        }
-        Some(end)
-    }
-
-    /// The shell ran `suspend`. We stop too if a shell above us can continue us, and else just wake it.
-    fn follow_suspend(&mut self) {
-        self.judge();
-        if !self.station.in_command() {
-            return;
-        }
-        self.raw.iter().for_each(RawMode::restore);
-        signals::suspend();
-        self.raw.iter().for_each(|raw| drop(raw.apply()));
-        let _ = signal::kill(self.shell, SIGCONT);
-    }
-
-    fn finish_output(&mut self) {
-        for _ in 0..FINAL_READS {
-            if !self.relay.drain_to_user(FINAL_PATIENCE) || !self.read_output() {
-                break;
-            }
-        }
-        self.relay.release_held(&mut self.chunk);
-        self.relay.drain_to_user(ms(100));
     }
 }

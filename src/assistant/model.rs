@@ -1,0 +1,154 @@
+//! Talking to the model's server.
+
+use super::{
+    api::{self, Piece, Prompt},
+    key,
+};
+use crate::{
+    config::Assistant,
+    protocol::text::{printable, shorten},
+};
+use anyhow::{Result, anyhow, bail};
+use std::{
+    io::{self, BufRead, BufReader, Read},
+    net::IpAddr,
+    ops::ControlFlow,
+    sync::OnceLock,
+};
+use ureq::{
+    Agent,
+    http::Uri,
+    tls::{RootCerts, TlsConfig, TlsConfigBuilder},
+};
+
+/// Bounds a server that never stops. Most of a stream is the wrapping of each piece.
+const MAX_RESPONSE: u64 = 16 << 20;
+const MAX_ERROR: u64 = 64 << 10;
+
+pub struct Model {
+    pub settings: Assistant,
+    /// The user's shell, if we were not started from it.
+    shell: Option<String>,
+    key: OnceLock<Option<String>>,
+}
+
+impl Model {
+    pub fn new(settings: Assistant, shell: Option<String>) -> Self {
+        Self { settings, shell, key: OnceLock::new() }
+    }
+
+    pub fn key(&self) -> Result<Option<&str>> {
+        if self.key.get().is_none() {
+            let _ = self.key.set(key::find(&self.settings, self.shell.as_deref())?);
+        }
+        Ok(self.key.get().and_then(Option::as_deref))
+    }
+
+    /// Hands over the answer as it comes, unfiltered. An error is one line.
+    pub fn ask(&self, prompt: &Prompt, take: &mut dyn FnMut(&str) -> ControlFlow<()>) -> Result<()> {
+        let key = self.key()?;
+        let one_line = |error: anyhow::Error| shorten(&printable(&super::mask::mask(&format!("{error:#}"), key)), 400);
+        self.exchange(key, prompt, take).map_err(|error| anyhow!(one_line(error)))
+    }
+
+    fn exchange(
+        &self,
+        key: Option<&str>,
+        prompt: &Prompt,
+        take: &mut dyn FnMut(&str) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let api::Request { url, headers, body } = api::request(&self.settings, key, prompt);
+        let uri: Uri = url.parse().map_err(|_| anyhow!("assistant.base_url is not a valid URL"))?;
+        let request = self.agent(&uri).post(&uri).header("content-type", "application/json");
+        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let (head, body) = request.send(body.to_string()).map_err(|error| self.explain(error))?.into_parts();
+        if !head.status.is_success() {
+            let mut text = String::new();
+            let _ = body.into_reader().take(MAX_ERROR).read_to_string(&mut text);
+            bail!(api::refusal(
+                head.status.as_u16(),
+                head.headers.get("retry-after").and_then(|value| value.to_str().ok()),
+                &text
+            ));
+        }
+        self.read(BufReader::new(body.into_reader().take(MAX_RESPONSE)), take)
+    }
+
+    fn read(&self, body: impl BufRead, take: &mut dyn FnMut(&str) -> ControlFlow<()>) -> Result<()> {
+        let nonsense =
+            || anyhow!("the server's answer is not in the form of its API; check assistant.base_url and api");
+        let (mut has_text, mut is_stream, mut whole) = (false, false, Vec::new());
+        let mut lines = body.split(b'\n');
+        loop {
+            let line = lines.next().transpose().map_err(|error| self.explain(error.into()))?;
+            let data = match &line {
+                Some(line) => match line.strip_prefix(b"data:") {
+                    Some(data) => data.trim_ascii(),
+                    None => {
+                        whole.extend(line.iter().filter(|_| !is_stream));
+                        continue;
+                    }
+                },
+                None if is_stream => bail!("the answer broke off; ask again"),
+                None => &whole,
+            };
+            is_stream |= line.is_some();
+            let piece = match data {
+                b"[DONE]" => Piece { text: String::new(), stop: Some(String::new()) },
+                b"" if is_stream => continue,
+                _ => api::piece(&serde_json::from_slice(data).map_err(|_| nonsense())?)
+                    .map_err(|said| anyhow!("the model failed: {said}"))?,
+            };
+            has_text |= !piece.text.trim().is_empty();
+            if take(&piece.text).is_break() {
+                return Ok(());
+            }
+            match (piece.stop.as_deref(), has_text) {
+                (None, _) if is_stream => {}
+                (None, false) => return Err(nonsense()),
+                (Some("length" | "max_tokens"), _) => bail!("the answer was cut off at the model's limit"),
+                (_, false) => bail!("the model's answer is empty"),
+                (_, true) => return Ok(()),
+            }
+        }
+    }
+
+    /// A redirect is not followed, since the key and the context would go along.
+    fn agent(&self, uri: &Uri) -> Agent {
+        let (timeout, host) = (Some(self.settings.timeout), uri.host().unwrap_or("").trim_matches(['[', ']']));
+        let config =
+            Agent::config_builder().http_status_as_error(false).max_redirects(0).max_redirects_will_error(false);
+        let config = config
+            .timeout_resolve(timeout)
+            .timeout_connect(timeout)
+            .timeout_per_read(timeout)
+            .timeout_per_write(timeout);
+        let config = config.user_agent(concat!("nexus/", env!("CARGO_PKG_VERSION")));
+        let config = config.tls_config(tls().root_certs(RootCerts::PlatformVerifier).build());
+        let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+        if is_local { config.proxy(None) } else { config }.build().into()
+    }
+
+    fn explain(&self, error: ureq::Error) -> anyhow::Error {
+        let (url, timeout) = (&self.settings.base_url.0, humantime::format_duration(self.settings.timeout));
+        match error {
+            ureq::Error::Timeout(_) => anyhow!("the model was silent for {timeout}; assistant.timeout sets that"),
+            ureq::Error::Io(error) if error.kind() == io::ErrorKind::ConnectionRefused => {
+                anyhow!("nothing answers at {url}; is the model's server running?")
+            }
+            error => anyhow!("the connection to {url} failed: {error}"),
+        }
+    }
+}
+
+#[cfg(target_os = "macos")]
+fn tls() -> TlsConfigBuilder {
+    TlsConfig::builder().provider(ureq::tls::TlsProvider::NativeTls)
+}
+
+/// ring lacks post-quantum key exchange, but the other provider would add a large C build to every installation.
+#[cfg(not(target_os = "macos"))]
+#[allow(deprecated)]
+fn tls() -> TlsConfigBuilder {
+    TlsConfig::builder().unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
+}

@@ -1,0 +1,150 @@
+//! `nexus history` and `nexus ask`: the context, the two APIs and their errors.
+
+use crate::support::{model::KEY, *};
+use serde_json::{Value, json};
+
+fn system(request: &Value) -> &str {
+    request["system"].as_str().or(request["messages"][0]["content"].as_str()).unwrap()
+}
+
+#[test]
+fn history_needs_no_model_and_goes_with_its_terminal() {
+    let world = World::new();
+    world.write("sub/none", "");
+    for shell in SHELLS {
+        let term = world.open(shell, shell);
+        for line in ["cd sub", " echo private", "sleep 0.2; sh -c 'exit 3'"] {
+            term.types(&format!("{line}\r"));
+            world.until(shell, json!({"command": line, "ready": true}));
+        }
+        term.types("cat\r");
+        world.until(shell, json!({"program": "cat"}));
+        let all = world.nexus(&["history", "--json"]).exits(0).json();
+        let rows: Vec<_> = all
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| (row["command"].as_str().unwrap(), row["exit_code"].as_i64()))
+            .collect();
+        assert_eq!(rows, [("cd sub", Some(0)), ("sleep 0.2; sh -c 'exit 3'", Some(3)), ("cat", None)], "{shell}");
+        assert_has(&all[1], json!({"name": shell, "cwd": world.path("sub")}));
+        assert!(all[1]["duration_ms"].is_u64() && all[0]["cwd"] == json!(world.home), "{all}");
+        assert!(world.nexus(&["history"]).out.contains("~/sub"));
+        drop(term);
+        until_equal(|| world.nexus(&["history", "--json"]).out, "[]\n");
+    }
+    let term = world.open("t", "zsh");
+    term.types(&(1..=105).map(|n| format!("true {n}\r")).collect::<String>());
+    world.until("t", json!({"command": "true 105", "ready": true}));
+    assert_eq!(world.nexus(&["history", "--json"]).json()[0]["command"], "true 6");
+    assert!(world.nexus(&["ask", "why"]).exits(1).err.contains("add [assistant]"));
+}
+
+#[test]
+fn the_context_tells_of_each_terminal_and_no_secret_leaves() {
+    let world = World::new();
+    let model = Model::start(&world, "openai", "completion = true\nintercept_gap_ms = 0");
+    let token = "ghp_plantedPLANTEDplantedPLANTEDplanted0";
+    world.write("secrets", &format!("{}{token}\nDB_PASSWORD=plantedpw\nmine is {KEY}\n", "padding ".repeat(11)));
+    world.run("ssh-keygen", &["-q", "-t", "ed25519", "-N", "", "-f", "id"]).exits(0);
+    let (here, _other, _muted) = (world.open("here", "bash"), world.open("other", "zsh"), world.open("muted", "fish"));
+    world.nexus(&["mute", "--to", "muted"]).exits(0);
+    let run = |name, line: &str| drop(world.send(&["--to", name, "--wait", line]));
+    run("here", &format!("cat secrets id; true {token} https://me:plantedpw@example.invalid/"));
+    run("here", " echo planted-by-space");
+    run("here", "seq 300000; ls missing");
+    run("muted", "echo planted-in-muted");
+    run("other", "echo from-the-other");
+
+    here.types(&format!("cat secrets | nexus ask is {token} valid\r"));
+    here.shows("You said «is [MASKED] valid");
+    let request = model.requests().remove(0);
+    let wanted = [
+        "## Terminal other",
+        "$ echo from-the-other\nfrom-the-other\n",
+        "## Terminal here (the current one)",
+        "DB_PASSWORD=[MASKED]",
+        "$ seq 300000; ls missing\n1\n2\n",
+        "300000\nls: ",
+        "[FAILED: 2]",
+    ];
+    let places: Vec<_> = wanted
+        .iter()
+        .map(|text| system(&request).find(text).unwrap_or_else(|| panic!("no {text:?} in {}", system(&request))))
+        .collect();
+    assert!(places.is_sorted() && system(&request).len() < 13_000 && system(&request).ends_with("[FAILED: 2]"));
+
+    world.ready("here");
+    here.types(":");
+    here.shows("❯");
+    here.types("/debug context > shown\r");
+    here.shows("saved in shown");
+    here.types("why\r");
+    assert_eq!(
+        world.read("shown"),
+        format!("[system]\n{}\n\n[user]\n(your question)\n", system(&model.request("why")))
+    );
+    here.shows("«why»");
+    here.types("\x1b");
+    world.ready("here");
+    here.types("echo x");
+    model.request("echo x");
+    let (sent, id) = (json!(model.requests()).to_string(), world.read("id"));
+    assert!(
+        !sent.to_lowercase().contains("planted")
+            && !sent.contains(KEY)
+            && id.lines().skip(1).all(|line| !sent.contains(line)),
+        "{sent}"
+    );
+}
+
+#[test]
+fn both_apis_answer_and_each_failure_is_one_line_with_its_cause() {
+    for api in ["openai", "anthropic"] {
+        let world = World::new();
+        let model = Model::start(&world, api, "");
+        for (question, answer) in
+            [("日本語?", "You said «日本語?»\n"), ("escapes", "safe text\n"), ("whole", "at once\n")]
+        {
+            assert_eq!(world.nexus(&["ask", question]).exits(0).out, answer, "{api}");
+        }
+        let fails = |question: &str, cause: &str| {
+            let error = world.nexus(&["ask", question]).exits(1).err;
+            assert!(
+                error.contains(cause) && error.lines().count() == 1 && !error.contains('\x1b'),
+                "{api}, {question}: {error}"
+            );
+        };
+        for (question, cause) in [
+            ("429", "rate-limited; try again in 7 s"),
+            ("529", "overloaded"),
+            ("404", "check assistant.base_url"),
+            ("307", "HTTP 307"),
+            ("400", "says no"),
+            ("overload", "Overloaded"),
+            ("break", "broke off"),
+            ("html", "not in the form of its API"),
+            ("empty", "is empty"),
+            ("/sesions", "not a command"),
+        ] {
+            fails(question, cause);
+        }
+        assert_eq!(model.requests().len(), 12);
+        for (settings, question, cause) in [
+            ("timeout = '200ms'", "echo slow", "silent for 200ms"),
+            ("api_key_command = 'echo wrong'", "x", "refused the key"),
+            ("api_key_command = 'echo locked >&2; false'", "x", "locked"),
+            ("api_key_env = 'NO_SUCH_KEY'", "x", "NO_SUCH_KEY is not set"),
+        ] {
+            Model::start(&world, api, settings);
+            fails(question, cause);
+        }
+        let config = world.read(".config/nexus/config.toml").replace("api_key_env", "#");
+        let url = config.lines().find(|line| line.starts_with("base_url")).unwrap();
+        world.write(
+            ".config/nexus/config.toml",
+            &config.replace(url, &format!("base_url = 'http://127.0.0.1:{}'", closed_port())),
+        );
+        fails("x", "is the model's server running?");
+    }
+}

@@ -1,0 +1,186 @@
+use super::{World, until};
+use serde_json::{Value, json};
+use std::{
+    collections::HashMap,
+    io::{BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
+    path::Path,
+    sync::{Arc, Mutex},
+    thread,
+};
+
+pub const KEY: &str = "open-sesame-0123";
+
+/// A model's server on loopback that speaks both APIs, and is as strict about a request as they are.
+///
+/// The last message decides the answer. A number is that HTTP status; `hold` sends a first piece and the rest once the file
+/// `go` exists; `echo slow` sends nothing until then; other words are in [`answer`].
+pub struct Model {
+    pub port: u16,
+    requests: Arc<Mutex<Vec<Value>>>,
+}
+
+impl Model {
+    /// Starts it, and configures the world to use it.
+    pub fn start(world: &World, api: &str, settings: &str) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let model = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
+        let (requests, go) = (model.requests.clone(), world.path("go"));
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let (requests, go) = (requests.clone(), go.clone());
+                thread::spawn(move || serve(&stream, &requests, &go));
+            }
+        });
+        let key = if settings.contains("api_key") { String::new() } else { format!("api_key_command = 'echo {KEY}'") };
+        let url = format!("http://127.0.0.1:{}/v1", model.port);
+        world.write(
+            ".config/nexus/config.toml",
+            &format!("[assistant]\napi = '{api}'\nbase_url = '{url}'\nmodel = 'tiny'\n{key}\n{settings}"),
+        );
+        model
+    }
+
+    pub fn requests(&self) -> Vec<Value> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    /// Waits for the request that ends with this message.
+    #[track_caller]
+    pub fn request(&self, last: &str) -> Value {
+        until(&format!("the model is asked {last:?}"), || {
+            self.requests()
+                .into_iter()
+                .rfind(|body| last_message(body) == last)
+                .ok_or_else(|| format!("{:?}", self.requests()))
+        })
+    }
+}
+
+fn last_message(body: &Value) -> &str {
+    body["messages"].as_array().and_then(|all| all.last()?["content"].as_str()).unwrap_or("")
+}
+
+fn answer(question: &str) -> Vec<String> {
+    match question {
+        "escapes" => vec!["safe \x1b]52;c;cHdu".into(), "ZWQ=\x07\x1b[2".into(), "Jtext".into()],
+        "empty" => vec![],
+        "hold" => vec!["first piece, ".into(), "second piece".into()],
+        "echo long" => vec![format!("echo long{}", "-and-on".repeat(30))],
+        "echo two" => vec!["echo two lines\ntouch ran\n".into()],
+        "echo bad" => vec!["echo bad\rtouch ran".into()],
+        line if line.starts_with("echo ") => vec![line.into(), "-suggested".into()],
+        other => vec!["You said ".into(), format!("«{other}»")],
+    }
+}
+
+fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Option<()> {
+    let mut reader = BufReader::new(stream);
+    let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let headers: HashMap<_, _> = head
+        .iter()
+        .filter_map(|line| line.split_once(": "))
+        .map(|(name, value)| (name.to_lowercase(), value))
+        .collect();
+    let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
+    reader.read_exact(&mut body).ok()?;
+    let body: Value = serde_json::from_slice(&body).ok()?;
+    requests.lock().unwrap().push(body.clone());
+
+    let (anthropic, question) = (head[0].starts_with("POST /v1/messages "), last_message(&body));
+    let error = |kind: &str, message: &str| json!({"type": "error", "error": {"type": kind, "message": message}});
+    let mut send = |text: &str| stream.write_all(text.as_bytes()).ok();
+    if let Some(status) = refusal(&head[0], &headers, &body, anthropic).or(question.parse().ok()) {
+        return send(&format!(
+            "HTTP/1.1 {status} No\r\nretry-after: 7\r\nlocation: /elsewhere\r\nconnection: close\r\n\r\n{}",
+            error("api_error", "it\n\x1b[2Jsays no")
+        ));
+    }
+    let await_go = || {
+        until("the model may go on", || {
+            if go.exists() || !go.parent().unwrap().exists() { Ok(()) } else { Err(String::new()) }
+        })
+    };
+    if question == "echo slow" {
+        await_go();
+    }
+    send("HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")?;
+    let event = |data: Value| {
+        format!(
+            "{}data: {data}\r\n\r\n",
+            if anthropic { format!("event: {}\r\n", data["type"].as_str().unwrap()) } else { String::new() }
+        )
+    };
+    let chunk = |delta: Value, stop: Value| {
+        event(
+            json!({"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": delta, "finish_reason": stop}]}),
+        )
+    };
+    match question {
+        "html" | "echo html" => return send("<html>Welcome to nginx</html>"),
+        "whole" if anthropic => {
+            return send(
+                &json!({"content": [{"type": "text", "text": "at once"}], "stop_reason": "end_turn"}).to_string(),
+            );
+        }
+        "whole" => {
+            return send(&format!(
+                "{:#}",
+                json!({"choices": [{"message": {"content": "at once"}, "finish_reason": "stop"}]})
+            ));
+        }
+        _ if anthropic => {
+            send(&event(
+                json!({"type": "message_start", "message": {"role": "assistant", "content": [], "stop_reason": null}}),
+            ))?;
+            send(&event(
+                json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}),
+            ))?;
+            send(&event(json!({"type": "ping"})))?
+        }
+        _ => send(&format!(": a comment\n\n{}", chunk(json!({"role": "assistant", "content": null}), Value::Null)))?,
+    }
+    for text in answer(question) {
+        send(&match anthropic {
+            true => {
+                event(json!({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}))
+            }
+            false => chunk(json!({"content": text}), Value::Null),
+        })?;
+        match question {
+            "hold" => await_go(),
+            "break" => return None,
+            "overload" => return send(&event(error("overloaded_error", "Overloaded"))),
+            _ => {}
+        }
+    }
+    send(&match anthropic {
+        true => {
+            event(json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}}))
+                + &event(json!({"type": "message_stop"}))
+        }
+        false => chunk(json!({}), "stop".into()) + "data: [DONE]\n\n",
+    })
+}
+
+fn refusal(line: &str, headers: &HashMap<String, &str>, body: &Value, anthropic: bool) -> Option<u16> {
+    let header = |name: &str| headers.get(name).copied().unwrap_or("");
+    let roles: Vec<_> = body["messages"].as_array().into_iter().flatten().map(|message| &message["role"]).collect();
+    let alternate = |roles: &[&Value]| {
+        roles.len() % 2 == 1 && roles.iter().zip(["user", "assistant"].iter().cycle()).all(|(role, due)| *role == due)
+    };
+    let (key, is_valid) = match anthropic {
+        true => (
+            header("x-api-key"),
+            header("anthropic-version") == "2023-06-01" && body["max_tokens"].is_u64() && alternate(&roles),
+        ),
+        false if line.starts_with("POST /v1/chat/completions ") => (
+            header("authorization").strip_prefix("Bearer ").unwrap_or(""),
+            roles[0] == "system" && alternate(&roles[1..]),
+        ),
+        false => return Some(404),
+    };
+    let is_valid =
+        is_valid && body["model"] == "tiny" && body["stream"] == true && header("content-type") == "application/json";
+    (key != KEY).then_some(401).or((!is_valid).then_some(400))
+}
