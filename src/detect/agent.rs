@@ -60,6 +60,8 @@ pub struct Agent {
     missing_since: Option<Time>,
     calm_since: Option<Time>,
     around_box: Motion,
+    /// The terminal has lost the focus, and the caret has not been seen back in the box.
+    caret_may_be_away: bool,
     ready: bool,
     /// The last draft was a slash command.
     is_command: bool,
@@ -84,6 +86,7 @@ impl Agent {
             missing_since: None,
             calm_since: None,
             around_box: Motion::default(),
+            caret_may_be_away: false,
             ready: false,
             is_command: false,
             has_draft: false,
@@ -94,9 +97,15 @@ impl Agent {
     }
 
     /// Whether the screen shows this agent's box with nothing in it.
-    pub fn is_on_screen(&self, screen: &Screen) -> bool {
+    pub fn is_on_screen(&self, screen: &Screen, unfocused: bool) -> bool {
         let rule = self.profile.input.as_ref().filter(|rule| rule.always_shown() && screen.modes().bracketed_paste);
-        rule.is_some_and(|rule| InputBox::find(rule, screen).is_some_and(|found| self.is_empty(rule, &found, false)))
+        let find = |rule| InputBox::find(rule, screen).or_else(|| self.find_without_caret(rule, screen, unfocused));
+        rule.is_some_and(|rule| find(rule).is_some_and(|found| self.is_empty(rule, &found, false)))
+    }
+
+    fn find_without_caret(&self, rule: &InputRule, screen: &Screen, unfocused: bool) -> Option<InputBox> {
+        (rule.unfocused_hides_caret && (unfocused || self.caret_may_be_away))
+            .then(|| InputBox::find_without_caret(rule, screen))?
     }
 
     /// `typed` is whether characters have been typed that the screen may not show yet.
@@ -130,7 +139,10 @@ impl Agent {
             let secret = question::find(seen, false).filter(|_| seen.probe.reading == Some(true) && !seen.probe.echo);
             return secret.unwrap_or(Finding::new(State::Thinking, if self.started { "working" } else { "starting" }));
         }
-        let found = InputBox::find(rule, screen).filter(|_| screen.reports().status() != Some(Report::Blocked));
+        let found = InputBox::find(rule, screen);
+        self.caret_may_be_away = seen.activity.unfocused || self.caret_may_be_away && found.is_none();
+        let found = found.or_else(|| self.find_without_caret(rule, screen, false));
+        let found = found.filter(|_| screen.reports().status() != Some(Report::Blocked));
         let Some(found) = found else { return self.without_box(rule, seen) };
         self.missing_since = None;
         self.around_box.see(screen.fingerprint(found.top().saturating_sub(AROUND)), seen.activity.output_at);

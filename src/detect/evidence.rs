@@ -38,6 +38,8 @@ pub struct Activity {
     pub output_at: Time,
     pub motion: Motion,
     pub title_at: Time,
+    /// The program was last told that its terminal has lost the focus.
+    pub unfocused: bool,
 }
 
 pub struct Evidence<'a> {

@@ -6,13 +6,15 @@ use super::{
 };
 use crate::{
     config::Pattern,
-    protocol::text::width,
+    protocol::text::cells,
     screen::{Cell, Screen},
 };
 use std::ops::Range;
 
 /// How many rows with text above the box are searched for a sign: a list of tasks may stand under the spinner.
 const ABOVE: usize = 14;
+/// How many rows a box's lower edge and the footer below it may take.
+const FOOTER: usize = 5;
 
 pub struct InputBox {
     /// Its rows, without the frame.
@@ -28,10 +30,24 @@ pub struct InputBox {
 
 impl InputBox {
     pub fn find(rule: &InputRule, screen: &Screen) -> Option<Self> {
-        if rule.visible_cursor && screen.modes().cursor_hidden {
-            return None;
-        }
-        let (x, y) = screen.cursor();
+        Self::around(screen.cursor(), rule, screen).filter(|_| !(rule.visible_cursor && screen.modes().cursor_hidden))
+    }
+
+    /// For a program that draws no caret without the focus: the box that it drew last, with only its footer after it.
+    pub fn find_without_caret(rule: &InputRule, screen: &Screen) -> Option<Self> {
+        let end = screen.cursor().1;
+        let (y, x) = (0..end).rev().find_map(|y| {
+            let row = screen.row_text(y);
+            let prompt =
+                [Some(&rule.prompt), rule.other_mode.as_ref()].into_iter().flatten().find_map(|it| it.find(&row));
+            Some((y, cells(&row[..prompt?.end()])))
+        })?;
+        let found = Self::around((x, y), rule, screen)?;
+        let is_last = (end..screen.height()).all(|y| screen.row(y).is_blank()) && found.rows.end + FOOTER >= end;
+        is_last.then_some(found)
+    }
+
+    fn around((x, y): (usize, usize), rule: &InputRule, screen: &Screen) -> Option<Self> {
         let fits = |pattern: &Option<Pattern>, y: usize| y < screen.height() && matches(pattern, &screen.row_text(y));
         let goes_on = |y: usize| {
             y > 0 && y < screen.height() && (fits(&rule.more, y) || screen.row(y - 1).wrapped && rule.more.is_none())
@@ -60,7 +76,7 @@ impl InputBox {
             let row = screen.row_text(y);
             let patterns = [Some(&rule.prompt), rule.other_mode.as_ref(), rule.more.as_ref()];
             let found = patterns.into_iter().flatten().find_map(|pattern| pattern.find(&row));
-            found.map_or(0, |found| row[..found.end()].chars().map(width).sum())
+            found.map_or(0, |found| cells(&row[..found.end()]))
         };
         if x < start(y) {
             return None;

@@ -162,6 +162,9 @@ impl Detector {
             self.dialog_touched = true;
             self.dialog_count += u64::from(input.is_key() && !self.verdict.question.as_ref().is_some_and(|q| q.secret));
         }
+        if let Input::Focus(focused) = input {
+            self.activity.unfocused = !focused;
+        }
         let mut input = input;
         if let Some(agent) = self.program.as_mut().and_then(|program| program.agent.as_mut()) {
             agent.key(input, self.typing.chars > 0);

@@ -104,6 +104,8 @@ pub struct InputRule {
     #[serde(default)]
     pub visible_cursor: bool,
     #[serde(default)]
+    pub unfocused_hides_caret: bool,
+    #[serde(default)]
     pub needs_paste: bool,
 }
 

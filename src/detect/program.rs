@@ -87,9 +87,11 @@ impl Program {
     }
 
     fn remote(&mut self, rule: &InputRule, seen: &mut Evidence, catalog: &Catalog) -> Finding {
-        let screen = seen.screen;
-        if !self.agent.as_ref().is_some_and(|agent| agent.is_on_screen(screen)) && screen.modes().bracketed_paste {
-            let shown = || catalog.agents().map(Agent::new).find(|agent| agent.is_on_screen(screen));
+        let (screen, unfocused) = (seen.screen, seen.activity.unfocused);
+        if !self.agent.as_ref().is_some_and(|agent| agent.is_on_screen(screen, unfocused))
+            && screen.modes().bracketed_paste
+        {
+            let shown = || catalog.agents().map(Agent::new).find(|agent| agent.is_on_screen(screen, unfocused));
             self.agent = seen.silent(question::QUIET).then(shown).flatten().or(self.agent.take());
         }
         if let Some(agent) = &mut self.agent {

@@ -102,6 +102,7 @@ impl Session {
             vec![cast::header(&self.screen, self.detector.root()), cast::event(now, "o", &self.screen.repaint())];
         lines.extend(self.detector.shell().marks().iter().map(|mark| cast::mark(now, mark)));
         lines.push(cast::kernel(now, &self.kernel));
+        lines.extend((self.focused == Some(false)).then(|| cast::event(now, "i", "\x1b[O")));
         lines
     }
 }

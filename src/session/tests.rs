@@ -210,3 +210,25 @@ fn half_a_frame_is_not_judged() {
     let changes = replay.finish();
     assert!(changes.last().is_some_and(|last| last.ready && last.time < now.as_secs_f64()), "{changes:?}");
 }
+
+#[test]
+fn a_box_with_no_caret_counts_only_without_the_focus_and_as_the_last_thing_drawn() {
+    let (placeholder, dialog) = ("\x1b[2mType your message\x1b[0m", "Pick one\r\n a\r\n b\r\n c\r\n d\r\n");
+    for (focus, text, below, word) in [
+        ("\x1b[O", placeholder, "", "waiting"),
+        ("\x1b[O", "half a thought", "", "draft"),
+        ("\x1b[O", placeholder, dialog, "blocked"),
+        ("\x1b[I", placeholder, "", "blocked"),
+    ] {
+        let (mut replay, now) = at_input(2);
+        replay.step(now, Event::Input(focus.as_bytes()));
+        let frame = format!("\x1b[H\x1b[J\r\n▄▄▄▄▄▄▄▄\r\n >   {text}\r\n▀▀▀▀▀▀▀▀\r\n workspace\r\n{below}");
+        replay.step(now + ms(10), Event::Output(frame.as_bytes()));
+        let last = replay.finish().pop().unwrap();
+        assert_eq!(
+            (if last.draft { "draft" } else { last.state.name() }, last.ready),
+            (word, word == "waiting"),
+            "{text}{below}"
+        );
+    }
+}

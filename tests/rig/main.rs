@@ -16,7 +16,9 @@ macro_rules! for_each_agent {
             #[test]
             fn main_job() {
                 let world = super::rig::world();
-                let (_term, agent) = super::Agent::open(&world, "t", stringify!($agent));
+                let (term, agent) = super::Agent::open(&world, "t", stringify!($agent));
+                // The user has gone to another window. aider does not ask to be told.
+                term.types(if stringify!($agent) == "aider" { "" } else { "\x1b[O" });
                 super::check_main_job(&world, &agent);
             }
 
