@@ -34,6 +34,8 @@ pub fn run() -> Exit {
         ("shell", shell(&config)),
         ("terminals", terminals()),
         ("tmux", tmux(&config)),
+        ("tasks", vec![tasks()]),
+        ("assistant", vec![assistant(&config)]),
     ];
     let mut exit = Exit::Done;
     for (topic, check) in
@@ -124,6 +126,18 @@ fn terminals() -> Vec<Check> {
         }),
     });
     [Check::Fine(format!("{} open", entries.len()))].into_iter().chain(trouble.into_iter().flatten()).collect()
+}
+
+fn tasks() -> Check {
+    match crate::tasks::store::list() {
+        Ok(all) => Check::Fine(format!("{} unfinished", all.iter().filter(|task| !task.record.has_ended()).count())),
+        Err(error) => Check::Problem(error.to_string()),
+    }
+}
+
+fn assistant(config: &Config) -> Check {
+    let describe = |it: &config::Assistant| format!("{} at {}; `nexus ask hello` tries it", it.model, it.base_url.0);
+    Check::Fine(config.assistant.as_ref().map_or("off; nothing is sent to a model".into(), describe))
 }
 
 fn tmux(config: &Config) -> Vec<Check> {

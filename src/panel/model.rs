@@ -13,7 +13,7 @@ use crate::{
         clock::ms,
         picture::Picture,
         state::Need,
-        wire::{Label, Receipt},
+        wire::{Delivery, Label, Receipt},
     },
 };
 use std::time::{Duration, SystemTime};
@@ -44,6 +44,10 @@ pub struct Row {
 impl Row {
     pub fn id(&self) -> &String {
         &self.peer.terminal.id
+    }
+
+    pub fn has_just_queued(&self) -> bool {
+        matches!(&self.sent, Some(Sent::Done(receipt)) if receipt.result == Delivery::Queued)
     }
 
     fn fits(&self, filter: &str) -> bool {
@@ -162,7 +166,12 @@ impl Model {
         match news {
             News::Terminal { event: Event::Closed, peer, .. } => self.rows.retain(|row| *row.id() != peer.terminal.id),
             News::Terminal { peer, branch, .. } => match self.row_mut(&peer.terminal.id) {
-                Some(row) => (row.peer, row.branch) = (row.peer.machine.peer(peer.terminal), branch),
+                Some(row) => {
+                    if row.has_just_queued() && row.peer.terminal.queued > 0 && peer.terminal.queued == 0 {
+                        row.sent = None;
+                    }
+                    (row.peer, row.branch) = (row.peer.machine.peer(peer.terminal), branch);
+                }
                 None => self.rows.push(Row { peer: *peer, branch, mark: None, sent: None }),
             },
             News::UpToDate(machine) => self.answered(&machine),

@@ -120,7 +120,8 @@ fn line(
     }
     spans.extend(row.sent.as_ref().map(|sent| [result(sent), " ".into()]).into_iter().flatten());
     let left = room.saturating_sub(spans.iter().map(Span::width).sum());
-    spans.push(shorten(&printable(&row.peer.terminal.notes().collect::<Vec<_>>().join(", ")), left).cyan());
+    let notes: Vec<_> = row.peer.terminal.notes().filter(|note| !row.has_just_queued() || note != "1 queued").collect();
+    spans.push(shorten(&printable(&notes.join(", ")), left).cyan());
     Line::from(spans)
 }
 

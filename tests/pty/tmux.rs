@@ -86,6 +86,19 @@ fn the_documented_lines_see_the_program_with_and_without_nexus() {
         client.types("\x08");
         tmux.until(pane, "#{pane_active}", "0");
     }
+    // tmux takes keys that come quickly for a paste.
+    tmux.run(&["set", "-g", "assume-paste-time", "0", ";", "new-window", "-d", "nexus-shell --name asks"]);
+    let pane = world.ready("asks")["tmux_pane"].as_str().unwrap().to_string();
+    world.send(&["--to", "asks", "read -s x"]).exits(0);
+    client.shows("🔴1");
+    client.types("\x02J");
+    tmux.until(&pane, "#{window_active}", "1");
+    client.shows("asks bash blocked");
+    client.types("\x02p\x02N");
+    client.shows("1 blocked");
+    client.types("g\r");
+    tmux.until(&pane, "#{window_active}", "1");
+    until_equal(|| client.screen().contains("1 blocked"), false);
 }
 
 #[test]
