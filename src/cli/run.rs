@@ -55,7 +55,8 @@ pub fn run(Args { command, name, priority, timeout, after, cwd, json }: Args) ->
     print::load_config();
     // This is where expired tasks go, for someone who never lists them.
     store::list()?;
-    let record = launch::task(NewTask { command, name, cwd, priority, timeout: timeout.0, after, owner: None })?;
+    let (record, _) =
+        launch::task(NewTask { command, name, cwd, priority, timeout: timeout.0, after, ..NewTask::default() })?;
     if json {
         print::json(&store::get(&record.id)?.record)
     } else {

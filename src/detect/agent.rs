@@ -141,6 +141,7 @@ impl Agent {
         }
         let found = InputBox::find(rule, screen);
         self.caret_may_be_away = seen.activity.unfocused || self.caret_may_be_away && found.is_none();
+        let has_caret = found.is_some();
         let found = found.or_else(|| self.find_without_caret(rule, screen, false));
         let found = found.filter(|_| screen.reports().status() != Some(Report::Blocked));
         let Some(found) = found else { return self.without_box(rule, seen) };
@@ -150,7 +151,7 @@ impl Agent {
         let shown = found.text();
         let untouched = !seen.typing.touched && !self.has_draft || shown == self.ghost;
         let other_mode = found.other_mode || found.shows(&profile.other_mode, screen);
-        self.has_draft = other_mode || !self.is_empty(rule, &found, untouched && is_colourless(screen));
+        self.has_draft = other_mode || !self.is_empty(rule, &found, has_caret && untouched && is_colourless(screen));
         if !self.has_draft && !shown.is_empty() {
             self.ghost.clone_from(&shown);
         }

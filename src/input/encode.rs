@@ -15,7 +15,10 @@ impl Stroke {
         let text = String::from_utf8_lossy(bytes);
         let fields = text.strip_prefix("\x1b[").and_then(|rest| rest.strip_suffix('u')).unwrap_or("").split(';');
         let numbers: Vec<u32> = fields.filter_map(|field| field.split(':').next()?.parse().ok()).collect();
-        let is_coded = matches!((code, &numbers[..]), (Code::Char(c), &[key, held @ 1..=256, ..]) if key == c as u32 && (held - 1) as u8 & !LOCKS == modifiers);
+        let is_coded = match (code, &numbers[..]) {
+            (Code::Char(c), &[key, held @ 1..=256, ..]) => key == c as u32 && (held - 1) as u8 & !LOCKS == modifiers,
+            _ => false,
+        };
         is_coded
             || [0, 2].into_iter().any(|level| {
                 let mut modes = Modes::default();
@@ -26,7 +29,8 @@ impl Stroke {
 
     /// Enter in any form, and Ctrl-O, with which shells run a line too.
     pub fn may_submit(&self) -> bool {
-        matches!(self, Self::Key { code: Code::Char(c), modifiers } if matches!(c, '\r' | '\n') || modifiers & CTRL != 0 && "jmo".contains(c.to_ascii_lowercase()))
+        let &Self::Key { code: Code::Char(c), modifiers } = self else { return false };
+        matches!(c, '\r' | '\n') || modifiers & CTRL != 0 && "jmo".contains(c.to_ascii_lowercase())
     }
 
     pub fn encode(&self, modes: &Modes) -> Vec<u8> {

@@ -6,8 +6,7 @@ use crate::{
         state::{State, Terminal},
         wire::OnBusy,
     },
-    sys::lock,
-    tasks::{Order, store::Task},
+    tasks::store::Task,
 };
 use anyhow::{Result, anyhow, bail};
 use std::{process::ChildStdin, sync::Mutex};
@@ -26,18 +25,14 @@ pub struct Server {
     pub id: String,
     /// Each of those terminals closes with its pipe, so with this process.
     pub lifelines: Mutex<Vec<(String, ChildStdin)>>,
-    /// The commands that calls are waiting for.
-    pub foreground: Mutex<Vec<Task>>,
+    /// The same for foreground commands that were left at a question.
+    pub asking: Mutex<Vec<(Task, ChildStdin)>>,
 }
 
 impl Server {
     pub fn new(policy: Policy) -> Self {
         let id = format!("mcp-{}", &Uuid::new_v4().simple().to_string()[..8]);
-        Self { policy, id, lifelines: Mutex::default(), foreground: Mutex::default() }
-    }
-
-    pub fn close(&self) {
-        lock(&self.foreground).iter().for_each(|task| drop(task.order(&Order::Kill)));
+        Self { policy, id, lifelines: Mutex::default(), asking: Mutex::default() }
     }
 
     pub fn sender(&self) -> String {

@@ -20,7 +20,6 @@ use crate::{
     registry,
     sys::lock,
     tasks::{
-        Order,
         launch::{self, NewTask},
         record::{Priority, Status},
         store::{self, Task},
@@ -116,26 +115,28 @@ impl Tool for Run {
         if self.command.trim().is_empty() || limit.is_zero() {
             bail!("give a command, and a timeout_ms above 0");
         }
-        let record = launch::task(NewTask {
+        let (record, lifeline) = launch::task(NewTask {
             command: in_shell(&self.command),
             cwd: self.cwd,
             priority: if background { Priority::Normal } else { Priority::High },
             timeout: Some(limit),
             owner: Some(server.id.clone()),
+            tied: !background,
             ..NewTask::default()
         })?;
         if !background {
             let task = store::get(&record.id)?;
-            lock(&server.foreground).push(task.clone());
-            let result = attend(&task, Instant::now() + limit, stop);
-            lock(&server.foreground).retain(|other| other.record.id != record.id);
-            result?;
+            attend(&task, Instant::now() + limit, stop)?;
+            let mut asking = lock(&server.asking);
+            asking.push((task, lifeline));
+            asking.retain(|(task, _)| task.reload().is_ok_and(|task| !task.record.has_ended()));
         }
         Ok(Reader::open(&record.id)?.read(false)?.into())
     }
 }
 
-/// Waits until a foreground command ends or asks. Once it has started, its own limit ends it.
+/// Waits until a foreground command ends or asks. Once it has started, its own limit ends it. After an error, the
+/// caller ends it by letting go of its pipe.
 fn attend(task: &Task, start_by: Instant, stop: &Stop) -> Result<()> {
     let (mut asked_at, mut is_late) = (None, false);
     let in_time = poll(None, stop, || {
@@ -147,7 +148,6 @@ fn attend(task: &Task, start_by: Instant, stop: &Stop) -> Result<()> {
         Ok(task.record.has_ended() || is_late || asked_at.is_some_and(|at| at.elapsed() > ASKED_FOR))
     })?;
     if !in_time || is_late {
-        task.order(&Order::Kill)?;
         bail!(
             "it was still pending, since as many tasks are running as are allowed; see list_tasks, and use kill_task or run_in_background"
         );

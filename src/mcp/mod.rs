@@ -57,13 +57,12 @@ pub fn serve(policy: Policy) -> Result<()> {
     let (server, runtime) =
         (Arc::new(Server::new(policy)), tokio::runtime::Builder::new_current_thread().enable_time().build()?);
     let result = runtime.block_on(async {
-        match (Handler { server: server.clone(), tools }).serve(rmcp::transport::stdio()).await {
+        match (Handler { server, tools }).serve(rmcp::transport::stdio()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(Into::into),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.into()),
         }
     });
-    server.close();
     runtime.shutdown_background();
     result
 }

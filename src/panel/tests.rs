@@ -176,9 +176,8 @@ fn only_a_dialog_that_could_be_read_is_approved() {
     assert_eq!(sends(&press(&mut model, "y")), [], "it has only just appeared");
     pass(&mut model, 1);
     let actions = press(&mut model, "y");
-    assert!(
-        matches!(&actions[..], [Action::Send(plan)] if plan.request.payload == Payload::Answer { approve: true, dialog: "d1".into() })
-    );
+    let answer = Payload::Answer { approve: true, dialog: "d1".into() };
+    assert!(matches!(&actions[..], [Action::Send(plan)] if plan.request.payload == answer));
 
     draw(&mut model, 80, 11);
     assert_eq!(sends(&press(&mut model, "y")), [], "its start is cut off");

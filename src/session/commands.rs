@@ -22,6 +22,8 @@ struct Entry {
     end: Option<Position>,
     /// The start of a long output, which a flood would push out of the history.
     head: Option<String>,
+    /// Its output is other terminals, which may be muted.
+    is_relay: bool,
 }
 
 #[derive(Default)]
@@ -45,7 +47,14 @@ impl Commands {
             humantime::format_rfc3339_millis(SystemTime::UNIX_EPOCH + Duration::from_millis(epoch_ms)).to_string();
         let command = PastCommand { command: command.into(), cwd: cwd.into(), started, ..PastCommand::default() };
         self.entries.drain(..(self.entries.len() + 1).saturating_sub(MAX_COMMANDS));
-        self.entries.push_back(Entry { command, began: now, start: screen.position(), end: None, head: None });
+        self.entries.push_back(Entry {
+            command,
+            began: now,
+            start: screen.position(),
+            end: None,
+            head: None,
+            is_relay: false,
+        });
     }
 
     /// Call this after the screen has had output.
@@ -53,6 +62,10 @@ impl Commands {
         if let Some(entry) = self.open().filter(|entry| entry.head.is_none() && entry.is_long(screen.position())) {
             entry.head = Some(entry.read_head(screen));
         }
+    }
+
+    pub fn hide_output(&mut self) {
+        self.open().into_iter().for_each(|entry| entry.is_relay = true);
     }
 
     pub fn end(&mut self, status: i32, screen: &Screen, now: Time) {
@@ -87,6 +100,9 @@ impl Entry {
     }
 
     fn output(&self, screen: &Screen) -> String {
+        if self.is_relay || screen.modes().alt_screen && self.end.is_none() {
+            return String::new();
+        }
         let end = self.end.unwrap_or(screen.position());
         let is_long = self.is_long(end);
         let rest = screen.transcript(if is_long { Position::start_of(end.row - END_ROWS) } else { self.start }, end);

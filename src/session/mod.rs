@@ -21,7 +21,7 @@ pub use prompt::OpenLine;
 use crate::{
     config::{self, Pattern},
     deliver::{Action, Courier},
-    detect::{Catalog, Detector, Root, Verdict},
+    detect::{Catalog, Detector, Role, Root, Verdict},
     hooks::Mark,
     protocol::{
         clock::{Clock, Time},
@@ -302,6 +302,9 @@ impl Session {
         let verdict =
             self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, mid_input || backlog, &mut clock);
         self.effects.extend(self.alerts.follow(verdict.status.state == State::Blocked, &mut clock).map(Effect::Alert));
+        if verdict.profile.as_ref().is_some_and(|profile| profile.kind == Role::Remote && profile.input.is_none()) {
+            self.commands.hide_output();
+        }
         self.follow_turn(&mut clock);
         self.advance_delivery(backlog, &mut clock);
         let (verdict, hurry) = (self.verdict(), self.courier.is_active());

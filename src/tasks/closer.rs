@@ -21,7 +21,9 @@ const LOOK: Duration = ms(25);
 /// Parents first. Another supervisor and all below it are left out: a task outlives what started it.
 fn descendants() -> Vec<Pid> {
     let (own, all) = (Pid::this(), sys::living_processes());
-    let is_supervisor = |pid: i32| sys::process(pid).is_some_and(|it| it.argv.len() == 2 && it.argv[1] == COMMAND);
+    let is_supervisor = |pid: i32| {
+        sys::process(pid).is_some_and(|it| it.argv.len() == 2 && it.argv[1] == COMMAND && it.exe.ends_with("/nexus"))
+    };
     // Where orphans do not come to us, their session still tells that they are ours.
     let is_orphan = |pid: i32, parent: i32| parent == 1 && getsid(Some(Pid::from_raw(pid))) == Ok(own);
     let (mut found, mut next) = (vec![own.as_raw()], 0);

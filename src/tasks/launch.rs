@@ -44,6 +44,8 @@ pub struct Brief {
     pub blueprint: Blueprint,
     /// `None` for a terminal that is no task.
     pub record: Option<Record>,
+    /// Whether it ends when this pipe closes. The kernel closes that however its holder goes.
+    pub tied: bool,
 }
 
 #[derive(Default)]
@@ -55,9 +57,11 @@ pub struct NewTask {
     pub timeout: Option<Duration>,
     pub after: Vec<String>,
     pub owner: Option<String>,
+    /// Whether it ends when the returned pipe closes.
+    pub tied: bool,
 }
 
-pub fn task(new: NewTask) -> Result<Record> {
+pub fn task(new: NewTask) -> Result<(Record, ChildStdin)> {
     let (mut supervisor, cwd) = prepare(new.cwd.as_deref())?;
     let after = new.after.iter().map(|word| Ok(store::get(word)?.record.id)).collect::<Result<Vec<_>>>()?;
     // An earlier task may be what builds the program.
@@ -87,8 +91,8 @@ pub fn task(new: NewTask) -> Result<Record> {
         owner: new.owner,
         ..Blueprint::default()
     };
-    start(supervisor, &Brief { blueprint, record: Some(record.clone()) })?;
-    Ok(record)
+    let (_, lifeline) = start(supervisor, &Brief { blueprint, record: Some(record.clone()), tied: new.tied })?;
+    Ok((record, lifeline))
 }
 
 /// A terminal with an owner closes when the returned pipe does.
@@ -107,7 +111,7 @@ pub fn terminal(blueprint: Blueprint, cwd: Option<&Path>) -> Result<(Entry, Chil
         .iter()
         .for_each(|name| _ = supervisor.env_remove(name));
     supervisor.env("TERM", TERM);
-    let (id, lifeline) = start(supervisor, &Brief { blueprint, record: None })?;
+    let (id, lifeline) = start(supervisor, &Brief { tied: blueprint.owner.is_some(), blueprint, record: None })?;
     Ok((registry::find(&id).context("the program ended at once; `nexus run` keeps a command's output")?, lifeline))
 }
 

@@ -3,7 +3,7 @@
 use super::{closer::Closer, launch::Brief, task};
 use crate::{
     protocol::state::Terminal,
-    proxy::windowless::{self, Blueprint, Keeper},
+    proxy::windowless::{self, Keeper},
     sys::{self, signals},
 };
 use anyhow::Result;
@@ -20,10 +20,11 @@ pub fn supervise() -> Result<()> {
     let _ = signals::ignore(Signal::SIGXFSZ);
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
-    let result = serde_json::from_str(&line).map_err(Into::into).and_then(|Brief { blueprint, record }| match record {
-        Some(record) => task::run(&blueprint, record),
-        None => keep_terminal(&blueprint),
-    });
+    let result =
+        serde_json::from_str(&line).map_err(Into::into).and_then(|Brief { blueprint, record, tied }| match record {
+            Some(record) => task::run(&blueprint, record, tied),
+            None => Ok(windowless::run(&blueprint, Box::new(Bare { closer: Closer::new(true), tied })).map(drop)?),
+        });
     result.inspect_err(|error| answer(Err(format!("{error:#}"))))
 }
 
@@ -32,29 +33,34 @@ pub fn answer(result: Result<&str, String>) {
     let _ = writeln!(io::stdout(), "{}", serde_json::to_string(&result).unwrap_or_default());
 }
 
-fn keep_terminal(blueprint: &Blueprint) -> Result<()> {
-    windowless::run(blueprint, Box::new(Closer::new(true)))?;
-    Ok(())
+/// Runs `action` once whoever started us has let go of our standard input.
+pub fn when_let_go(action: impl FnOnce() + Send + 'static) {
+    thread::spawn(move || {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        action();
+    });
 }
 
-impl Keeper for Closer {
+/// The keeper of a terminal that is no task.
+struct Bare {
+    closer: Closer,
+    tied: bool,
+}
+
+impl Keeper for Bare {
     fn opened(&mut self, terminal: &Terminal) {
         answer(Ok(&terminal.id));
-        if terminal.owner.is_some() {
-            let closer = self.clone();
-            // The owner holds the other end, and the kernel closes that however the owner goes.
-            thread::spawn(move || {
-                let _ = io::copy(&mut io::stdin(), &mut io::sink());
-                closer.close();
-            });
+        if self.tied {
+            let closer = self.closer.clone();
+            when_let_go(move || closer.close());
         }
     }
 
     fn close(&mut self) {
-        Closer::close(self);
+        self.closer.close();
     }
 
     fn is_closing(&self) -> bool {
-        Closer::is_closing(self)
+        self.closer.is_closing()
     }
 }

@@ -6,7 +6,7 @@ use super::{
     queue::Place,
     record::{Record, Status, timestamp},
     store::{self, Held},
-    supervisor::answer,
+    supervisor::{answer, when_let_go},
 };
 use crate::{
     config::Config,
@@ -62,7 +62,7 @@ struct State {
 #[derive(Clone)]
 struct Shared(Arc<(Mutex<State>, Condvar)>);
 
-pub fn run(blueprint: &Blueprint, mut record: Record) -> Result<()> {
+pub fn run(blueprint: &Blueprint, mut record: Record, tied: bool) -> Result<()> {
     let root = store::root()?;
     record.pid = process::id() as i32;
     let cannot = |error: io::Error| {
@@ -93,6 +93,10 @@ pub fn run(blueprint: &Blueprint, mut record: Record) -> Result<()> {
     thread::spawn(move || for_orders.take_orders(&listener));
     thread::spawn(move || for_time.keep_time());
     answer(Ok(&record.id));
+    if tied {
+        let shared = shared.clone();
+        when_let_go(move || shared.carry_out(Ok(Order::Kill), drop));
+    }
 
     if let Err(error) = record.after.iter().try_for_each(|id| await_success(id)) {
         shared.change(|state| state.finish(Status::Cancelled, Some(error.to_string())));
@@ -217,15 +221,20 @@ impl Shared {
         for stream in listener.incoming().map_while(Result::ok) {
             let order =
                 read_order(&stream).ok_or_else(|| "runs under an older nexus, which cannot do that".to_string());
-            self.change(|state| {
-                let answer = order.and_then(|order| state.obey(&order));
-                let _ = writeln!(&stream, "{}", serde_json::to_string(&answer).unwrap_or_default());
-                // The main thread is asleep in the queue, and must not start it.
-                if state.record.has_ended() && state.record.started.is_none() {
-                    process::exit(0);
-                }
+            self.carry_out(order, |answer| {
+                drop(writeln!(&stream, "{}", serde_json::to_string(&answer).unwrap_or_default()))
             });
         }
+    }
+
+    fn carry_out(&self, order: Result<Order, String>, reply: impl FnOnce(Result<Record, String>)) {
+        self.change(|state| {
+            reply(order.and_then(|order| state.obey(&order)));
+            // The main thread is asleep in the queue, and must not start it.
+            if state.record.has_ended() && state.record.started.is_none() {
+                process::exit(0);
+            }
+        });
     }
 
     fn keep_time(&self) {

@@ -47,7 +47,9 @@ fn the_context_tells_of_each_terminal_and_no_secret_leaves() {
     let token = "ghp_plantedPLANTEDplantedPLANTEDplanted0";
     world.write("secrets", &format!("{}{token}\nDB_PASSWORD=plantedpw\nmine is {KEY}\n", "padding ".repeat(11)));
     world.run("ssh-keygen", &["-q", "-t", "ed25519", "-N", "", "-f", "id"]).exits(0);
-    let (here, _other, _muted) = (world.open("here", "bash"), world.open("other", "zsh"), world.open("muted", "fish"));
+    let (here, _other) = (world.open("here", "bash"), world.open("other", "zsh"));
+    let _outer = world.running("outer", "nexus-shell --name muted --shell fish", json!({"kind": "remote"}));
+    world.ready("muted");
     world.nexus(&["mute", "--to", "muted"]).exits(0);
     let run = |name, line: &str| drop(world.send(&["--to", name, "--wait", line]));
     run("here", &format!("cat secrets id; true {token} https://me:plantedpw@example.invalid/"));
@@ -74,7 +76,7 @@ fn the_context_tells_of_each_terminal_and_no_secret_leaves() {
         .collect();
     assert!(places.is_sorted() && system(&request).len() < 13_000 && system(&request).ends_with("[FAILED: 2]"));
 
-    world.ready("here");
+    world.ready_now("here");
     here.types(":");
     here.shows("❯");
     here.types("/debug context > shown\r");

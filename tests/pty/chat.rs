@@ -8,7 +8,7 @@ const NO_GAP: &str = "intercept_gap_ms = 0";
 
 #[track_caller]
 fn open_chat(world: &World, term: &Term) {
-    world.ready("t");
+    world.ready_now("t");
     term.types(":");
     until_equal(|| term.cursor_line(), "❯ ");
     world.until("t", json!({"ready": false}));
@@ -38,6 +38,7 @@ fn a_conversation_at_the_prompt() {
 
         term.types("日本x語\x1b[D\x7f\x01why \r");
         term.shows("❯ why 日本語\nYou said «why 日本語»");
+        until_equal(|| term.cursor_line(), "❯ ");
         term.types("hold\r");
         term.shows("first piece,");
         world.write("go", "");
@@ -154,7 +155,7 @@ fn no_key_reaches_the_shell_while_a_job_prints_and_a_killed_chat_gives_the_shell
         let world = World::new();
         let _model = Model::start(&world, "openai", NO_GAP);
         let term = world.open("t", shell);
-        let job = "sh -c 'until [ -e start ]; do sleep 0.02; done; seq 100000; echo job-$((6 * 7)); touch printed; sleep 1000' &";
+        let job = "sh -c 'until [ -e start ]; do sleep 0.02; done; seq 100000; echo job-$((6 * 7)); touch printed; exec sleep 1000' &";
         world.send(&["--to", "t", "--wait", job]).exits(0);
         open_chat(&world, &term);
         world.write("start", "");

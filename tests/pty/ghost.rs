@@ -67,6 +67,7 @@ fn a_late_or_unsafe_answer_is_dropped_and_typing_goes_on() {
         until_equal(|| term.dim_text().contains("nexus: the server's answer is not"), true);
         term.types("\t");
         until_equal(|| term.screen().contains("nexus:"), false);
+        assert!(["-late", "touch"].iter().all(|text| memchr::memmem::find(&term.bytes(), text.as_bytes()).is_none()));
         assert!(!world.path("ran").exists() && world.state("t")["command"].is_null());
     });
 }

@@ -92,20 +92,19 @@ fn with_no_room_the_error_is_clear_and_earlier_records_stay() {
 #[test]
 fn a_flood_keeps_memory_and_disk_flat() {
     let (world, size) = (World::new(), if cfg!(debug_assertions) { 30_000_000 } else { 1_000_000_000 });
-    let flood = |bytes: u64, then: &str| {
-        format!("yes {} | head -c {bytes}; touch {then}; until [ -e {then}-seen ]; do sleep 0.05; done", "x".repeat(99))
-    };
-    let id = world.task(&[], &format!("echo first; {}; {}; echo last", flood(3_000_000, "early"), flood(size, "late")));
-    let peak_kb = |file: &str| {
-        until_equal(|| world.path(file).exists(), true);
+    let line = "x".repeat(99);
+    let id = world.task(&[], &format!("echo first; for n in $(seq 10); do yes {line} | head -c {}; touch $n; until [ -e $n-seen ]; do sleep 0.02; done; done; echo last", size / 10));
+    let peak_kb = |step: u32| {
+        until_equal(|| world.path(&step.to_string()).exists(), true);
         let status = fs::read_to_string(format!("/proc/{}/status", world.record(&id)["pid"])).unwrap();
-        world.write(&format!("{file}-seen"), "");
+        world.write(&format!("{step}-seen"), "");
         status
             .lines()
             .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok())
             .unwrap()
     };
-    let (early, late) = (peak_kb("early"), peak_kb("late"));
+    let peaks: Vec<_> = (1..=10).map(peak_kb).collect();
+    let (early, late) = (peaks[0], peaks[9]);
     assert!(late < early + 4096, "{early} kB grew to {late} kB");
     let ended: Value = world.output(&id).exits(0).json();
     let stored: u64 =
@@ -113,7 +112,7 @@ fn a_flood_keeps_memory_and_disk_flat() {
     assert!((9_000_000..10_010_000).contains(&stored), "{stored}");
     let output = ended["output"].as_str().unwrap();
     let other: Vec<_> = output.lines().filter(|line| line.len() != 99).collect();
-    let cut = 6 + 3_000_000 + size + 5 - (output.len() - other[1].len()) as u64;
+    let cut = 6 + size + 5 - (output.len() - other[1].len()) as u64;
     assert_eq!(
         (other, &ended["truncated"]),
         (vec!["first", &format!("[nexus: {cut} bytes left out]"), "last"], &json!(true))

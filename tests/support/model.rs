@@ -68,6 +68,7 @@ fn answer(question: &str) -> Vec<String> {
         "hold" => vec!["first piece, ".into(), "second piece".into()],
         "echo long" => vec![format!("echo long{}", "-and-on".repeat(30))],
         "echo two" => vec!["echo two lines\ntouch ran\n".into()],
+        "echo slow" => vec!["echo slow-late".into()],
         "echo bad" => vec!["echo bad\rtouch ran".into()],
         line if line.starts_with("echo ") => vec![line.into(), "-suggested".into()],
         other => vec!["You said ".into(), format!("«{other}»")],

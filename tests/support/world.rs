@@ -212,6 +212,14 @@ impl World {
         self.until(name, json!({"ready": true}))
     }
 
+    /// Unlike [`Self::ready`], this is not satisfied by a state from before keys that the proxy has had.
+    #[track_caller]
+    pub fn ready_now(&self, name: &str) {
+        until(&format!("{name} is ready"), || {
+            Some(self.explain(name)).filter(|now| now["ready"] != true).map_or(Ok(()), |now| Err(now.to_string()))
+        });
+    }
+
     /// The state as the proxy judges it now.
     #[track_caller]
     pub fn explain(&self, name: &str) -> Value {
