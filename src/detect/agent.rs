@@ -142,7 +142,10 @@ impl Agent {
         let found = InputBox::find(rule, screen);
         self.caret_may_be_away = seen.activity.unfocused || self.caret_may_be_away && found.is_none();
         let has_caret = found.is_some();
-        let found = found.or_else(|| self.find_without_caret(rule, screen, false));
+        // Between two frames, the echo of a prompt looks like a box with a draft. Text counts only where keys have put some.
+        let may_hold_text = self.has_draft || seen.typing.touched;
+        let is_credible = |found: &InputBox| may_hold_text || self.is_empty(rule, found, false);
+        let found = found.or_else(|| self.find_without_caret(rule, screen, false).filter(is_credible));
         let found = found.filter(|_| screen.reports().status() != Some(Report::Blocked));
         let Some(found) = found else { return self.without_box(rule, seen) };
         self.missing_since = None;

@@ -216,7 +216,8 @@ fn a_box_with_no_caret_counts_only_without_the_focus_and_as_the_last_thing_drawn
     let (placeholder, dialog) = ("\x1b[2mType your message\x1b[0m", "Pick one\r\n a\r\n b\r\n c\r\n d\r\n");
     for (focus, text, below, word) in [
         ("\x1b[O", placeholder, "", "waiting"),
-        ("\x1b[O", "half a thought", "", "draft"),
+        ("half a thought\x1b[O", "half a thought", "", "draft"),
+        ("\x1b[O", "the echo of a prompt", "", "blocked"),
         ("\x1b[O", placeholder, dialog, "blocked"),
         ("\x1b[I", placeholder, "", "blocked"),
     ] {
