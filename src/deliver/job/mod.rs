@@ -1,5 +1,8 @@
 //! One delivery as a transaction: paste, see it drawn, settle, check again, Enter, see it taken.
 
+mod drawing;
+mod taking;
+
 use super::{
     Action, View,
     gate::{Decision, decide},
@@ -12,22 +15,21 @@ use crate::{
     protocol::{
         clock::{Clock, Time, ms},
         state::{Kind, State},
-        text::{gist, tail},
+        text::gist,
         wire::{Chosen, Delivery, KEY_INTERVAL_MS, OnBusy, Payload, Request},
     },
 };
 use std::time::Duration;
+use taking::Before;
 
 /// Enter sooner than this after a paste is a line break to some programs.
 const DEFAULT_SETTLE: Duration = ms(150);
 /// A shell can turn bracketed paste on a moment after its prompt.
 const PASTE_MODE_LAG: Duration = ms(250);
-const DRAW_LIMIT: Duration = ms(10_000);
 const TAKE_LIMIT: Duration = ms(5000);
 const STOP_LIMIT: Duration = ms(10_000);
 /// How long the text must sit in the box after Enter before Enter is pressed again.
 const RETRY_AFTER: Duration = ms(1000);
-const MAX_ENTERS: u8 = 3;
 /// How long a prompt restored by an interrupt must stand before it is cleared.
 const RESTORED: Duration = ms(200);
 
@@ -54,15 +56,6 @@ enum Stage {
     },
     /// Keys, or text without Enter: nothing follows them.
     Typing,
-}
-
-/// The terminal at the moment of Enter.
-struct Before {
-    input: String,
-    row: u64,
-    boundaries: u64,
-    work_count: u64,
-    enters: u8,
 }
 
 pub struct Job {
@@ -123,10 +116,6 @@ impl Job {
                 (Delivery::Unconfirmed, format!("{cause}; some keys were typed"))
             }
         }
-    }
-
-    fn taken(&self) -> Ending {
-        (Delivery::Submitted, format!("taken by {}", self.target.program))
     }
 
     pub fn give_focus_back(&self, actions: &mut Vec<Action>) {
@@ -256,154 +245,6 @@ impl Job {
     fn program_changed(&self, view: &View) -> bool {
         let status = &view.verdict.status;
         (status.program_pid, &status.program) != (self.target.pid, &self.target.program)
-    }
-
-    /// What the input holds, if the caret is in it after our text.
-    fn our_text(&self, view: &View) -> Option<String> {
-        let input = view.verdict.input.clone().filter(|input| !input.trim().is_empty());
-        if view.verdict.agent().is_some() {
-            return input.filter(|_| self.forced || view.verdict.status.state != State::Thinking);
-        }
-        let squeeze = |text: &str| text.split_whitespace().collect::<String>();
-        let (line, last_line) =
-            (view.screen.before_cursor(), squeeze(self.text().trim_end().lines().last().unwrap_or("")));
-        let (squeezed, end) = (squeeze(&line), tail(&last_line, 8));
-        // A program may show a long paste as a label, but text after ours is a question of its own.
-        let is_label =
-            input.is_some_and(|input| input.trim().ends_with(']') && !input.contains('?')) && !squeezed.contains(end);
-        let wrapped_by_hand = view.verdict.status.draft && !squeezed.is_empty() && last_line.ends_with(&squeezed);
-        (squeezed.ends_with(end) || wrapped_by_hand || is_label).then_some(line)
-    }
-
-    fn await_drawing(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
-        let status = &view.verdict.status;
-        if self.program_changed(view) {
-            return Some(self.cut_short(&format!("{} has exited", self.target.program)));
-        }
-        let asked = status.dialog.as_ref().filter(|_| view.verdict.input.is_none()).map(|dialog| gist(&dialog.text));
-        let blind = self.forced && (self.question.is_some() || view.verdict.transcript.is_none());
-        let ours = if blind { Some(String::new()) } else { self.our_text(view) };
-        match (&self.question, &asked) {
-            (Some(before), now) if !now.as_ref().is_some_and(|now| now.starts_with(before)) && !status.draft => {
-                return Some((Delivery::Typed, "the question took the text without Enter".into()));
-            }
-            (None, Some(_)) if blind || ours.is_none() && view.output_at > self.since && !view.probe.unread => {
-                return Some(self.cut_short("a dialog opened"));
-            }
-            _ => {}
-        }
-        let Stage::Drawing { shown } = &mut self.stage else { return None };
-        let all_read = !view.backlog && (blind || !view.probe.unread);
-        *shown = match (shown.take(), ours.filter(|_| all_read)) {
-            (Some((old, since)), Some(new)) if old == new => Some((old, since)),
-            (_, new) => new.map(|new| (new, clock.now)),
-        };
-        let own = view.verdict.profile.as_ref().and_then(|profile| profile.timing.settle_ms);
-        if shown
-            .as_ref()
-            .is_some_and(|(_, since)| clock.passed(*since, own.map_or(DEFAULT_SETTLE, |own| ms(own.into()))))
-        {
-            return self.submit(view, clock.now, actions);
-        }
-        clock.passed(self.since, DRAW_LIMIT).then(|| self.cut_short("the text was not drawn"))
-    }
-
-    fn press_enter(view: &View, actions: &mut Vec<Action>) {
-        let own = view.verdict.profile.as_ref().and_then(|profile| profile.keys.submit.as_ref());
-        let bytes = own.map(|keys| keys.0.iter().flat_map(|stroke| stroke.encode(view.screen.modes())).collect());
-        actions.push(Action::Write(bytes.unwrap_or(b"\r".into())));
-    }
-
-    fn submit(&mut self, view: &View, now: Time, actions: &mut Vec<Action>) -> Option<Ending> {
-        actions.push(Action::Submitting { send_id: self.send_id.clone(), text: self.text().into() });
-        Self::press_enter(view, actions);
-        if self.forced {
-            return Some((Delivery::Typed, format!("forced while {}", self.state)));
-        }
-        let before = Before {
-            input: self.our_text(view).unwrap_or_default(),
-            row: view.screen.position().row,
-            boundaries: view.boundaries,
-            work_count: view.screen.reports().work_count,
-            enters: 1,
-        };
-        self.enter_stage(Stage::Taking(before), now);
-        None
-    }
-
-    /// A REPL has read our Enter. It may have run the text, or only have opened another line.
-    fn await_repl(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
-        let verdict = view.verdict;
-        if !(verdict.status.draft && verdict.input.is_some()) {
-            let is_clear = view.probe.canonical || verdict.status.ready || clock.passed(self.since, DEFAULT_SETTLE);
-            return is_clear.then(|| self.taken());
-        }
-        if !clock.passed(view.output_at, DEFAULT_SETTLE) || !view.probe.may_be_reading() {
-            return clock.passed(self.since, TAKE_LIMIT).then(|| self.cut_short("time ran out"));
-        }
-        // Python and IPython run a pasted block only at a blank line.
-        if !self.text().contains('\n') || std::mem::replace(&mut self.closed_block, true) {
-            return Some((
-                Delivery::Unconfirmed,
-                format!("{} is waiting for more: is the statement complete?", self.target.program),
-            ));
-        }
-        self.submit(view, clock.now, actions)
-    }
-
-    fn await_taking(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
-        let Stage::Taking(before) = &self.stage else { return None };
-        let (verdict, status) = (view.verdict, &view.verdict.status);
-        let all_read = view.all_read();
-        let worked = view.screen.reports().work_count != before.work_count;
-        let still_there = self.our_text(view).is_some_and(|text| text.trim() == before.input.trim());
-        let taken = if self.target.kind == Kind::Shell && view.marked {
-            if view.boundaries == before.boundaries && view.continuing {
-                return Some((
-                    Delivery::Unconfirmed,
-                    "the shell is waiting for more: is a quote or bracket left open?".into(),
-                ));
-            }
-            view.boundaries != before.boundaries
-        } else if self.program_changed(view) {
-            all_read
-        } else if let Some(profile) = verdict.agent() {
-            let echoed = || gist(&view.screen.text()).contains(tail(&gist(self.text()), 16));
-            match &verdict.input {
-                Some(input) => input.trim().is_empty() || worked && input.trim() != before.input.trim(),
-                None if status.state == State::Blocked => worked || text::slash_word(self.text()).is_some() || echoed(),
-                None => !profile.always_shows_box(),
-            }
-        } else {
-            let moved_on = view.screen.position().row != before.row || self.our_text(view).is_none();
-            let answered = all_read && view.output_at > self.since && moved_on;
-            if answered && status.kind == Kind::Repl && verdict.profile.is_some() {
-                return self.await_repl(view, clock, actions);
-            }
-            answered
-        };
-        if taken {
-            return Some(self.taken());
-        }
-        let may_repeat = still_there && all_read && !worked && self.target.kind != Kind::Shell && !view.probe.canonical;
-        if may_repeat
-            && view.probe.may_be_reading()
-            && before.enters < MAX_ENTERS
-            && clock.passed(self.since, RETRY_AFTER)
-        {
-            if let Stage::Taking(before) = &mut self.stage {
-                (before.enters, self.since) = (before.enters + 1, clock.now);
-            }
-            Self::press_enter(view, actions);
-            return None;
-        }
-        let limit = if before.enters == MAX_ENTERS { RETRY_AFTER } else { TAKE_LIMIT };
-        let reason = if still_there {
-            "the text is still in the input"
-        } else {
-            "Enter was pressed, and nothing showed that it was taken"
-        };
-        clock.passed(self.since, limit).then(|| (Delivery::Unconfirmed, reason.into()))
     }
 }
 
