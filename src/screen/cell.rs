@@ -77,8 +77,7 @@ impl Style {
     }
 
     /// Applies the parameters of an SGR sequence.
-    pub(super) fn apply(&mut self, params: &vte::Params) {
-        let mut params = params.iter();
+    pub(super) fn apply<'a>(&mut self, mut params: impl Iterator<Item = &'a [u16]>) {
         while let Some(param) = params.next() {
             match *param {
                 [0] => *self = Self::default(),

@@ -62,7 +62,7 @@ impl Perform for Terminal {
             return;
         }
         if action == 'm' && intermediates.is_empty() {
-            return self.grid.cursor.style.apply(params);
+            return self.grid.cursor.style.apply(params.iter());
         }
         let mut values = params.iter().map(|param| param[0]);
         let (first, second) = (values.next().unwrap_or(0), values.next().unwrap_or(0));
@@ -86,6 +86,28 @@ impl Perform for Terminal {
 }
 
 impl Terminal {
+    /// Carries out the sequence that `bytes` start with, if it is a whole one that only moves, erases or styles, and
+    /// returns its length. A repaint is little else, and `vte` takes three times as long over these.
+    pub fn take_simple(&mut self, bytes: &[u8]) -> Option<usize> {
+        let (mut values, mut last) = ([0_u16; 16], 0);
+        for (at, &byte) in bytes.strip_prefix(b"\x1b[")?.iter().take(64).enumerate() {
+            match byte {
+                b'0'..=b'9' => values[last] = values[last].saturating_mul(10).saturating_add((byte - b'0').into()),
+                b';' if last + 1 < values.len() => last += 1,
+                b'm' => {
+                    self.grid.cursor.style.apply(values[..=last].chunks(1));
+                    return Some(at + 3);
+                }
+                b'A'..=b'Z' => {
+                    self.edit(byte.into(), values[0].into(), values[1].into());
+                    return Some(at + 3);
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+
     fn edit(&mut self, action: char, first: usize, second: usize) {
         let grid = &mut self.grid;
         let (count, x, y, cols) = (first.max(1), grid.column(), grid.cursor.y, grid.cols);

@@ -118,16 +118,15 @@ impl Screen {
         // No skimming is tried again until less than this much is left.
         let mut skim_below = usize::MAX;
         while let Some(&first) = bytes.first() {
-            let run = |fits: fn(u8) -> bool| bytes.iter().position(|&byte| !fits(byte)).unwrap_or(bytes.len());
             let used = match first {
                 _ if first == ESC || !self.terminal.at_ground => self.escape(bytes),
                 b' '..=b'~' => {
-                    let length = run(|byte| matches!(byte, b' '..=b'~'));
+                    let length = skim::ascii_length(bytes);
                     self.terminal.grid.print_ascii(&bytes[..length]);
                     length
                 }
                 0x80.. => {
-                    let length = run(|byte| byte >= 0x80);
+                    let length = bytes.iter().take_while(|byte| !byte.is_ascii()).count();
                     self.unicode(&bytes[..length], length == bytes.len());
                     length
                 }
@@ -164,8 +163,11 @@ impl Screen {
     /// Parses part of an escape sequence, and returns its length. Only the start of a long one, such as an image, is
     /// parsed: `vte` would keep all of an OSC in memory.
     fn escape(&mut self, bytes: &[u8]) -> usize {
-        if std::mem::take(&mut self.terminal.at_ground) {
-            self.room = MAX_SEQUENCE;
+        if self.terminal.at_ground {
+            if let Some(length) = self.terminal.take_simple(bytes) {
+                return length;
+            }
+            (self.terminal.at_ground, self.room) = (false, MAX_SEQUENCE);
         } else if self.room == 0 {
             let end = bytes.iter().position(|byte| matches!(*byte, ESC | BEL | CAN | SUB));
             self.room = end.map_or(0, |_| MAX_SEQUENCE);

@@ -53,19 +53,29 @@ pub fn skim(output: &[u8], keep: usize) -> Skimmed<'_> {
     }
 }
 
-/// The number of bytes before the first control character, looking at eight at a time.
+/// The number of bytes before the first control character.
 fn text_length(bytes: &[u8]) -> usize {
+    length_before(bytes, 0)
+}
+
+/// The number of bytes before the first that is not printable ASCII.
+pub fn ascii_length(bytes: &[u8]) -> usize {
+    length_before(bytes, 0x80)
+}
+
+/// Looks at eight bytes at a time for a control character, or a byte with the bit `also`.
+fn length_before(bytes: &[u8], also: u8) -> usize {
     const ONES: u64 = u64::MAX / 0xff;
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
     let (words, rest) = bytes.as_chunks();
     for (index, &word) in words.iter().enumerate() {
         let word = u64::from_le_bytes(word);
-        let controls = below(word, 0x20) | below(word ^ (ONES * 0x7f), 1);
-        if controls != 0 {
-            return index * 8 + controls.trailing_zeros() as usize / 8;
+        let found = below(word, 0x20) | below(word ^ (ONES * 0x7f), 1) | word & (ONES * u64::from(also));
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
         }
     }
-    words.len() * 8 + rest.iter().take_while(|byte| !byte.is_ascii_control()).count()
+    words.len() * 8 + rest.iter().take_while(|&&byte| !byte.is_ascii_control() && byte & also == 0).count()
 }
 
 /// The length of the SGR sequence that `bytes` start with.
