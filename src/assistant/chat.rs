@@ -19,8 +19,7 @@ use nix::sys::{
     termios::{self, OutputFlags, SetArg},
 };
 use std::{
-    env,
-    io::{self, Write},
+    env, io,
     ops::ControlFlow,
     os::fd::AsFd,
     sync::mpsc::{self, Receiver},
@@ -43,7 +42,7 @@ enum Ending {
 }
 
 fn write(text: &str) {
-    let _ = io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+    let _ = tty::show(text);
 }
 
 fn remark(text: &str) {

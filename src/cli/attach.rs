@@ -72,30 +72,22 @@ pub fn run(args: &Args) -> Result<Exit> {
     let stream = connect(&entry)?;
     print::note(format_args!("[attached to {name}; {} detaches]", args.detach_key.name));
     // What was on this screen goes to the scrollback, and its title is put aside.
-    write(&format!("{}\x1b[22;2t", "\n".repeat(viewer.screen.height() - 1)).into_bytes())?;
+    tty::show(format!("{}\x1b[22;2t", "\n".repeat(viewer.screen.height() - 1)))?;
     let raw = RawMode::enter(termios::tcgetattr(io::stdin())?)?;
     let result = viewer.relay(&entry, stream);
-    let _ = write(format!("{}\x1b[23;2t", viewer.screen.undo()).as_bytes());
+    let _ = tty::show(format!("{}\x1b[23;2t", viewer.screen.undo()));
     drop(raw);
     result?;
-    print::note(format_args!(
-        "[{}]",
-        if registry::find(&entry.terminal.id).is_some() {
-            format!("detached from {name}")
-        } else {
-            format!("{name} has closed")
-        }
-    ));
+    print::note(match registry::find(&entry.terminal.id) {
+        Some(_) => format!("[detached from {name}]"),
+        None => format!("[{name} has closed]"),
+    });
     Ok(Exit::Done)
 }
 
 fn connect(entry: &Entry) -> Result<UnixStream> {
     let size = tty::size(io::stdin());
     link::connect(entry, &Query::Attach { cols: size.ws_col, rows: size.ws_row })?.into_stream(entry)
-}
-
-fn write(bytes: &[u8]) -> io::Result<()> {
-    io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
 }
 
 struct Viewer<'a> {
@@ -117,7 +109,7 @@ impl Viewer<'_> {
             if printed {
                 let Ok(count @ 1..) = stream.read(&mut buffer) else { return Ok(()) };
                 self.screen.feed(&buffer[..count]);
-                write(&buffer[..count])?;
+                tty::show(&buffer[..count])?;
             }
             let count = if typed { input.read(&mut buffer)? } else { 0 };
             let (keys, detach) = self.sift((typed || printed || signalled).then_some(&buffer[..count]));

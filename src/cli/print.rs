@@ -4,6 +4,7 @@ use crate::{
     client::fleet::Down,
     config::Config,
     protocol::text::{cells, printable, shorten},
+    sys::tty,
 };
 use serde::Serialize;
 use std::{
@@ -18,7 +19,7 @@ pub fn line(text: impl Display) {
 
 /// Writes to standard output at once. A reader that has gone, such as `head`, ends us quietly.
 pub fn piece(text: impl Display) {
-    if let Err(error) = write!(io::stdout(), "{text}").and_then(|()| io::stdout().flush()) {
+    if let Err(error) = tty::show(text.to_string()) {
         if error.kind() != io::ErrorKind::BrokenPipe {
             note(format_args!("nexus: cannot write the output: {error}"));
         }
@@ -54,7 +55,7 @@ pub fn load_config() -> Config {
 
 /// The width of standard output, if it is a terminal.
 pub fn columns() -> Option<usize> {
-    io::stdout().is_terminal().then(|| crate::sys::tty::size(io::stdout()).ws_col.into()).filter(|&columns| columns > 0)
+    io::stdout().is_terminal().then(|| tty::size(io::stdout()).ws_col.into()).filter(|&columns| columns > 0)
 }
 
 /// Lines with aligned columns, cut to `limit` cells.

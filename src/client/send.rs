@@ -6,16 +6,17 @@ use super::{
     stop::Stop,
 };
 use crate::{
+    deliver::text::{normalise, slash_of},
     protocol::{
         fifo::Frame,
         state::{SHORT_ID, Terminal},
-        wire::{Delivery, Outcome, Query, Receipt, Reply, Request, Turn},
+        wire::{Delivery, Outcome, Payload, Query, Receipt, Reply, Request, Slash, Turn},
     },
     registry::{Entry, Ticket},
     sys,
 };
 use serde::{Deserialize, Serialize};
-use std::{io, time::Instant};
+use std::{io, path::Path, time::Instant};
 use uuid::Uuid;
 
 /// One element of `--json`.
@@ -59,6 +60,13 @@ impl Report {
             waited: None,
         }
     }
+}
+
+/// What a person or a model wrote, made safe to send. With `literal`, a leading `/word` is never a command.
+pub fn text_payload(bytes: &[u8], enter: bool, literal: bool) -> Result<Payload, String> {
+    let text = normalise(bytes)?;
+    let slash = if literal { Slash::Literal } else { slash_of(&text, |word| Path::new(word).is_dir()) };
+    Ok(Payload::Text { text, enter, slash })
 }
 
 /// It names its terminal, so that the reply can be collected by it alone.

@@ -13,11 +13,10 @@ use crate::{
         machine::Peer,
         plan::Plan,
         select::{self, Selector, Target},
-        send::Report,
+        send::{self, Report},
         stop::Stop,
         wait::Goal,
     },
-    deliver::text::{normalise, slash_of},
     input::parse_keys,
     protocol::{
         state::Kind,
@@ -28,7 +27,6 @@ use crate::{
 use anyhow::{Result, anyhow, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -46,8 +44,8 @@ impl From<Busy> for OnBusy {
 }
 
 fn text_payload(text: &str, enter: bool) -> Result<Payload> {
-    let text = normalise(text.as_bytes()).map_err(|problem| anyhow!("text: {}", problem.replace("--keys", "keys")))?;
-    Ok(Payload::Text { slash: slash_of(&text, |word| Path::new(word).is_dir()), text, enter })
+    send::text_payload(text.as_bytes(), enter, false)
+        .map_err(|problem| anyhow!("text: {}", problem.replace("--keys", "keys")))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -99,7 +97,7 @@ pub struct Interact {
     wait: Option<bool>,
     /// How long to wait. Default 30000, at most 600000
     timeout_ms: Option<u64>,
-    /// What to do if it is not ready. By default it is refused in the user's terminals and in a busy agent, and forced in your own
+    /// What to do if it is not ready. By default it is forced where you may force, except text for an agent and anything on the user's draft; else it is refused
     on_busy: Option<Busy>,
 }
 

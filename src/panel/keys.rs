@@ -10,8 +10,8 @@ use crate::{
         machine::Peer,
         plan::{self, Plan},
         select::Target,
+        send::text_payload,
     },
-    deliver::text::{normalise, slash_of},
     input::parse_keys,
     protocol::{
         clock::ms,
@@ -20,7 +20,7 @@ use crate::{
     },
 };
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use std::{mem, path::Path, time::Duration};
+use std::{mem, time::Duration};
 
 /// A key that comes sooner after a dialog appeared was meant for something else.
 const READING_TIME: Duration = ms(400);
@@ -300,6 +300,5 @@ fn payload(purpose: Purpose, text: String) -> Result<Payload, String> {
     if purpose == Purpose::Keys {
         return parse_keys(&text).map(|_| Payload::Keys { keys: text, interval_ms: KEY_INTERVAL_MS });
     }
-    let text = normalise(text.as_bytes())?;
-    Ok(Payload::Text { slash: slash_of(&text, |word| Path::new(word).is_dir()), text, enter: true })
+    text_payload(text.as_bytes(), true, false)
 }

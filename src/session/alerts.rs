@@ -24,7 +24,6 @@ pub struct Alerts {
     settings: Option<config::Alerts>,
     blocked_since: Option<Time>,
     raised: bool,
-    last_key: Time,
 }
 
 impl Alerts {
@@ -33,8 +32,7 @@ impl Alerts {
     }
 
     /// Someone is at this terminal, and needs no call to the question that is on it.
-    pub fn key(&mut self, now: Time) {
-        self.last_key = now;
+    pub fn key(&mut self) {
         self.raised |= self.blocked_since.is_some();
     }
 
@@ -50,8 +48,15 @@ impl Alerts {
     }
 
     /// Work counts as long from the last key on: an hour in an editor ends with a key, and is no news.
-    pub fn finished(&self, began: Time, outcome: Outcome, exit_code: Option<i32>, now: Time) -> Option<Alert> {
-        let is_long = now - began.max(self.last_key) >= self.wanting(AlertEvent::Finished)?.finished_after;
+    pub fn finished(
+        &self,
+        began: Time,
+        last_key: Option<Time>,
+        (outcome, exit_code): (Outcome, Option<i32>),
+        now: Time,
+    ) -> Option<Alert> {
+        let is_long =
+            now - began.max(last_key.unwrap_or_default()) >= self.wanting(AlertEvent::Finished)?.finished_after;
         is_long.then(|| Alert { event: AlertEvent::Finished, after: now - began, outcome: Some(outcome), exit_code })
     }
 
@@ -83,12 +88,12 @@ mod tests {
 
     #[test]
     fn nobody_is_called_to_where_they_are_typing() {
-        let (mut alerts, at) = (on(), Time::from_secs);
-        assert!(alerts.finished(at(0), Outcome::Done, None, at(29)).is_none());
-        assert_eq!(alerts.finished(at(0), Outcome::Done, None, at(100)).unwrap().after, at(100));
+        let (mut alerts, at, done) = (on(), Time::from_secs, (Outcome::Done, None));
+        assert!(alerts.finished(at(0), None, done, at(29)).is_none());
+        assert_eq!(alerts.finished(at(0), None, done, at(100)).unwrap().after, at(100));
         raised(&mut alerts, &[(98, true)]);
-        alerts.key(at(99));
-        assert!(alerts.finished(at(0), Outcome::Done, None, at(100)).is_none());
+        alerts.key();
+        assert!(alerts.finished(at(0), Some(at(99)), done, at(100)).is_none());
         assert_eq!(raised(&mut alerts, &[(200, true)]), [0; 0]);
     }
 }

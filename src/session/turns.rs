@@ -84,19 +84,15 @@ impl Session {
         let only_started = turn.awaits_status() && verdict.status.kind != Kind::Shell;
         if outcome != Outcome::Blocked && !only_started {
             self.unseen |= self.focused != Some(true);
-            self.effects
-                .extend(self.alerts.finished(self.turn_began, outcome, turn.exit_code, clock.now).map(Effect::Alert));
+            let alert = self.alerts.finished(self.turn_began, self.last_key, (outcome, turn.exit_code), clock.now);
+            self.effects.extend(alert.map(Effect::Alert));
         }
         self.announce(outcome);
     }
 
     /// A task's end is the end of its terminal.
     pub fn alert_at_exit(&self, exit_code: i32, now: Time) -> Option<Alert> {
-        self.alerts.finished(
-            Time::ZERO,
-            if exit_code == 0 { Outcome::Done } else { Outcome::Error },
-            Some(exit_code),
-            now,
-        )
+        let outcome = if exit_code == 0 { Outcome::Done } else { Outcome::Error };
+        self.alerts.finished(Time::ZERO, self.last_key, (outcome, Some(exit_code)), now)
     }
 }

@@ -38,7 +38,7 @@ impl Session {
         }
         if input.is_key() {
             self.last_key = Some(now);
-            self.alerts.key(now);
+            self.alerts.key();
         }
         self.unseen &= !input.is_key() && input != Input::Focus(true);
         let verdict = self.detector.verdict();

@@ -12,13 +12,18 @@ use nix::{
 };
 use std::{
     fs::{File, OpenOptions},
-    io,
+    io::{self, Write},
     os::{
         fd::{AsFd, AsRawFd},
         unix::{fs::OpenOptionsExt, process::CommandExt},
     },
     process::{Child, Command},
 };
+
+/// Writes to standard output without waiting for the end of a line.
+pub fn show(bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    io::stdout().write_all(bytes.as_ref()).and_then(|()| io::stdout().flush())
+}
 
 pub struct Pty {
     /// Does not block.

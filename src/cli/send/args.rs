@@ -2,14 +2,13 @@
 
 use crate::{
     cli::{duration, exit, exit::Usage, hosts::Hosts},
-    client::{call::Folders, select::Selector},
+    client::{call::Folders, select::Selector, send::text_payload},
     config::BusyChoice,
-    deliver::text::{normalise, slash_of},
     input::parse_keys,
     protocol::{
         state::Kind,
         text::{shell_quote, shorten},
-        wire::{MAX_TEXT, Payload, Slash},
+        wire::{MAX_TEXT, Payload},
     },
 };
 use anyhow::{Context, Result};
@@ -18,7 +17,7 @@ use std::{
     ffi::{OsStr, OsString},
     fs::File,
     io::{self, Read},
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::Duration,
 };
 
@@ -189,9 +188,7 @@ impl Args {
             }
             _ => return Err(Usage::error("give just one of: the text in quotes, words after --, --file, --keys")),
         };
-        let text = normalise(&bytes).map_err(Usage::error)?;
-        let slash = if self.literal { Slash::Literal } else { slash_of(&text, |word| Path::new(word).is_dir()) };
-        Ok(Payload::Text { text, enter: !self.no_enter, slash })
+        text_payload(&bytes, !self.no_enter, self.literal).map_err(Usage::error)
     }
 }
 
