@@ -20,7 +20,7 @@ use crate::{
         clock::ms,
         state::{Kind, State, Terminal, check_label, check_size},
         text::{cut_middle, shorten},
-        wire::Part,
+        wire::{Outcome, Part},
     },
     proxy::windowless::Blueprint,
     registry,
@@ -226,7 +226,8 @@ impl Tool for WaitFor {
         let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
         let reached = find(&self.terminal)?.wait(&Goal::new(until, pattern), limit, stop);
         let line = reached.line.map(|line| shorten(&line, 1000));
-        Ok(Waited { outcome: reached.outcome.name(), line, terminal: Summary::of(&reached.terminal, server) })
+        let summarise = if reached.outcome == Outcome::Closed { Summary::closed } else { Summary::of };
+        Ok(Waited { outcome: reached.outcome.name(), line, terminal: summarise(&reached.terminal, server) })
     }
 }
 

@@ -195,6 +195,11 @@ fn its_terminals_close_even_if_the_server_is_killed() {
         &mcp.call("wait_for", json!({"terminal": "mine", "match": "^up"})),
         json!({"outcome": "done", "match": "up"}),
     );
+    mcp.call("open_terminal", json!({"name": "brief"}));
+    let waiting = mcp.begin("wait_for", json!({"terminal": "brief", "match": "never", "timeout_ms": 80_000}));
+    mcp.reports_progress(waiting);
+    mcp.call("kill_task", json!({"task_id": "brief"}));
+    assert_has(&mcp.result(waiting), json!({"outcome": "closed", "state": "closed", "ready": false}));
     let client = world.state("client")["program_pid"].to_string();
     signal(&world.run("pgrep", &["-P", &client, "nexus"]).exits(0).json(), Signal::SIGKILL);
     until_equal(|| (world.state("mine"), is_alive(&world.pid_in("pid"))), (Value::Null, false));
