@@ -37,6 +37,8 @@ const PAGERS: [&str; 9] = [
     "BAT_PAGER",
     "DELTA_PAGER",
 ];
+/// For a pager that is started by name: stay on the main screen, scroll through every line, and quit at the end.
+const PAGER_OPTIONS: [(&str, &str); 2] = [("LESS", "-XER~ +g999999999j"), ("MORE", "-e -n 60000")];
 
 /// The first line of a supervisor's standard input. It answers with one line: an id, or an error.
 #[derive(Serialize, Deserialize)]
@@ -68,7 +70,7 @@ pub fn task(new: NewTask) -> Result<(Record, ChildStdin)> {
     if after.is_empty() {
         check_program(&new.command, &cwd)?;
     }
-    supervisor.envs(PAGERS.map(|name| (name, "cat")));
+    supervisor.envs(PAGERS.map(|name| (name, "cat"))).envs(PAGER_OPTIONS);
     let id = format!("{TASK_PREFIX}{}", &Uuid::new_v4().simple().to_string()[..8]);
     let record = Record {
         version: VERSION,

@@ -35,6 +35,15 @@ fn a_task_gets_exactly_its_arguments_folder_and_environment() {
 }
 
 #[test]
+fn a_pager_started_by_name_prints_everything_and_ends() {
+    let world = World::new();
+    let numbers: Vec<_> = (1..=300).map(|n| n.to_string()).collect();
+    for script in ["seq 300 | less", "seq 300 > file; less file", "seq 300 | more"] {
+        assert_eq!(world.output(&world.task(&[], script)).exits(0).json()["output"], numbers.join("\n"), "{script}");
+    }
+}
+
+#[test]
 fn a_task_holds_nothing_of_its_caller_and_outlives_it() {
     let world = World::new();
     let term = world.open("t", "bash");
@@ -75,6 +84,8 @@ fn output_waits_follows_filters_and_remembers() {
     );
     let (follow, mut waiting) =
         (Lines::start(&world, &["output", &id, "--follow"]), Lines::start(&world, &["output", &id]));
+    let pieces = Lines::start(&world, &["output", &id, "--follow", "--json"]);
+    pieces.until(json!({"retrieval": "not_ready", "status": "running", "output": "one"}));
     let peek = |more: &[&str]| world.nexus(&[&["output", &id, "--no-block"], more].concat()).exits(124).out;
     until_equal(|| peek(&[]), "one\n10%\n");
     assert_eq!(peek(&["--new"]), "");
@@ -89,6 +100,13 @@ fn output_waits_follows_filters_and_remembers() {
     let numbers: String = (1..=200).map(|n| format!("{n}\n")).collect();
     assert_eq!(world.nexus(&["output", &id, "--new", "--timeout", "80s"]).exits(0).out, numbers);
     until_equal(|| follow.text(), format!("one\n100%\ntwo\n{numbers}"));
+    pieces.until(json!({"retrieval": "success", "status": "completed", "exit_code": 0}));
+    let joined = pieces
+        .objects()
+        .iter()
+        .flat_map(|piece| piece["output"].as_str().unwrap().lines().map(|line| format!("{line}\n")).collect::<Vec<_>>())
+        .collect::<String>();
+    assert_eq!(joined, follow.text());
     world.nexus(&["output", &id, "--filter", "("]).exits(2);
 }
 
