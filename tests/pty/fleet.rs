@@ -99,3 +99,28 @@ fn a_question_and_the_end_of_long_work_are_raised_once_each() {
     assert_eq!((count(&term), count(&quiet)), (2, 0));
     term.receives(b"s\x07\x07");
 }
+
+#[test]
+fn a_notification_suits_the_terminal_and_passes_through_tmux() {
+    let world = World::new();
+    world.write(".config/nexus/config.toml", "[alerts]\nnotification = true\nblocked_after = '10ms'\n");
+    let mut rxvt = world.command(NEXUS_SHELL, &["--name", "plain"]);
+    rxvt.env("TERM", "rxvt-unicode");
+    let (rxvt, tmux) = (Term::spawn(rxvt), Tmux::start(&world, &["nexus-shell --name pane"]));
+    tmux.run(&["set-option", "-g", "allow-passthrough", "on"]);
+    let client = Term::spawn(world.command("tmux", &["attach"]));
+    client.shows("bash$");
+    ["plain", "pane"].iter().for_each(|name| drop(world.ready(name)));
+    world.send(&["--all", "read -s x"]).exits(0);
+    rxvt.receives(b"\x1b]777;notify;nexus;plain needs you (");
+    client.receives(b"\x1b]9;nexus: pane needs you (");
+}
+
+#[test]
+fn the_end_of_a_task_runs_the_alert_command() {
+    let world = World::new();
+    let command = "echo \"$NEXUS_EVENT $NEXUS_NAME $NEXUS_OUTCOME $NEXUS_EXIT_CODE\" >> ~/alerts";
+    world.write(".config/nexus/config.toml", &format!("[alerts]\nfinished_after = '0s'\ncommand = '{command}'\n"));
+    world.task(&["--name", "job"], "exit 3");
+    until_equal(|| world.read("alerts"), "finished job error 3\n");
+}

@@ -113,3 +113,26 @@ fn watch_and_the_panel_follow_a_host_through_a_lost_connection() {
     panel.types("sexpr 6 \\* 7\r");
     ["✓ submitted", "42"].iter().for_each(|text| panel.shows(text));
 }
+
+#[test]
+fn a_connection_lost_during_a_send_is_not_called_done() {
+    let (far, sshd) = machine("/bin/bash");
+    far.write(".bashrc", "[ -z \"$SSH_CLIENT\" ] || echo $PPID > session\n");
+    let here = client(&[("far", &sshd.settings)], "timeout = '80s'");
+    let (_shell, _agent) = (far.open("shell", "bash"), far.agent("agent", "slow"));
+    let cut_off = |args: &[&str], sign: &str| {
+        let sender = here.command("nexus-send", &[&["--host", "far", "--json"], args].concat()).spawn().unwrap();
+        until_equal(|| far.path(sign).exists(), true);
+        signal(&far.pid_in("session"), Signal::SIGKILL);
+        Ran::wait_for(sender)
+    };
+    let waited = cut_off(&["--to", "shell", "--wait", "touch started; sleep 1000"], "started").about("shell");
+    // The receipt may or may not have crossed before the cut.
+    let (taken, unknown) = (json!({"result": "submitted", "outcome": "closed"}), json!({"result": "unconfirmed"}));
+    assert!(has(&waited, &taken) || has(&waited, &unknown), "{waited}");
+
+    far.write("busy", "");
+    let sent = cut_off(&["--to", "agent", "hello"], "pasted").exits(4).about("agent");
+    assert_has(&sent, json!({"result": "unconfirmed", "reason": "the connection was lost after the text went out"}));
+    far.remove("busy");
+}

@@ -83,6 +83,31 @@ fn the_panel_answers_renames_mutes_and_jumps() {
 }
 
 #[test]
+fn a_busy_terminal_is_forced_queued_for_or_interrupted() {
+    let world = World::new();
+    let busy = world.running("busy", "cat > typed", json!({"program": "cat"}));
+    let panel = Term::spawn(world.command("nexus", &["top"]));
+    let send = |message: &str, choice: &str, result: &str| {
+        panel.types(&format!("s{message}\r"));
+        panel.shows("1 of 1 not ready");
+        panel.types(choice);
+        panel.shows(result);
+    };
+    panel.shows("running");
+    send("forced", "f", "✓ typed");
+    until_equal(|| world.read("typed"), "forced\n");
+    send("echo one >> ran\x1b\recho two >> ran", "i", "✓ submitted");
+    until_equal(|| world.read("ran"), "one\ntwo\n");
+
+    world.send(&["--to", "busy", "--queue", "head -1"]).exits(0);
+    until_equal(|| panel.screen().lines().any(|line| line.contains("● running") && line.contains("head")), true);
+    send("echo three >> ran", "q", "… queued");
+    busy.types("\r");
+    until_equal(|| world.read("ran"), "one\ntwo\nthree\n");
+    assert_eq!(world.read("typed"), "forced\n");
+}
+
+#[test]
 fn the_panel_needs_a_terminal_and_gives_it_back_on_a_signal() {
     let world = World::new();
     assert!(world.nexus(&["top"]).exits(1).err.contains("nexus watch"));

@@ -96,3 +96,16 @@ fn a_frozen_viewer_holds_nothing_up_and_catches_up() {
     signal(&viewer.pid().into(), Signal::SIGCONT);
     viewer.shows("400000\nbash$");
 }
+
+#[test]
+fn attach_answers_a_tasks_question() {
+    let world = World::new();
+    let id = world.task(&["--name", "asks"], "printf 'Name? '; read x; echo \"hi $x\"");
+    world.until("asks", json!({"state": "blocked"}));
+    let mut viewer = Term::spawn(world.command("nexus", &["attach", &id]));
+    viewer.shows("Name?");
+    viewer.types("you\r");
+    assert!(viewer.exit_status().success());
+    viewer.shows("hi you\n[asks has closed]");
+    assert_eq!(world.output(&id).exits(0).json()["output"], "Name? you\nhi you");
+}
