@@ -56,7 +56,7 @@ pub fn replay(
 }
 
 pub(super) struct Replay {
-    session: Session,
+    pub(super) session: Session,
     kernel: Kernel,
     /// The command line that stands in for whatever the recording says was running.
     program: Option<Vec<String>>,

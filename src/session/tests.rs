@@ -10,6 +10,7 @@ use crate::{
         clock::{Time, ms},
         probe::{Probe, Process},
         state::State,
+        wire::{Outcome, Part},
     },
 };
 use proptest::{prelude::*, sample::select};
@@ -112,11 +113,17 @@ fn a_program_that_never_answers_a_key_is_never_ready_again() {
     }
 }
 
+/// opencode's screen: a transcript, the box with the caret after `text`, and a footer.
+fn opencode_frame(above: &str, text: &str, footer: &str) -> String {
+    format!(
+        "\x1b[?2004h\x1b[H\x1b[J{above}  ┃\r\n  ┃  {text}\x1b7\r\n  ┃\r\n  ┃  Build\r\n  ╹▀▀▀▀▀▀▀▀\r\n{footer}\x1b8"
+    )
+}
+
 /// Types a prompt into opencode's empty box, submits it, and has the box emptied with no sign of work.
 fn submitted_to_opencode() -> (Replay, Time) {
     let mut replay = start("opencode", &Header::default());
-    let frame =
-        |text: &str| format!("\x1b[?2004h\x1b[H\x1b[J  ┃\r\n  ┃  {text}\x1b7\r\n  ┃\r\n  ┃  Build\r\n  ╹▀▀▀▀▀▀▀▀\x1b8");
+    let frame = |text| opencode_frame("", text, "");
     for (time, code, data) in [
         (0, "o", frame("")),
         (2000, "i", "hi".into()),
@@ -127,6 +134,28 @@ fn submitted_to_opencode() -> (Replay, Time) {
         replay.event(ms(time), code, &data).unwrap();
     }
     (replay, ms(2510))
+}
+
+#[test]
+fn a_turn_includes_what_is_drawn_just_after_its_sign_of_work_has_gone() {
+    let (echo, closing) = ("  ┃  hi\r\n\r\n", "     ▣  Build · model\r\n\r\n");
+    let (pending, failed) = (format!("{echo}{closing}"), format!("{echo}  ┃  No credit\r\n  ┃\r\n\r\n{closing}"));
+    // The turn ends so soon that Enter is still on its way; or later, with or without a draft.
+    for (length, draft) in [(60, ""), (3000, ""), (3000, "next")] {
+        let (mut replay, emptied) = submitted_to_opencode();
+        for (millis, code, data) in [
+            (20, "o", opencode_frame(&pending, "", "⬝⬝■■■")),
+            (30, "i", draft.into()),
+            (40, "o", opencode_frame(&pending, draft, "⬝■■■⬝")),
+            (length, "o", opencode_frame(&pending, draft, "")),
+            (length + 100, "o", opencode_frame(&failed, draft, "")),
+            (length + 1000, "o", "\x1b[?12h".into()),
+        ] {
+            replay.event(emptied + ms(millis), code, &data).unwrap();
+        }
+        let turn = replay.session.read(Part::Last);
+        assert_eq!((turn.outcome, turn.output.as_str()), (Some(Outcome::Error), "  ┃  No credit"), "{length} {draft}");
+    }
 }
 
 #[test]

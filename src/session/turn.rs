@@ -15,6 +15,8 @@ use std::{rc::Rc, time::Duration};
 
 /// A dialog that goes by itself within this time ends no wait.
 const BLOCKED_FOR: Duration = ms(200);
+/// A program can drop its sign of work before it draws its last words. Ready allows for that; a draft must stand this long.
+const BACK_FOR: Duration = ms(200);
 /// How much of the history above an agent's box is searched for the prompt.
 const LOOK_BACK: u64 = 200;
 const SIGINT_STATUS: i32 = 130;
@@ -43,6 +45,7 @@ pub struct Turn {
     marked: bool,
     /// The terminal has been seen away from its input.
     left: bool,
+    back_since: Option<Time>,
     pub interrupted: bool,
     blocked_since: Option<Time>,
     pub exit_code: Option<i32>,
@@ -83,6 +86,7 @@ impl Turn {
             on_alt_screen: screen.modes().alt_screen,
             marked: false,
             left: false,
+            back_since: None,
             interrupted: false,
             blocked_since: None,
             exit_code: None,
@@ -133,12 +137,15 @@ impl Turn {
         if self.kind != Kind::Shell && status.program_pid != self.pid {
             return Some(self.finish(Some(Outcome::Closed), screen));
         }
-        if status.state.at_input() && (status.ready || self.left && settled || self.end.is_some()) {
+        let at_input = status.state.at_input();
+        self.back_since = (at_input && self.left && settled).then(|| self.back_since.unwrap_or(clock.now));
+        let is_back = self.back_since.is_some_and(|since| clock.passed(since, BACK_FOR));
+        if at_input && (status.ready || is_back || self.end.is_some()) {
             self.look(verdict, screen);
             self.end = self.end.or(Some(screen.position_of(screen.line_start())));
             return Some(self.finish(None, screen));
         }
-        self.left |= !status.state.at_input() && !verdict.soon;
+        self.left |= !at_input && !verdict.soon;
         self.blocked_since =
             (status.state == State::Blocked && !status.draft).then(|| self.blocked_since.unwrap_or(clock.now));
         self.blocked_since.filter(|&since| clock.passed(since, BLOCKED_FOR)).map(|_| Outcome::Blocked)

@@ -2,7 +2,7 @@
 
 use super::{Term, World, until};
 use serde_json::{Value, json};
-use std::{env, fs};
+use std::{env, fs, thread};
 
 pub const AGENTS: [&str; 5] = ["claude", "codex", "gemini", "opencode", "aider"];
 
@@ -56,5 +56,13 @@ impl<'a> Agent<'a> {
         until(&format!("the model has had {count} prompts"), || {
             (self.prompts().len() == count).then_some(()).ok_or_else(|| self.world.nexus(&["read", &self.name]).out)
         });
+    }
+}
+
+impl Drop for Agent<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            eprintln!("{} shows:\n{}", self.name, self.world.nexus(&["read", &self.name]).out);
+        }
     }
 }
