@@ -78,11 +78,13 @@ fn esc_leaves_the_prompt_as_it_was() {
         world.append(&World::rc_file(shell), two_rows);
         let term = world.open("t", shell);
         world.send(&["--to", "t", "--wait", "echo earlier"]).exits(0);
+        // zsh asks for bracketed paste only after it has drawn the prompt.
         until_equal(
             || {
                 term.screen().matches("上 row").count() == 2
                     && term.cursor_line() == "$ "
                     && (shell != "zsh" || term.screen().ends_with("right"))
+                    && term.brackets_pastes()
             },
             true,
         );

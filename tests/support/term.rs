@@ -127,6 +127,10 @@ impl Term {
         self.cells(|cell| if cell.dim() { cell.contents().into() } else { String::new() })
     }
 
+    pub fn brackets_pastes(&self) -> bool {
+        self.seen.lock().unwrap().parser.screen().bracketed_paste()
+    }
+
     /// All that can be seen, with the cursor's place and whether pastes are bracketed.
     pub fn picture(&self) -> String {
         let cells = self.cells(|cell| match cell.contents().trim() {
