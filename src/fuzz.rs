@@ -86,6 +86,7 @@ pub fn session(data: &[u8]) {
                 kernel.probe = Probe {
                     group,
                     processes,
+                    ancestors: Vec::new(),
                     canonical: flags & 1 != 0,
                     echo: flags & 2 != 0,
                     unread: flags & 12 == 12,

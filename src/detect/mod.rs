@@ -221,15 +221,17 @@ impl Detector {
 
     /// Notices a change of program.
     fn follow(&mut self, probe: &Probe) {
-        let Some(leader) = probe.processes.first() else { return };
-        if (self.group.0, &self.group.1) != (probe.group, &probe.processes) {
-            let same_group =
-                std::mem::replace(&mut self.group, (probe.group, probe.processes.clone())).0 == probe.group;
+        // A relay that makes no terminal of its own gives the foreground away, and still stands for all behind it.
+        let relay = probe.ancestors.chunks(1).rfind(|one| self.catalog.identify(one).role() == Some(Role::Remote));
+        let (group, processes) = relay.map_or((probe.group, &probe.processes[..]), |relay| (relay[0].pid, relay));
+        let Some(leader) = processes.first() else { return };
+        if (self.group.0, &self.group.1[..]) != (group, processes) {
+            let same_group = std::mem::replace(&mut self.group, (group, processes.to_vec())).0 == group;
             let name = command_name(leader);
             // The first shell needs no profile, so that a plain prompt costs no parsing.
             let is_root = leader.pid == self.root.pid && name == self.root.name;
             let identity =
-                (!is_root).then(|| self.catalog.identify(&probe.processes)).filter(|it| it.role() != Some(Role::Shell));
+                (!is_root).then(|| self.catalog.identify(processes)).filter(|it| it.role() != Some(Role::Shell));
             let current = self.program.as_ref().map(|program| &program.identity);
             if !same_group
                 || current.map(|it| (&it.name, it.role())) != identity.as_ref().map(|it| (&it.name, it.role()))

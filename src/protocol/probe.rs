@@ -9,6 +9,8 @@ pub struct Probe {
     pub group: i32,
     /// Its members, parents before children.
     pub processes: Vec<Process>,
+    /// The processes between the proxy and the first member, nearest to that member first.
+    pub ancestors: Vec<Process>,
     /// ICANON: the kernel edits the line, and the program gets it at Enter.
     pub canonical: bool,
     pub echo: bool,

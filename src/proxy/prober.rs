@@ -1,7 +1,7 @@
 //! Asks the kernel what is in the foreground.
 
 use crate::{
-    protocol::probe::Probe,
+    protocol::probe::{Probe, Process},
     session::cast::Kernel,
     sys::{self, tty::Pty},
 };
@@ -9,7 +9,9 @@ use nix::{
     sys::termios::{LocalFlags, tcgetattr},
     unistd::tcgetpgrp,
 };
-use std::{env, fs, os::unix::fs::MetadataExt, path::PathBuf};
+use std::{env, fs, iter, mem, os::unix::fs::MetadataExt, path::PathBuf, process};
+
+const MAX_ANCESTORS: usize = 16;
 
 #[derive(Default)]
 pub struct Prober {
@@ -32,8 +34,9 @@ impl Prober {
             self.follow(folder, shell_cwd);
         }
         let changed = processes != self.kernel.probe.processes;
+        let ancestors = if changed { ancestors_of(&processes) } else { mem::take(&mut self.kernel.probe.ancestors) };
         let (canonical, echo) = (flags.contains(LocalFlags::ICANON), flags.contains(LocalFlags::ECHO));
-        self.kernel.probe = Probe { group, processes, canonical, echo, unread, reading };
+        self.kernel.probe = Probe { group, processes, ancestors, canonical, echo, unread, reading };
         changed
     }
 
@@ -47,4 +50,9 @@ impl Prober {
         let through_link = real != shell_cwd && fs::canonicalize(shell_cwd).is_ok_and(|path| path == self.folder);
         self.kernel.cwd = if through_link { shell_cwd.into() } else { real.into() };
     }
+}
+
+fn ancestors_of(group: &[Process]) -> Vec<Process> {
+    let line = iter::successors(group.first().map(|leader| leader.pid), |&pid| sys::parent_of(pid)).skip(1);
+    line.take_while(|&pid| pid as u32 != process::id()).take(MAX_ANCESTORS).filter_map(sys::process).collect()
 }

@@ -44,6 +44,24 @@ fn play_all(cases: &[(&str, &[Step])]) {
     }
 }
 
+/// su makes no terminal of its own, so its shell and that shell's jobs take the foreground of ours.
+#[test]
+fn a_shell_behind_su_is_remote_and_left_out_of_all() {
+    for shell in ["bash --norc", "dash"] {
+        let world = World::new();
+        world.write("su", &format!("PS1='root# ' {shell}; exit\n"));
+        let term = world.open("t", "bash");
+        term.types("sh su\r");
+        term.shows("root#");
+        world.until("t", json!({"kind": "remote", "program": "su", "ready": true}));
+        world.send(&["--all", "touch no"]).exits(1);
+        assert_eq!(world.send(&["--to", "t", "--wait", "sh -c 'sleep 0.3; echo out'"]).exits(0).out, "out\n");
+        term.types("exit\r");
+        world.until("t", json!({"kind": "shell", "ready": true}));
+        assert!(!world.path("no").exists());
+    }
+}
+
 #[test]
 fn ordinary_programs() {
     let relayed = |command: &str| format!("script -qc \"{command}\" /dev/null\r");
