@@ -1,32 +1,28 @@
-//! The code behind `nexus-shell`, `nexus-send` and `nexus`. The interface is those three programs: this library has
-//! no API of its own. `docs/architecture.md` is the map.
+//! The code that `nexus-shell`, `nexus-send` and `nexus` share. The interface is those three programs: this library
+//! has no API of its own. A module is `pub` only so that they can reach it, and may change in any release.
+//! `docs/architecture.md` is the map.
+
+#![doc(hidden)]
 
 #[cfg(panic = "abort")]
 #[cfg(not(fuzzing))]
 compile_error!("nexus-shell must unwind: it survives a panic in the screen model as a plain relay");
 
-mod assistant;
-mod cli;
-mod client;
-mod config;
+pub mod cli;
+pub mod client;
+pub mod config;
 mod deliver;
 mod detect;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod hooks;
-mod input;
-mod mcp;
-mod panel;
-mod protocol;
-mod proxy;
-mod registry;
-mod screen;
-mod session;
-mod sys;
-mod tasks;
+pub mod hooks;
+pub mod input;
+pub mod protocol;
+pub mod proxy;
+pub mod registry;
+pub mod screen;
+pub mod session;
+pub mod sys;
+pub mod tasks;
 
-#[doc(hidden)]
-pub use {
-    cli::{nexus_main, send_main},
-    proxy::shell_main,
-};
+pub use {cli::send_main, proxy::shell_main};
