@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     protocol::wire::{Query, Reply, Request},
-    registry::{self, Entry},
+    registry::{self, Registration},
 };
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
@@ -103,7 +103,7 @@ pub fn carry_out(call: Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Resul
         Call::Ping => {}
         Call::List(folders) => {
             let inside = folders.test()?;
-            for Entry { terminal, json, .. } in registry::list()? {
+            for Registration { terminal, json, .. } in registry::list()? {
                 tell(Answer::Listed { json, inside: inside(Path::new(&terminal.cwd)) });
             }
         }
@@ -137,6 +137,6 @@ pub fn carry_out(call: Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Resul
     Ok(())
 }
 
-fn find(id: &str) -> Result<Entry> {
+fn find(id: &str) -> Result<Registration> {
     registry::find(id).context("the terminal has closed")
 }

@@ -5,9 +5,9 @@ use crate::{
     protocol::{
         clock::ms,
         state::State,
-        wire::{Delivery, Outcome, Query, Receipt, Turn},
+        wire::{Delivery, Outcome, Query, Receipt, TurnReport},
     },
-    registry::{self, Entry},
+    registry::{self, Registration},
     tasks::{
         self,
         record::Status,
@@ -65,7 +65,7 @@ pub struct Collected {
 
 enum Source {
     Task(Box<Task>),
-    Send { entry: Box<Entry>, id: String, waited: Option<(Receipt, Turn)> },
+    Send { entry: Box<Registration>, id: String, waited: Option<(Receipt, TurnReport)> },
 }
 
 pub struct Reader {
@@ -165,7 +165,7 @@ impl Reader {
     }
 }
 
-fn peek(entry: &Entry, id: &str) -> Result<(Receipt, Option<Turn>)> {
+fn peek(entry: &Registration, id: &str) -> Result<(Receipt, Option<TurnReport>)> {
     let (receipt, turn) = send::peek(entry, id)?;
     let pending =
         Receipt { result: Delivery::Queued, state: entry.terminal.status.state, reason: "it is being typed".into() };
@@ -204,7 +204,7 @@ fn of_task(task: &Task, bookmark: &mut Bookmark, whole_lines: bool) -> (Collecte
 fn of_send(
     id: &str,
     receipt: &Receipt,
-    turn: Option<Turn>,
+    turn: Option<TurnReport>,
     bookmark: &mut Bookmark,
     whole_lines: bool,
 ) -> (Collected, Vec<String>) {
@@ -233,7 +233,7 @@ fn of_send(
     (collected, bookmark.advance("", &lines).into_iter().map(String::from).collect())
 }
 
-fn assess(receipt: &Receipt, turn: &Turn, started: bool) -> (Status, Option<String>) {
+fn assess(receipt: &Receipt, turn: &TurnReport, started: bool) -> (Status, Option<String>) {
     let unfinished = if receipt.result == Delivery::Queued { Status::Pending } else { Status::Running };
     let (status, reason) = match turn.outcome {
         _ if !receipt.result.succeeded() => {

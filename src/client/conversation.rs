@@ -5,7 +5,7 @@ use crate::{
     detect::ReplyFile,
     protocol::{
         text::{fill, gist, tail},
-        wire::{Outcome, ReplySource, Turn},
+        wire::{Outcome, ReplySource, TurnReport},
     },
     sys,
 };
@@ -25,7 +25,7 @@ const ATTEMPTS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(100);
 
 /// Puts the reply from the file in place of the one from the screen, if one can be told to be the same reply.
-pub fn complete(turn: Turn) -> Turn {
+pub fn complete(turn: TurnReport) -> TurnReport {
     let Some(source) = turn.source.as_ref().filter(|_| turn.outcome == Some(Outcome::Done)) else { return turn };
     let Some(rules) = catalog().by_name(&source.profile).and_then(|profile| profile.reply.file.clone()) else {
         return turn;
@@ -35,7 +35,7 @@ pub fn complete(turn: Turn) -> Turn {
         // If the two never agree, it is the screen that was behind.
         let on_screen = (!own || attempt < ATTEMPTS).then_some(turn.output.as_str());
         if let Some(output) = find(&rules, &paths, &source.prompt, on_screen) {
-            return Turn { output, truncated: false, ..turn };
+            return TurnReport { output, truncated: false, ..turn };
         }
         if paths.is_empty() && !turn.truncated && !turn.output.is_empty() {
             break;

@@ -3,7 +3,7 @@
 use super::{collect::poll, link, stop::Stop};
 use crate::{
     protocol::wire::Query,
-    registry::{self, Entry},
+    registry::{self, Registration},
     tasks::{Order, record::Record, store::Task},
 };
 use anyhow::{Result, bail};
@@ -25,7 +25,7 @@ pub fn task(task: &Task) -> Result<Record> {
     Ok(task.reload()?.record)
 }
 
-pub fn terminal(entry: &Entry) -> Result<()> {
+pub fn terminal(entry: &Registration) -> Result<()> {
     let terminal = &entry.terminal;
     if !terminal.windowless {
         bail!(

@@ -6,7 +6,7 @@ use crate::{
         state::Terminal,
         wire::{Query, Reply},
     },
-    registry::Entry,
+    registry::Registration,
 };
 use anyhow::{Result, anyhow, bail};
 use std::{
@@ -31,7 +31,7 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn open(entry: &Entry, query: &Query) -> io::Result<Self> {
+    pub fn open(entry: &Registration, query: &Query) -> io::Result<Self> {
         let mut stream = entry.connect()?;
         let mut line = serde_json::to_vec(query)?;
         line.push(b'\n');
@@ -68,7 +68,7 @@ impl Link {
     }
 
     /// After the proxy's `Accepted`, the connection as plain bytes. That line is read by itself, so that none of them is.
-    pub fn into_stream(self, entry: &Entry) -> Result<UnixStream> {
+    pub fn into_stream(self, entry: &Registration) -> Result<UnixStream> {
         let mut link = Self { reader: BufReader::with_capacity(1, self.reader.into_inner()), line: Vec::new() };
         link.expect(entry)?;
         link.reader.get_ref().set_read_timeout(None)?;
@@ -76,7 +76,7 @@ impl Link {
     }
 
     /// The next reply, which a living proxy gives at once.
-    pub fn expect(&mut self, entry: &Entry) -> Result<Reply> {
+    pub fn expect(&mut self, entry: &Registration) -> Result<Reply> {
         let name = &entry.terminal.name;
         match self.next(Some(Instant::now() + PATIENCE)) {
             Ok(Reply::Error(problem)) => bail!("{name}: {problem}"),
@@ -87,24 +87,24 @@ impl Link {
     }
 }
 
-pub fn frozen(entry: &Entry) -> String {
+pub fn frozen(entry: &Registration) -> String {
     format!("its proxy does not answer; if it is stopped, run kill -CONT {}", entry.terminal.pid)
 }
 
-pub fn connect(entry: &Entry, query: &Query) -> Result<Link> {
+pub fn connect(entry: &Registration, query: &Query) -> Result<Link> {
     Link::open(entry, query).map_err(|error| anyhow!("{}: cannot reach the terminal: {error}", entry.terminal.name))
 }
 
-pub fn ask(entry: &Entry, query: &Query) -> Result<Reply> {
+pub fn ask(entry: &Registration, query: &Query) -> Result<Reply> {
     connect(entry, query)?.expect(entry)
 }
 
-pub fn unexpected(entry: &Entry) -> anyhow::Error {
+pub fn unexpected(entry: &Registration) -> anyhow::Error {
     anyhow!("{}: its proxy gave an answer that this version does not know; upgrade nexus", entry.terminal.name)
 }
 
 /// The terminal as the proxy judges it now.
-pub fn fresh_state(entry: &Entry) -> Result<Terminal> {
+pub fn fresh_state(entry: &Registration) -> Result<Terminal> {
     match ask(entry, &Query::Watch { output: false })? {
         Reply::State(terminal) => Ok(*terminal),
         _ => Err(unexpected(entry)),

@@ -12,7 +12,7 @@ use crate::{
     protocol::{
         picture::Picture,
         state::Terminal,
-        wire::{Delivery, Label, Outcome, Part, Query, Reply, Request, Turn},
+        wire::{Delivery, Label, Outcome, Part, Query, Reply, Request, TurnReport},
     },
 };
 use anyhow::{Result, anyhow};
@@ -97,7 +97,7 @@ impl Peer {
         self.ask(Query::Watch { output: false }, state)
     }
 
-    pub fn read(&self, part: Part) -> Result<Turn> {
+    pub fn read(&self, part: Part) -> Result<TurnReport> {
         self.ask(Query::Read { part }, |reply| if let Reply::Turn(turn) = reply { Some(turn) } else { None })
     }
 

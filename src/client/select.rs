@@ -7,7 +7,7 @@ use super::{
 use crate::{
     hooks::var,
     protocol::state::{Kind, SHORT_ID, Terminal},
-    registry::{self, Entry},
+    registry::{self, Registration},
     sys,
 };
 use anyhow::{Result, anyhow, bail};
@@ -45,7 +45,7 @@ impl Target {
 }
 
 /// Every live terminal of this machine; an error if there is none.
-pub fn terminals() -> Result<Vec<Entry>> {
+pub fn terminals() -> Result<Vec<Registration>> {
     let entries = registry::list()?;
     if entries.is_empty() {
         bail!(NO_TERMINALS);
@@ -133,12 +133,12 @@ pub fn one_of<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<&'a T>
 }
 
 /// The one terminal of this machine that a word names.
-pub fn one(word: &str) -> Result<Entry> {
+pub fn one(word: &str) -> Result<Registration> {
     one_of(word, &terminals()?).cloned()
 }
 
 /// The terminals that these words name, each once.
-pub fn several(words: &[String], entries: &[Entry]) -> Result<Vec<Entry>> {
+pub fn several(words: &[String], entries: &[Registration]) -> Result<Vec<Registration>> {
     let found = words.iter().map(|word| named(word, entries)).collect::<Result<Vec<_>>>()?.concat();
     Ok(entries.iter().filter(|entry| is_among(*entry, &found)).cloned().collect())
 }

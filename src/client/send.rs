@@ -10,9 +10,9 @@ use crate::{
     protocol::{
         fifo::Frame,
         state::{SHORT_ID, Terminal},
-        wire::{Delivery, Outcome, Payload, Query, Receipt, Reply, Request, Slash, Turn},
+        wire::{Delivery, Outcome, Payload, Query, Receipt, Reply, Request, Slash, TurnReport},
     },
-    registry::{Entry, Ticket},
+    registry::{Registration, Ticket},
     sys,
 };
 use serde::{Deserialize, Serialize};
@@ -41,9 +41,9 @@ pub struct Waited {
     pub exit_code: Option<i32>,
 }
 
-impl From<Turn> for Waited {
-    fn from(turn: Turn) -> Self {
-        let Turn { outcome, output, truncated, exit_code, .. } = conversation::complete(turn);
+impl From<TurnReport> for Waited {
+    fn from(turn: TurnReport) -> Self {
+        let TurnReport { outcome, output, truncated, exit_code, .. } = conversation::complete(turn);
         Self { outcome, output, truncated, exit_code }
     }
 }
@@ -90,15 +90,15 @@ pub fn sender(own: Option<&Terminal>) -> String {
 
 /// A send whose receipt has come.
 pub struct Sent<'a> {
-    entry: &'a Entry,
+    entry: &'a Registration,
     link: Option<Link>,
     /// A command can end before its receipt is out.
-    turn: Option<Turn>,
+    turn: Option<TurnReport>,
     pub report: Report,
 }
 
 /// `follow` asks to hear of the end of what the request starts; see [`Sent::wait`].
-pub fn send<'a>(entry: &'a Entry, request: &Request, follow: bool) -> Sent<'a> {
+pub fn send<'a>(entry: &'a Registration, request: &Request, follow: bool) -> Sent<'a> {
     let send_id = new_send_id(&entry.terminal);
     let report =
         Report { send_id: Some(send_id.clone()), ..Report::new(&entry.terminal, Delivery::Failed, String::new()) };
@@ -148,18 +148,18 @@ impl Sent<'_> {
                 .turn
                 .take()
                 .unwrap_or_else(|| await_turn(self.entry, send_id, link, &mut self.report.receipt, deadline)),
-            _ => Turn::default(),
+            _ => TurnReport::default(),
         };
         self.report.waited = Some(turn.into());
     }
 }
 
-fn is_working_on(entry: &Entry, send_id: &str) -> bool {
+fn is_working_on(entry: &Registration, send_id: &str) -> bool {
     link::ask(entry, &Query::Peek { send_id: send_id.into() }).is_ok()
 }
 
 /// A send's receipt, unless it is still being typed, and its output so far.
-pub fn peek(entry: &Entry, send_id: &str) -> anyhow::Result<(Option<Receipt>, Option<Turn>)> {
+pub fn peek(entry: &Registration, send_id: &str) -> anyhow::Result<(Option<Receipt>, Option<TurnReport>)> {
     let mut link = link::connect(entry, &Query::Peek { send_id: send_id.into() })?;
     let receipt = if let Reply::Receipt(receipt) = link.expect(entry)? { Some(receipt) } else { None };
     Ok((receipt, if let Ok(Reply::Turn(turn)) = link.expect(entry) { Some(turn) } else { None }))
@@ -167,12 +167,12 @@ pub fn peek(entry: &Entry, send_id: &str) -> anyhow::Result<(Option<Receipt>, Op
 
 /// Follows a send to its turn's end. The turn has no outcome if the text was never submitted; `receipt` says why.
 pub fn await_turn(
-    entry: &Entry,
+    entry: &Registration,
     send_id: &str,
     link: &mut Link,
     receipt: &mut Receipt,
     deadline: Option<Instant>,
-) -> Turn {
+) -> TurnReport {
     loop {
         match link.next(deadline) {
             Ok(Reply::Turn(turn)) => {
@@ -185,15 +185,17 @@ pub fn await_turn(
             Ok(Reply::Receipt(later)) => {
                 *receipt = later;
                 if !receipt.result.succeeded() {
-                    return Turn::default();
+                    return TurnReport::default();
                 }
             }
             Ok(_) => {}
-            Err(Silence::Closed) => return Turn { outcome: Some(Outcome::Closed), truncated: true, ..Turn::default() },
+            Err(Silence::Closed) => {
+                return TurnReport { outcome: Some(Outcome::Closed), truncated: true, ..TurnReport::default() };
+            }
             Err(Silence::TimedOut) => {
                 let so_far = peek(entry, send_id).ok().and_then(|known| known.1).unwrap_or_default();
                 let ended = so_far.outcome.is_some();
-                return Turn {
+                return TurnReport {
                     outcome: so_far.outcome.or(Some(Outcome::Timeout)),
                     truncated: so_far.truncated || !ended,
                     ..so_far

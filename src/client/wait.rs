@@ -9,7 +9,7 @@ use crate::{
         state::{State, Status, Terminal},
         wire::{Outcome, Query, Reply},
     },
-    registry::Entry,
+    registry::Registration,
 };
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
@@ -96,7 +96,7 @@ pub struct Reached {
     pub line: Option<String>,
 }
 
-pub fn wait(entry: &Entry, goal: &Goal, deadline: Option<Instant>, stop: &Stop) -> Reached {
+pub fn wait(entry: &Registration, goal: &Goal, deadline: Option<Instant>, stop: &Stop) -> Reached {
     let mut reached = Reached { terminal: entry.terminal.clone(), outcome: Outcome::Closed, line: None };
     let Ok(mut link) = Link::open(entry, &Query::Watch { output: goal.pattern.is_some() }) else { return reached };
     link.close_at(stop);

@@ -10,7 +10,7 @@ use crate::{
         state::Terminal,
         wire::{Query, Reply},
     },
-    registry::{self, Entry},
+    registry::{self, Registration},
 };
 use anyhow::Result;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
@@ -120,7 +120,7 @@ fn watch_roots(watcher: &mut RecommendedWatcher) -> bool {
 }
 
 /// Passes on a terminal's states until it closes. A proxy drops a reader that is slow, so a closed link proves nothing.
-fn follow(entry: Entry, sender: &Sender<Sign>) {
+fn follow(entry: Registration, sender: &Sender<Sign>) {
     loop {
         if let Ok(mut link) = Link::open(&entry, &Query::Watch { output: false }) {
             loop {

@@ -91,7 +91,7 @@ pub struct Courier {
 }
 
 fn receipt(send_id: &str, (result, reason): Ending, state: State) -> Action {
-    Action::Receipt { send_id: send_id.into(), receipt: Receipt { result, state, reason } }
+    Action::Receipt { send_id: send_id.into(), receipt: Receipt { result, state, reason: reason.into() } }
 }
 
 impl Courier {

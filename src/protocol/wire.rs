@@ -187,7 +187,7 @@ pub struct Receipt {
 /// The output of a command or of an agent's turn.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Turn {
+pub struct TurnReport {
     /// `None` while it goes on.
     pub outcome: Option<Outcome>,
     pub output: String,
@@ -341,7 +341,7 @@ pub enum Reply {
     /// The request was taken up and is being typed.
     Accepted,
     Receipt(Receipt),
-    Turn(Turn),
+    Turn(TurnReport),
     Output(String),
     Picture(Picture),
     Explanation(Box<Explanation>),

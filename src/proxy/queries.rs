@@ -5,7 +5,7 @@ use crate::{
     protocol::{
         clock::Time,
         state::{Terminal, check_label},
-        wire::{Label, Query, Receipt, Reply, Turn},
+        wire::{Label, Query, Receipt, Reply, TurnReport},
     },
     screen::Position,
     session::{Effect, Session},
@@ -84,7 +84,7 @@ pub fn answer(
     effects
 }
 
-fn replies_about((receipt, turn): (Option<Receipt>, Option<Turn>)) -> Vec<Reply> {
+fn replies_about((receipt, turn): (Option<Receipt>, Option<TurnReport>)) -> Vec<Reply> {
     [receipt.map_or(Reply::Accepted, Reply::Receipt)].into_iter().chain(turn.map(Reply::Turn)).collect()
 }
 

@@ -143,6 +143,7 @@ impl Station {
         for effect in effects {
             match effect {
                 Effect::Write(more) => bytes.extend(more),
+                Effect::Trace(_) => {}
                 Effect::DropBacklog => relay.drop_paste(),
                 Effect::Cast(line) => {
                     self.clients.tell(&Reply::Cast(line), |interest| *interest == Interest::Recording)
@@ -186,7 +187,8 @@ impl Station {
                     self.step(Event::Request { send_id, request }, relay, now);
                 }
                 Err(reason) => {
-                    let receipt = Receipt { result: Delivery::Failed, state: self.terminal.status.state, reason };
+                    let receipt =
+                        Receipt { result: Delivery::Failed, state: self.terminal.status.state, reason: reason.into() };
                     self.tell_sender(&send_id, &Reply::Receipt(receipt));
                 }
             }

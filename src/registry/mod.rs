@@ -74,20 +74,20 @@ pub fn private_file() -> OpenOptions {
 
 /// A live terminal, as a client sees it.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct Registration {
     pub folder: PathBuf,
     pub terminal: Terminal,
     /// `state.json` as it was, with any fields that this version does not know.
     pub json: String,
 }
 
-impl AsRef<Terminal> for Entry {
+impl AsRef<Terminal> for Registration {
     fn as_ref(&self) -> &Terminal {
         &self.terminal
     }
 }
 
-impl Entry {
+impl Registration {
     fn read(folder: PathBuf) -> Option<Self> {
         let json = fs::read_to_string(folder.join(STATE)).ok()?;
         // Only a living proxy holds its FIFO open, whoever has its pid by now.
@@ -110,17 +110,20 @@ fn open_input(folder: &Path) -> io::Result<File> {
 }
 
 /// The live terminal with this id.
-pub fn find(id: &str) -> Option<Entry> {
+pub fn find(id: &str) -> Option<Registration> {
     let is_id = id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    roots().into_iter().filter(|root| is_id && check_private(root).is_ok()).find_map(|root| Entry::read(root.join(id)))
+    roots()
+        .into_iter()
+        .filter(|root| is_id && check_private(root).is_ok())
+        .find_map(|root| Registration::read(root.join(id)))
 }
 
 /// Every live terminal, numbered ones first. Folders of dead ones are removed on the way.
-pub fn list() -> io::Result<Vec<Entry>> {
+pub fn list() -> io::Result<Vec<Registration>> {
     let mut entries = Vec::new();
     for root in roots() {
         match check_private(&root).and_then(|()| fs::read_dir(&root)) {
-            Ok(folders) => entries.extend(folders.flatten().filter_map(|folder| Entry::read(folder.path()))),
+            Ok(folders) => entries.extend(folders.flatten().filter_map(|folder| Registration::read(folder.path()))),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => return Err(about(&root, &error)),
         }

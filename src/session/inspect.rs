@@ -7,14 +7,14 @@ use crate::{
         picture::Picture,
         state::{Kind, State},
         text::printable,
-        wire::{Explanation, Outcome, Part, PastCommand, Receipt, Turn},
+        wire::{Explanation, Outcome, Part, PastCommand, Receipt, TurnReport},
     },
     screen::Position,
 };
 
 impl Session {
-    pub fn read(&mut self, part: Part) -> Turn {
-        let text = |output, truncated| Turn { output, truncated, ..Turn::default() };
+    pub fn read(&mut self, part: Part) -> TurnReport {
+        let text = |output, truncated| TurnReport { output, truncated, ..TurnReport::default() };
         match part {
             Part::Screen => text(self.screen.text(), false),
             Part::Last => self.output_from(Position::default()),
@@ -27,11 +27,11 @@ impl Session {
     }
 
     /// The output of the current or last command or turn.
-    pub fn output_from(&mut self, from: Position) -> Turn {
-        let Some(turn) = &mut self.turn else { return Turn::default() };
+    pub fn output_from(&mut self, from: Position) -> TurnReport {
+        let Some(turn) = &mut self.turn else { return TurnReport::default() };
         turn.look(self.detector.verdict(), &self.screen);
         let report = turn.report(&self.screen, from);
-        Turn { outcome: report.outcome.or(self.told_blocked.then_some(Outcome::Blocked)), ..report }
+        TurnReport { outcome: report.outcome.or(self.told_blocked.then_some(Outcome::Blocked)), ..report }
     }
 
     pub fn picture(&self) -> Picture {
@@ -59,7 +59,7 @@ impl Session {
     }
 
     /// What is known of a send: its receipt if it has one, and its output so far.
-    pub fn peek(&mut self, send_id: &str) -> Option<(Option<Receipt>, Option<Turn>)> {
+    pub fn peek(&mut self, send_id: &str) -> Option<(Option<Receipt>, Option<TurnReport>)> {
         let entry = self.ledger.get(send_id)?;
         let (receipt, finished) = (entry.receipt.clone(), entry.turn.clone());
         let running = self.turn.as_ref().is_some_and(|turn| turn.send_ids.iter().any(|id| id == send_id));

@@ -1,6 +1,6 @@
 //! What became of recent sends, kept so that a reply can be collected later.
 
-use crate::protocol::wire::{Receipt, Turn};
+use crate::protocol::wire::{Receipt, TurnReport};
 use std::collections::VecDeque;
 
 const MAX_ENTRIES: usize = 256;
@@ -11,7 +11,7 @@ pub struct Entry {
     send_id: String,
     /// `None` while the request is being typed.
     pub receipt: Option<Receipt>,
-    pub turn: Option<Turn>,
+    pub turn: Option<TurnReport>,
 }
 
 #[derive(Debug, Default)]

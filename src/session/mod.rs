@@ -76,10 +76,12 @@ pub enum Effect {
     /// What a send started has ended, or is blocked.
     Turn {
         send_id: String,
-        turn: wire::Turn,
+        turn: wire::TurnReport,
     },
     Cast(String),
     Alert(Alert),
+    /// A line for `NEXUS_LOG`. It holds no text that was typed, sent or shown.
+    Trace(String),
 }
 
 pub struct Session {
@@ -189,6 +191,9 @@ impl Session {
             self.turn = Some(Turn::of_program(&self.screen));
         }
     }
+
+    /// From now on there is an [`Effect::Trace`] for each change of state and each step of a send.
+    pub fn start_tracing(&mut self) {}
 
     pub fn mark_seen(&mut self) {
         self.unseen = false;

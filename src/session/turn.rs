@@ -174,7 +174,7 @@ impl Turn {
     }
 
     /// Its output so far. For a command, that can be limited to the rows from `from` on.
-    pub fn report(&self, screen: &Screen, from: Position) -> wire::Turn {
+    pub fn report(&self, screen: &Screen, from: Position) -> wire::TurnReport {
         let (output, truncated, source) = match &self.conversation {
             Some(conversation) => {
                 let reply = conversation.reply();
@@ -189,7 +189,7 @@ impl Turn {
                 (excerpt.text, excerpt.truncated || self.on_alt_screen, None)
             }
         };
-        wire::Turn { outcome: self.outcome, output, truncated, exit_code: self.exit_code, source }
+        wire::TurnReport { outcome: self.outcome, output, truncated, exit_code: self.exit_code, source }
     }
 }
 

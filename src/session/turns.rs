@@ -62,7 +62,7 @@ impl Session {
     fn announce(&mut self, outcome: Outcome) {
         let Some(turn) = self.turn.as_mut().filter(|turn| !turn.send_ids.is_empty()) else { return };
         turn.look(self.detector.verdict(), &self.screen);
-        let report = wire::Turn { outcome: Some(outcome), ..turn.report(&self.screen, Position::default()) };
+        let report = wire::TurnReport { outcome: Some(outcome), ..turn.report(&self.screen, Position::default()) };
         for send_id in &turn.send_ids {
             if outcome != Outcome::Blocked {
                 self.ledger.update(send_id, |entry| entry.turn = Some(report.clone()));

@@ -8,7 +8,7 @@ use crate::{
     config,
     protocol::{state::TASK_PREFIX, text::shell_quote},
     proxy::{real_shell::locate, windowless::Blueprint},
-    registry::{self, Entry},
+    registry::{self, Registration},
 };
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
@@ -98,7 +98,7 @@ pub fn task(new: NewTask) -> Result<(Record, ChildStdin)> {
 }
 
 /// A terminal with an owner closes when the returned pipe does.
-pub fn terminal(blueprint: Blueprint, cwd: Option<&Path>) -> Result<(Entry, ChildStdin)> {
+pub fn terminal(blueprint: Blueprint, cwd: Option<&Path>) -> Result<(Registration, ChildStdin)> {
     let (mut supervisor, cwd) = prepare(cwd)?;
     check_program(&blueprint.command, &cwd)?;
     if let Some(name) = blueprint

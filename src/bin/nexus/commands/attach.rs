@@ -5,7 +5,7 @@ use crate::{
     client::{link, select},
     input::{Classifier, Input, Stroke, parse_keys},
     protocol::{clock::ms, text::printable, wire::Query},
-    registry::{self, Entry},
+    registry::{self, Registration},
     screen::Screen,
     sys::{
         self, Wait,
@@ -85,7 +85,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn connect(entry: &Entry) -> Result<UnixStream> {
+fn connect(entry: &Registration) -> Result<UnixStream> {
     let size = tty::size(io::stdin());
     link::connect(entry, &Query::Attach { cols: size.ws_col, rows: size.ws_row })?.into_stream(entry)
 }
@@ -98,7 +98,7 @@ struct Viewer<'a> {
 }
 
 impl Viewer<'_> {
-    fn relay(&mut self, entry: &Entry, mut stream: UnixStream) -> Result<()> {
+    fn relay(&mut self, entry: &Registration, mut stream: UnixStream) -> Result<()> {
         let mut signals = Signals::catch(&[SIGWINCH, SIGHUP, SIGINT, SIGTERM])?;
         let (mut input, mut buffer) = (File::from(io::stdin().as_fd().try_clone_to_owned()?), vec![0; 64 << 10]);
         loop {

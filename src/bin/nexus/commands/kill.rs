@@ -4,7 +4,7 @@ use super::{exit::Exit, print};
 use crate::{
     client::{self, kill, select},
     protocol::{state::is_task_id, text::printable},
-    registry::{self, Entry},
+    registry::{self, Registration},
     tasks::{
         Order,
         record::Record,
@@ -26,7 +26,7 @@ pub struct Args {
 
 enum Victim {
     Task(Task),
-    Terminal(Entry),
+    Terminal(Registration),
 }
 
 /// What was done to one, for people and as JSON.
@@ -37,7 +37,7 @@ pub fn kill(args: &Args) -> Result<Exit> {
     let found = args.ids.iter().map(|word| victims(word, &entries)).collect::<Result<Vec<_>>>()?;
     let results = client::in_parallel(&found.into_iter().flatten().collect::<Vec<_>>(), |_, victim| match victim {
         Victim::Task(task) => kill::task(task).map(|record| about("Ended", &record)),
-        Victim::Terminal(entry @ Entry { terminal, .. }) => kill::terminal(entry).map(|()| {
+        Victim::Terminal(entry @ Registration { terminal, .. }) => kill::terminal(entry).map(|()| {
             let command = terminal
                 .command
                 .as_ref()
@@ -51,7 +51,7 @@ pub fn kill(args: &Args) -> Result<Exit> {
 }
 
 /// A task's name that an open terminal has too means the task only while that has not finished.
-fn victims(word: &str, entries: &[Entry]) -> Result<Vec<Victim>> {
+fn victims(word: &str, entries: &[Registration]) -> Result<Vec<Victim>> {
     if is_task_id(word) {
         return Ok(vec![Victim::Task(store::get(word)?)]);
     }

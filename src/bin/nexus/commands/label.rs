@@ -8,7 +8,7 @@ use crate::{
         text::printable,
         wire::{Label, Query},
     },
-    registry::Entry,
+    registry::Registration,
 };
 use anyhow::{Context, Result, bail};
 
@@ -41,7 +41,7 @@ pub struct Tag {
 }
 
 impl Which {
-    fn among(&self, entries: &[Entry]) -> Result<Vec<Entry>> {
+    fn among(&self, entries: &[Registration]) -> Result<Vec<Registration>> {
         if self.to.is_empty() {
             let own = select::own().context("this is not a nexus terminal; say which one with --to NAME")?;
             return select::several(&[own.id], entries);
@@ -84,7 +84,7 @@ pub fn mute(which: &Which, muted: bool) -> Result<Exit> {
     Ok(apply(&which.among(&select::terminals()?)?, Label { muted: Some(muted), ..Label::default() }))
 }
 
-fn apply(entries: &[Entry], label: Label) -> Exit {
+fn apply(entries: &[Registration], label: Label) -> Exit {
     let query = Query::Label(label);
     let errors: Vec<_> =
         client::in_parallel(entries, |_, entry| link::ask(entry, &query).err()).into_iter().flatten().collect();
