@@ -5,7 +5,7 @@ use crate::{
     protocol::{
         clock::ms,
         state::State,
-        wire::{Delivery, Outcome, Query, Receipt, TurnReport},
+        wire::{Delivery, Outcome, Query, Reason, Receipt, TurnReport},
     },
     registry::{self, Registration},
     tasks::{
@@ -237,7 +237,7 @@ fn assess(receipt: &Receipt, turn: &TurnReport, started: bool) -> (Status, Optio
     let unfinished = if receipt.result == Delivery::Queued { Status::Pending } else { Status::Running };
     let (status, reason) = match turn.outcome {
         _ if !receipt.result.succeeded() => {
-            let status = if receipt.reason == "cancelled" { Status::Cancelled } else { Status::Failed };
+            let status = if receipt.reason == Reason::Cancelled { Status::Cancelled } else { Status::Failed };
             (status, format!("{}: {}", receipt.result.name(), receipt.reason))
         }
         Some(Outcome::Done) => return (Status::Completed, None),

@@ -50,7 +50,7 @@ impl From<TurnReport> for Waited {
 
 impl Report {
     pub fn new(terminal: &Terminal, result: Delivery, reason: String) -> Self {
-        let receipt = Receipt { result, state: terminal.status.state, reason };
+        let receipt = Receipt { result, state: terminal.status.state, reason: reason.into() };
         Self {
             id: terminal.id.clone(),
             name: terminal.name.clone(),
@@ -106,8 +106,8 @@ pub fn send<'a>(entry: &'a Registration, request: &Request, follow: bool) -> Sen
     if let Err(error) = sent.deliver(send_id, request, follow) {
         sent.report.receipt.reason = match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => "the terminal has closed".into(),
-            io::ErrorKind::WouldBlock => link::frozen(entry),
-            _ => format!("cannot write to {}: {error}", entry.folder.display()),
+            io::ErrorKind::WouldBlock => link::frozen(entry).into(),
+            _ => format!("cannot write to {}: {error}", entry.folder.display()).into(),
         };
     }
     sent
@@ -136,7 +136,7 @@ impl Sent<'_> {
                 Err(Silence::Closed) => break "the terminal closed after it took the request".into(),
             }
         };
-        (self.report.receipt.result, self.report.receipt.reason) = (Delivery::Unconfirmed, reason);
+        (self.report.receipt.result, self.report.receipt.reason) = (Delivery::Unconfirmed, reason.into());
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use super::{
     state::{Kind, State, Status, Terminal},
 };
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 /// The most text that one send may carry.
 pub const MAX_TEXT: usize = 1 << 20;
@@ -181,7 +182,52 @@ pub struct Receipt {
     pub result: Delivery,
     /// The state that the proxy decided on.
     pub state: State,
-    pub reason: String,
+    pub reason: Reason,
+}
+
+/// Why a request has its result. In JSON it is a plain string, which is a fixed token for a reason that code acts on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Reason {
+    /// Someone withdrew the text while it was held.
+    Cancelled,
+    /// For people alone, so the wording may change.
+    Words(String),
+}
+
+impl Reason {
+    const CANCELLED: &str = "cancelled";
+
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Cancelled => Self::CANCELLED,
+            Self::Words(words) => words,
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl From<String> for Reason {
+    fn from(text: String) -> Self {
+        if text == Self::CANCELLED { Self::Cancelled } else { Self::Words(text) }
+    }
+}
+
+impl From<&str> for Reason {
+    fn from(text: &str) -> Self {
+        text.to_string().into()
+    }
+}
+
+impl From<Reason> for String {
+    fn from(reason: Reason) -> Self {
+        reason.as_str().into()
+    }
 }
 
 /// The output of a command or of an agent's turn.
@@ -350,4 +396,17 @@ pub enum Reply {
     Queue(Vec<Held>),
     History(Vec<PastCommand>),
     Error(String),
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reason_is_a_plain_string_in_json() {
+        for (reason, json) in [(Reason::Cancelled, r#""cancelled""#), (Reason::Words("busy".into()), r#""busy""#)] {
+            assert_eq!(serde_json::to_string(&reason).unwrap(), json);
+            assert_eq!(serde_json::from_str::<Reason>(json).unwrap(), reason);
+        }
+    }
 }

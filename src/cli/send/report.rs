@@ -82,7 +82,7 @@ fn summary(report: &Report, host: Option<&str>) -> (char, &'static str, String) 
         Delivery::Skipped => format!("{} ({})", receipt.state, receipt.reason),
         Delivery::Queued => format!("as {send_id} ({})", receipt.reason),
         Delivery::Unconfirmed => format!("{}; look before you send again", receipt.reason),
-        _ => receipt.reason.clone(),
+        _ => receipt.reason.to_string(),
     };
     (receipt.result.sign(), receipt.result.name(), detail)
 }

@@ -70,7 +70,7 @@ impl Sent {
         let truncated = waited.as_mut().is_some_and(|waited| cut_middle(&mut waited.output, limit) || waited.truncated);
         Self {
             result: report.receipt.result.name(),
-            detail: report.receipt.reason,
+            detail: report.receipt.reason.into(),
             send_id: report.send_id,
             outcome: waited.as_ref().and_then(|waited| waited.outcome).map(Outcome::name),
             exit_code: waited.as_ref().and_then(|waited| waited.exit_code),
