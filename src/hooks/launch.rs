@@ -16,7 +16,8 @@ pub mod var {
     pub const STARTING: &str = "NEXUS_STARTING";
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Flavour {
     Bash,
     Zsh,
@@ -42,12 +43,8 @@ pub struct Launch {
 impl Flavour {
     /// By the name that the shell is run as: bash run as `sh` reads other files, and gets no hooks.
     pub fn of(path: &str) -> Option<Self> {
-        match file_name(path).trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c)) {
-            "bash" => Some(Self::Bash),
-            "zsh" => Some(Self::Zsh),
-            "fish" => Some(Self::Fish),
-            _ => None,
-        }
+        let without_version = file_name(path).trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+        without_version.parse().ok()
     }
 
     /// The scripts of every shell, by file name: any of them can be started later in the same terminal.
@@ -87,15 +84,23 @@ impl Flavour {
             }
             (Self::Bash, _) => {
                 launch.args = vec!["--rcfile".into(), script("bash-start.sh")];
-                launch.env.extend(std::mem::take(&mut launch.login).then(|| ("NEXUS_START", "login".into())));
+                if launch.login {
+                    // A true login shell would not read `--rcfile`, so the script reads the profiles itself.
+                    launch.login = false;
+                    launch.env.push(("NEXUS_START", "login".into()));
+                }
             }
             (Self::Zsh, _) => {
                 launch.env = vec![("ZDOTDIR", folder.into())];
                 launch.env.extend(keep("ZDOTDIR", "NEXUS_USER_ZDOTDIR"));
-                launch.env.extend((startup == Startup::Bare).then(|| ("NEXUS_START", "bare".into())));
+                if startup == Startup::Bare {
+                    launch.env.push(("NEXUS_START", "bare".into()));
+                }
             }
             (Self::Fish, _) => {
-                launch.args.extend((startup == Startup::Bare).then(|| "--no-config".into()));
+                if startup == Startup::Bare {
+                    launch.args.push("--no-config".into());
+                }
                 launch
                     .args
                     .push("--init-command=test -r $NEXUS_HOOKS/fish.fish; and source $NEXUS_HOOKS/fish.fish".into());

@@ -29,8 +29,9 @@ pub enum Step {
     Done { status: i32, cwd: String },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Prompt {
     /// The primary prompt ends here.
     Primary,
@@ -97,11 +98,13 @@ impl MarkFilter {
         }
     }
 
+    /// Where a mark may begin: at a whole `START`, or at a part of one that the bytes end with.
     fn possible_start(&self, bytes: &[u8]) -> usize {
         let cut_short = || (1..START.len()).find(|&n| bytes.ends_with(&START[..n])).map(|n| bytes.len() - n);
         self.finder.find(bytes).or_else(cut_short).unwrap_or(bytes.len())
     }
 
+    /// Returns how many bytes it has used, as `take_body` does.
     fn take_head(&mut self, bytes: &[u8], emit: &mut impl FnMut(Piece)) -> usize {
         let wanted = &self.head[self.held.len()..];
         let fits = |&(got, want): &(&u8, &u8)| if *want == b'?' { got.is_ascii_uppercase() } else { got == want };
@@ -139,14 +142,11 @@ impl MarkFilter {
 fn parse(letter: u8, body: &[u8]) -> Option<Mark> {
     let body = String::from_utf8_lossy(&percent_decode(body)).into_owned();
     let (pid, fields) = body.split_once(';')?;
-    let step = match (letter, fields) {
-        (b'B', "primary") => Step::Prompt(Prompt::Primary),
-        (b'B', "coming") => Step::Prompt(Prompt::Coming),
-        (b'B', "filled") => Step::Prompt(Prompt::Filled),
-        (b'B', "more") => Step::Prompt(Prompt::More),
-        (b'B', _) => Step::Prompt(Prompt::Read),
-        (b'C', line) => Step::Command((!line.is_empty()).then(|| line.into())),
-        (b'D', _) => {
+    let step = match letter {
+        b'B' => Step::Prompt(fields.parse().unwrap_or(Prompt::Read)),
+        b'C' if fields.is_empty() => Step::Command(None),
+        b'C' => Step::Command(Some(fields.into())),
+        b'D' => {
             let (status, cwd) = fields.split_once(';')?;
             Step::Done { status: status.parse().ok()?, cwd: cwd.into() }
         }
@@ -160,8 +160,14 @@ fn percent_decode(bytes: &[u8]) -> Vec<u8> {
     let mut out = pieces.next().unwrap_or_default().to_vec();
     for piece in pieces {
         match piece.get(..2).and_then(|hex| u8::from_str_radix(str::from_utf8(hex).ok()?, 16).ok()) {
-            Some(byte) => out.extend([byte].iter().chain(&piece[2..])),
-            None => out.extend(b"%".iter().chain(piece)),
+            Some(byte) => {
+                out.push(byte);
+                out.extend(&piece[2..]);
+            }
+            None => {
+                out.push(b'%');
+                out.extend(piece);
+            }
         }
     }
     out

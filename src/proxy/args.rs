@@ -3,6 +3,8 @@
 use crate::protocol::state::check_label;
 use std::ffi::OsString;
 
+pub use ShellArgs as Args;
+
 pub const ABOUT: &str = "Your shell, in a proxy that knows what the terminal is doing";
 
 /// Each option with its value and meaning, for `--help`, the man page and completions.
@@ -16,8 +18,10 @@ pub const OPTIONS: [(&str, &str, &str); 7] = [
     ("-c", "COMMAND", "Become the real shell and run COMMAND; so does a script or any other option"),
 ];
 
+const TAKE_A_VALUE: [&str; 3] = ["--name", "--tag", "--shell"];
+
 #[derive(Debug, Default, PartialEq)]
-pub struct Args {
+pub struct ShellArgs {
     pub name: Option<String>,
     pub tags: Vec<String>,
     pub shell: Option<String>,
@@ -34,20 +38,24 @@ pub struct Args {
     pub warnings: Vec<String>,
 }
 
-impl Args {
+impl ShellArgs {
     pub fn parse(all: Vec<OsString>) -> Self {
         let mut all = all.into_iter();
-        let mut args =
-            Self { dashed: all.next().is_some_and(|own| own.as_encoded_bytes().starts_with(b"-")), ..Self::default() };
+        let dashed = all.next().is_some_and(|own| own.as_encoded_bytes().starts_with(b"-"));
+        let mut args = Self { dashed, ..Self::default() };
         while let Some(arg) = all.next() {
             let word = arg.to_string_lossy().into_owned();
-            let (flag, inline) =
-                word.split_once('=').map_or((&*word, None), |(flag, value)| (flag, Some(value.to_string())));
+            let (flag, inline) = match word.split_once('=') {
+                Some((flag, value)) => (flag, Some(value.to_string())),
+                None => (word.as_str(), None),
+            };
             match flag {
-                "--name" | "--tag" | "--shell" => match inline.or_else(|| Some(all.next()?.to_string_lossy().into())) {
-                    Some(value) => args.set(flag, value),
-                    None => args.warnings.push(format!("{flag} needs a value")),
-                },
+                _ if TAKE_A_VALUE.contains(&flag) => {
+                    match inline.or_else(|| Some(all.next()?.to_string_lossy().into())) {
+                        Some(value) => args.set(flag, value),
+                        None => args.warnings.push(format!("{flag} needs a value")),
+                    }
+                }
                 "--from-rc" => args.from_rc = true,
                 "--help" | "-h" => args.print = Some(help()),
                 "--version" | "-V" => args.print = Some(format!("nexus-shell {}", env!("CARGO_PKG_VERSION"))),
@@ -56,13 +64,12 @@ impl Args {
                     args.rest.push(arg);
                 }
                 _ => {
-                    if let Some(meant) =
-                        ["--name", "--tag", "--shell"].iter().find(|ours| strsim::damerau_levenshtein(ours, flag) == 1)
-                    {
+                    if let Some(meant) = TAKE_A_VALUE.iter().find(|ours| strsim::damerau_levenshtein(ours, flag) == 1) {
                         args.warnings.push(format!("unknown option {flag}; did you mean {meant}?"));
                     } else {
                         args.not_ours = true;
-                        args.rest.extend([arg].into_iter().chain(all));
+                        args.rest.push(arg);
+                        args.rest.extend(all);
                     }
                     break;
                 }
@@ -75,23 +82,28 @@ impl Args {
         match (flag, check_label(value.trim_start_matches('@'))) {
             ("--shell", _) => self.shell = Some(value),
             ("--name", Ok(name)) => self.name = Some(name),
-            (_, Ok(tag)) => self.tags.extend((!self.tags.contains(&tag)).then_some(tag)),
+            (_, Ok(tag)) if self.tags.contains(&tag) => {}
+            (_, Ok(tag)) => self.tags.push(tag),
             (_, Err(rule)) => self.warnings.push(format!("{flag} `{value}` is ignored: {rule}")),
         }
     }
 }
 
 fn help() -> String {
-    let line = |(flag, value, meaning): &(&str, &str, &str)| format!("\n  {:<14} {meaning}", format!("{flag} {value}"));
-    format!("{ABOUT}\n\nUsage: nexus-shell [OPTIONS]\n\nOptions:{}", OPTIONS.iter().map(line).collect::<String>())
+    let mut help = format!("{ABOUT}\n\nUsage: nexus-shell [OPTIONS]\n\nOptions:");
+    for (flag, value, meaning) in OPTIONS {
+        let usage = format!("{flag} {value}");
+        help += &format!("\n  {usage:<14} {meaning}");
+    }
+    help
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn parse(line: &str) -> Args {
-        Args::parse(line.split(' ').map(Into::into).collect())
+    fn parse(line: &str) -> ShellArgs {
+        ShellArgs::parse(line.split(' ').map(Into::into).collect())
     }
 
     #[test]

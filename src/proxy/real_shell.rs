@@ -1,6 +1,6 @@
 //! Finding the user's real shell, and becoming it.
 
-use super::args::Args;
+use super::args::ShellArgs;
 use crate::{
     config::{self, Config},
     protocol::text::{file_name, printable},
@@ -40,12 +40,12 @@ fn is_nexus(path: &Path) -> bool {
 
 /// The shells to try, best first. `missing` hears of each that was named and is not there.
 pub fn candidates<'a>(
-    args: &'a Args,
+    args: &'a ShellArgs,
     config: &'a Config,
     mut missing: impl FnMut(String) + 'a,
 ) -> impl Iterator<Item = RealShell> + 'a {
     let variable = env::var("SHELL").ok().filter(|shell| !shell.is_empty());
-    let usable = variable.as_deref().and_then(locate).is_some_and(|path| !is_nexus(&path));
+    let variable_is_usable = variable.as_deref().and_then(locate).is_some_and(|path| !is_nexus(&path));
     let named = [args.shell.clone(), config.shell.command.clone(), variable.clone()];
     let all = named.into_iter().chain(std::iter::once_with(sys::passwd_shell)).chain([Some("/bin/sh".into())]);
     all.flatten().filter_map(move |name| {
@@ -53,8 +53,12 @@ pub fn candidates<'a>(
             missing(format!("cannot run the shell {name}; using another"));
             return None;
         };
-        let sets_variable = !usable || !args.from_rc && variable.as_deref().map(file_name) != Some(file_name(&name));
-        (!is_nexus(&path)).then(|| RealShell { path: path.to_string_lossy().into(), sets_variable })
+        if is_nexus(&path) {
+            return None;
+        }
+        let is_another_shell = variable.as_deref().map(file_name) != Some(file_name(&name));
+        let sets_variable = !variable_is_usable || is_another_shell && !args.from_rc;
+        Some(RealShell { path: path.to_string_lossy().into(), sets_variable })
     })
 }
 
@@ -77,7 +81,7 @@ impl RealShell {
 }
 
 /// Replaces this process with the first shell that will start. Returns a status only if none does.
-pub fn exec(args: &Args, config: &Config, prepare: impl Fn(&RealShell, &mut Command)) -> i32 {
+pub fn exec(args: &ShellArgs, config: &Config, prepare: impl Fn(&RealShell, &mut Command)) -> i32 {
     for shell in candidates(args, config, |_| {}) {
         let mut command = shell.command(args.dashed);
         prepare(&shell, &mut command);

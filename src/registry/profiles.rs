@@ -16,10 +16,21 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Changes whenever a profile does.
-pub fn profiles_stamp(folder: &Path) -> Vec<(PathBuf, Option<(u64, SystemTime)>)> {
-    let stamp = |path: &Path| fs::metadata(path).and_then(|found| Ok((found.len(), found.modified()?))).ok();
-    files(folder).into_iter().map(|path| (path.clone(), stamp(&path))).collect()
+/// Changes whenever the file does.
+#[derive(PartialEq)]
+pub struct ProfileStamp {
+    path: PathBuf,
+    length: Option<u64>,
+    modified: Option<SystemTime>,
+}
+
+pub fn profile_stamps(folder: &Path) -> Vec<ProfileStamp> {
+    let stamp = |path: PathBuf| {
+        let found = fs::metadata(&path).ok();
+        let length = found.as_ref().map(fs::Metadata::len);
+        ProfileStamp { path, length, modified: found.and_then(|found| found.modified().ok()) }
+    };
+    files(folder).into_iter().map(stamp).collect()
 }
 
 pub fn profile_sources(folder: &Path) -> Vec<Source> {

@@ -44,6 +44,9 @@ impl Ticket {
         let mut json = Vec::new();
         // JSON can double the text's size.
         File::open(&self.0).ok()?.take(3 * MAX_TEXT as u64).read_to_end(&mut json).ok()?;
-        self.withdraw().then(|| serde_json::from_slice(&json))
+        if !self.withdraw() {
+            return None;
+        }
+        Some(serde_json::from_slice(&json))
     }
 }

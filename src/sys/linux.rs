@@ -1,6 +1,6 @@
 //! Linux: `poll`, and what `/proc` says about processes.
 
-use super::Wait;
+use super::{LivingProcess, Wait};
 use crate::protocol::probe::Process;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use std::{
@@ -54,14 +54,16 @@ pub fn parent_of(pid: i32) -> Option<i32> {
     proc_text(pid, "stat")?.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
 }
 
-/// Each process that has not ended, with its parent.
-pub fn living_processes() -> Vec<(i32, i32)> {
+pub fn living_processes() -> Vec<LivingProcess> {
     let look = |pid| {
         let stat = proc_text(pid, "stat")?;
         let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
         // A process whose first thread has ended looks like a zombie, too.
         let lives = fields.next()? != "Z" || numbers(&format!("/proc/{pid}/task")).count() > 1;
-        Some((pid, fields.next().filter(|_| lives)?.parse().ok()?))
+        if !lives {
+            return None;
+        }
+        Some(LivingProcess { pid, parent: fields.next()?.parse().ok()? })
     };
     numbers("/proc").filter_map(look).collect()
 }
@@ -102,10 +104,13 @@ pub fn group_members(group: i32) -> Vec<Process> {
 pub fn process(pid: i32) -> Option<Process> {
     let argv: Vec<_> =
         proc_text(pid, "cmdline")?.trim_end_matches('\0').split_terminator('\0').map(String::from).collect();
+    if argv.is_empty() {
+        return None;
+    }
     let link = |name| fs::read_link(format!("/proc/{pid}/{name}")).ok().map(|path| path.to_string_lossy().into_owned());
     let exe = link("exe").unwrap_or_default().trim_end_matches(" (deleted)").into();
     let piped = link("fd/0").is_some_and(|input| !input.starts_with("/dev/pts/") && input != "/dev/tty");
-    (!argv.is_empty()).then_some(Process { pid, argv, exe, piped })
+    Some(Process { pid, argv, exe, piped })
 }
 
 pub fn cwd_of(pid: i32) -> Option<PathBuf> {
@@ -142,7 +147,7 @@ pub fn is_reading(processes: &[Process], device: u64) -> Option<bool> {
     answer
 }
 
-/// The descriptors that a thread is blocked reading.
+/// The descriptors that a thread is blocked reading; `None` if that cannot be told.
 fn awaited(pid: i32, thread: i32) -> Option<Vec<u64>> {
     #[cfg(target_arch = "x86_64")]
     const OLD_CALLS: [libc::c_long; 3] = [libc::SYS_select, libc::SYS_poll, libc::SYS_epoll_wait];
@@ -154,33 +159,52 @@ fn awaited(pid: i32, thread: i32) -> Option<Vec<u64>> {
     let mut words = text.split_whitespace();
     let Some(call) = words.next()?.parse::<libc::c_long>().ok() else { return Some(Vec::new()) };
     let mut argument = || u64::from_str_radix(words.next()?.trim_start_matches("0x"), 16).ok();
-    let (first, second) = (argument()?, argument()?);
-    let memory = |address: u64, length: usize| {
-        let mut bytes = vec![0; length];
-        File::open(format!("/proc/{pid}/mem")).ok()?.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
-    };
-    Some(if [libc::SYS_read, libc::SYS_readv, libc::SYS_splice].contains(&call) {
-        vec![first]
+    let first = argument()?;
+    let second = argument()?;
+    if [libc::SYS_read, libc::SYS_readv, libc::SYS_splice].contains(&call) {
+        Some(vec![first])
     } else if [select, libc::SYS_pselect6].contains(&call) && second != 0 {
-        let count = (first as usize).min(MAX_WATCHED);
-        let set = memory(second, count.div_ceil(8))?;
-        (0..count).filter(|fd| set[fd / 8] & 1 << (fd % 8) != 0).map(|fd| fd as u64).collect()
+        read_by_select(pid, first as usize, second)
     } else if [poll, libc::SYS_ppoll].contains(&call) {
-        let entries = memory(first, (second as usize).min(MAX_WATCHED) * 8)?;
-        let reads = entries.chunks_exact(8).filter(|e| i16::from_ne_bytes([e[4], e[5]]) & libc::POLLIN != 0);
-        reads.map(|e| u32::from_ne_bytes([e[0], e[1], e[2], e[3]]).into()).collect()
+        read_by_poll(pid, first, second as usize)
     } else if [epoll_wait, libc::SYS_epoll_pwait, libc::SYS_epoll_pwait2].contains(&call) {
-        let entry = |line: &str| {
-            let mut words = line.strip_prefix("tfd:")?.split_whitespace();
-            let (fd, events) = (words.next()?.parse().ok()?, u32::from_str_radix(words.nth(1)?, 16).ok()?);
-            (events & libc::EPOLLIN as u32 != 0).then_some(fd)
-        };
-        proc_text(pid, &format!("fdinfo/{first}"))?.lines().filter_map(entry).collect()
+        read_by_epoll(pid, first)
     } else if call == libc::SYS_restart_syscall {
-        return None;
+        None
     } else {
-        Vec::new()
-    })
+        Some(Vec::new())
+    }
+}
+
+fn memory_of(pid: i32, address: u64, length: usize) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    File::open(format!("/proc/{pid}/mem")).ok()?.read_exact_at(&mut bytes, address).ok()?;
+    Some(bytes)
+}
+
+/// At `address` is a bit for each of `count` descriptors.
+fn read_by_select(pid: i32, count: usize, address: u64) -> Option<Vec<u64>> {
+    let count = count.min(MAX_WATCHED);
+    let set = memory_of(pid, address, count.div_ceil(8))?;
+    Some((0..count).filter(|fd| set[fd / 8] & 1 << (fd % 8) != 0).map(|fd| fd as u64).collect())
+}
+
+/// At `address` are `count` entries of 8 bytes: the descriptor, the events that are wanted, and those that came.
+fn read_by_poll(pid: i32, address: u64, count: usize) -> Option<Vec<u64>> {
+    let entries = memory_of(pid, address, count.min(MAX_WATCHED) * 8)?;
+    let reads = entries.chunks_exact(8).filter(|e| i16::from_ne_bytes([e[4], e[5]]) & libc::POLLIN != 0);
+    Some(reads.map(|e| u32::from_ne_bytes([e[0], e[1], e[2], e[3]]).into()).collect())
+}
+
+/// `fdinfo` has a line `tfd: FD events: HEX ...` for each descriptor that is watched.
+fn read_by_epoll(pid: i32, epoll_fd: u64) -> Option<Vec<u64>> {
+    let entry = |line: &str| {
+        let mut words = line.strip_prefix("tfd:")?.split_whitespace();
+        let fd = words.next()?.parse().ok()?;
+        let events = u32::from_str_radix(words.nth(1)?, 16).ok()?;
+        (events & libc::EPOLLIN as u32 != 0).then_some(fd)
+    };
+    Some(proc_text(pid, &format!("fdinfo/{epoll_fd}"))?.lines().filter_map(entry).collect())
 }
 
 /// Asks for SIGIO whenever something is removed from a folder. Unlike inotify, this draws on no per-user quota.

@@ -1,6 +1,6 @@
 //! macOS: `select`, since `poll` fails on terminals there, and what libproc says about processes.
 
-use super::Wait;
+use super::{LivingProcess, Wait};
 use crate::protocol::probe::Process;
 use nix::sys::{
     select::{FdSet, select},
@@ -22,9 +22,16 @@ const MAX_PROCESSES: usize = 24;
 
 /// Waits until a descriptor is ready or the time is up.
 pub fn wait(waits: &mut [Wait], timeout: Option<Duration>) -> io::Result<()> {
-    let (mut reads, mut writes) = (FdSet::new(), FdSet::new());
-    waits.iter().filter(|wait| wait.read).for_each(|wait| reads.insert(wait.fd));
-    waits.iter().filter(|wait| wait.write).for_each(|wait| writes.insert(wait.fd));
+    let mut reads = FdSet::new();
+    let mut writes = FdSet::new();
+    for wait in waits.iter() {
+        if wait.read {
+            reads.insert(wait.fd);
+        }
+        if wait.write {
+            writes.insert(wait.fd);
+        }
+    }
     let mut timeout = timeout.map(|t| TimeVal::microseconds(t.as_micros().min(1 << 40) as i64));
     let done = match select(None, &mut reads, &mut writes, None, timeout.as_mut()) {
         Ok(_) => true,
@@ -54,12 +61,14 @@ pub fn parent_of(pid: i32) -> Option<i32> {
     unsafe { info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO) }.map(|info| info.pbi_ppid as i32)
 }
 
-/// Each process that has not ended, with its parent.
-pub fn living_processes() -> Vec<(i32, i32)> {
+pub fn living_processes() -> Vec<LivingProcess> {
     let mut pids = vec![0; 16 << 10];
     // SAFETY: the call writes at most the number of bytes that it is told.
     unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), mem::size_of_val(&pids[..]) as libc::c_int) };
-    pids.into_iter().filter(|&pid| pid > 0).filter_map(|pid| Some((pid, parent_of(pid)?))).collect()
+    pids.into_iter()
+        .filter(|&pid| pid > 0)
+        .filter_map(|pid| Some(LivingProcess { pid, parent: parent_of(pid)? }))
+        .collect()
 }
 
 /// Not possible here: an orphan that has also left our session is lost.
@@ -133,7 +142,8 @@ pub fn with_short_path<T>(folder: &Path, name: &str, action: impl FnOnce(&Path) 
     if path.as_os_str().len() < 100 {
         return action(&path);
     }
-    let (_guard, back) = (DIRECTORY.lock(), env::current_dir());
+    let _guard = DIRECTORY.lock();
+    let back = env::current_dir();
     env::set_current_dir(folder)?;
     let result = action(Path::new(name));
     let _ = back.and_then(env::set_current_dir);

@@ -28,6 +28,22 @@ pub struct Wait<'a> {
     pub write: bool,
 }
 
+impl<'a> Wait<'a> {
+    pub fn readable(fd: BorrowedFd<'a>) -> Self {
+        Self { fd, read: true, write: false }
+    }
+
+    pub fn writable(fd: BorrowedFd<'a>) -> Self {
+        Self { fd, read: false, write: true }
+    }
+}
+
+/// A process that has not ended.
+pub struct LivingProcess {
+    pub pid: i32,
+    pub parent: i32,
+}
+
 /// What a thread that panicked left behind is still better than a second panic.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -43,8 +59,10 @@ pub fn detach() -> io::Result<()> {
     unistd::setsid()?;
     let names = fs::read_dir("/dev/fd").into_iter().flatten().flatten().map(|entry| entry.file_name());
     let inherited: Vec<i32> = names.filter_map(|name| name.to_str()?.parse().ok()).filter(|&fd| fd > 2).collect();
-    // SAFETY: nothing in this process owns these descriptors.
-    inherited.into_iter().for_each(|fd| _ = unsafe { libc::close(fd) });
+    for fd in inherited {
+        // SAFETY: nothing in this process owns this descriptor.
+        unsafe { libc::close(fd) };
+    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Signals, turned into something to poll.
 
-use nix::sys::signal::{self, SaFlags, SigAction, SigHandler, SigSet, Signal};
+use nix::sys::signal::{self, SaFlags, SigAction, SigHandler, SigSet, SigmaskHow, Signal};
 use signal_hook::iterator::{backend::SignalDelivery, exfiltrator::SignalOnly};
 use std::{
     io,
@@ -9,6 +9,7 @@ use std::{
         unix::{net::UnixStream, process::CommandExt},
     },
     process::Command,
+    thread,
 };
 
 pub struct Signals(SignalDelivery<UnixStream, SignalOnly>);
@@ -43,11 +44,22 @@ pub fn ignore(which: Signal) -> impl FnOnce() {
     }
 }
 
+/// Starts a thread with every signal blocked, so that signals still interrupt the thread that waits for them.
+pub fn spawn_unsignalled(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    // A thread inherits its mask, so there is no moment at which it has none.
+    let own_mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
+    let spawned = thread::Builder::new().spawn(work);
+    own_mask.thread_set_mask()?;
+    spawned.map(drop)
+}
+
 /// Has a program start with no signal ignored or blocked, whatever we inherited or chose.
 pub fn reset_all(command: &mut Command) {
     let reset = || {
-        // SAFETY: no handler is installed.
-        Signal::iterator().for_each(|which| _ = unsafe { signal::signal(which, SigHandler::SigDfl) });
+        for which in Signal::iterator() {
+            // SAFETY: no handler is installed.
+            let _ = unsafe { signal::signal(which, SigHandler::SigDfl) };
+        }
         Ok(SigSet::empty().thread_set_mask()?)
     };
     // SAFETY: between fork and exec the closure only makes system calls.

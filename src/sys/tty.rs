@@ -90,7 +90,7 @@ impl Pty {
 }
 
 pub fn is_readable(fd: impl AsFd) -> bool {
-    let mut waits = [super::Wait { fd: fd.as_fd(), read: true, write: false }];
+    let mut waits = [super::Wait::readable(fd.as_fd())];
     super::wait(&mut waits, Some(std::time::Duration::ZERO)).is_ok() && waits[0].read
 }
 

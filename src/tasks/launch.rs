@@ -1,17 +1,19 @@
 //! Starting a supervisor. It inherits the environment and reads the rest from a pipe, so neither reaches the disk.
 
+pub use super::handshake::COMMAND;
+
 use super::{
+    handshake::Brief,
     record::{Priority, Record, VERSION, timestamp},
     store,
 };
 use crate::{
     config,
     protocol::{state::TASK_PREFIX, text::shell_quote},
-    proxy::{real_shell::locate, windowless::Blueprint},
+    proxy::{real_shell::locate, trace, windowless::Blueprint},
     registry::{self, Registration},
 };
 use anyhow::{Context, Result, anyhow, bail};
-use serde::{Deserialize, Serialize};
 use std::{
     env,
     ffi::OsString,
@@ -22,10 +24,11 @@ use std::{
 };
 use uuid::Uuid;
 
-/// The hidden command of `nexus` that is a supervisor.
-pub const COMMAND: &str = "supervise";
+/// Columns and rows. It is wide, so that few programs cut their lines short.
 const TASK_SIZE: (u16, u16) = (200, 50);
 const TERM: &str = "xterm-256color";
+/// Programs would take these for facts about their own terminal.
+const ABOUT_OUR_TERMINAL: [&str; 6] = ["TMUX", "TMUX_PANE", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"];
 const PAGERS: [&str; 9] = [
     "PAGER",
     "GIT_PAGER",
@@ -39,16 +42,6 @@ const PAGERS: [&str; 9] = [
 ];
 /// For a pager that is started by name: stay on the main screen, scroll through every line, and quit at the end.
 const PAGER_OPTIONS: [(&str, &str); 2] = [("LESS", "-XER~ +g999999999j"), ("MORE", "-e -n 60000")];
-
-/// The first line of a supervisor's standard input. It answers with one line: an id, or an error.
-#[derive(Serialize, Deserialize)]
-pub struct Brief {
-    pub blueprint: Blueprint,
-    /// `None` for a terminal that is no task.
-    pub record: Option<Record>,
-    /// Whether it ends when this pipe closes. The kernel closes that however its holder goes.
-    pub tied: bool,
-}
 
 #[derive(Default)]
 pub struct NewTask {
@@ -101,30 +94,33 @@ pub fn task(new: NewTask) -> Result<(Record, ChildStdin)> {
 pub fn terminal(blueprint: Blueprint, cwd: Option<&Path>) -> Result<(Registration, ChildStdin)> {
     let (mut supervisor, cwd) = prepare(cwd)?;
     check_program(&blueprint.command, &cwd)?;
-    if let Some(name) = blueprint
-        .name
-        .as_ref()
-        .filter(|name| registry::list().is_ok_and(|all| all.iter().any(|entry| entry.terminal.name == **name)))
+    if let Some(name) = &blueprint.name
+        && registry::list().is_ok_and(|all| all.iter().any(|other| other.terminal.name == *name))
     {
         bail!("a terminal is named `{name}` already; choose another name");
     }
-    // Programs would take these for facts about their own terminal.
-    ["TMUX", "TMUX_PANE", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"]
-        .iter()
-        .for_each(|name| _ = supervisor.env_remove(name));
+    for name in ABOUT_OUR_TERMINAL {
+        supervisor.env_remove(name);
+    }
     supervisor.env("TERM", TERM);
     let (id, lifeline) = start(supervisor, &Brief { tied: blueprint.owner.is_some(), blueprint, record: None })?;
     Ok((registry::find(&id).context("the program ended at once; `nexus run` keeps a command's output")?, lifeline))
 }
 
+/// The command that starts a supervisor, and the folder that it will run in.
 fn prepare(cwd: Option<&Path>) -> Result<(Command, PathBuf)> {
-    // After an upgrade, Linux names the running program's old file.
     let own = env::current_exe().context("cannot find the nexus program")?;
-    let mut command =
-        Command::new(own.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(own.as_path(), Path::new));
+    // After an upgrade, Linux names the running program's old file.
+    let mut command = match own.to_str().and_then(|path| path.strip_suffix(" (deleted)")) {
+        Some(replaced) => Command::new(replaced),
+        None => Command::new(&own),
+    };
     command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     command.envs(config::own_paths());
-    command.envs(env::var_os("TERM").is_none().then_some(("TERM", TERM)));
+    trace::hand_on(&mut command);
+    if env::var_os("TERM").is_none() {
+        command.env("TERM", TERM);
+    }
     let Some(cwd) = cwd else {
         return Ok((command, env::current_dir().context("the current folder is gone; choose one with --cwd")?));
     };
@@ -150,6 +146,7 @@ fn check_program(command: &[OsString], cwd: &Path) -> Result<()> {
     }
 }
 
+/// Returns the id of what the supervisor has started, and the pipe that a tied one ends with.
 fn start(mut command: Command, brief: &Brief) -> Result<(String, ChildStdin)> {
     let mut child = command.spawn().context("cannot start a supervisor")?;
     let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
@@ -157,10 +154,12 @@ fn start(mut command: Command, brief: &Brief) -> Result<(String, ChildStdin)> {
     };
     // It forks at once, and this is the half that ends.
     child.wait()?;
+    let brief = serde_json::to_string(brief)? + "\n";
     let mut line = String::new();
-    let _ = input
-        .write_all((serde_json::to_string(brief)? + "\n").as_bytes())
-        .and_then(|()| BufReader::new(output).read_line(&mut line));
+    // If either step fails, the line stays empty, and that is reported below.
+    if input.write_all(brief.as_bytes()).is_ok() {
+        let _ = BufReader::new(output).read_line(&mut line);
+    }
     let answer: Result<String, String> =
         serde_json::from_str(&line).map_err(|_| anyhow!("the supervisor ended before it could start anything"))?;
     Ok((answer.map_err(anyhow::Error::msg)?, input))

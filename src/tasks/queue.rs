@@ -2,12 +2,9 @@
 
 use super::{
     record::Record,
-    store::{await_release, is_held},
+    store::{await_release, hold, is_held},
 };
-use crate::{
-    protocol::clock::ms,
-    registry::{make_private, private_file},
-};
+use crate::{protocol::clock::ms, registry::make_private};
 use std::{
     fs::{self, File},
     io,
@@ -22,13 +19,13 @@ const RUNNING: &str = "running-";
 const FIRST_LOOK: Duration = ms(2);
 const LAST_LOOK: Duration = ms(200);
 
-pub struct Place {
+pub struct QueuePlace {
     folder: PathBuf,
     name: String,
     _lock: File,
 }
 
-impl Place {
+impl QueuePlace {
     pub fn join(root: &Path, record: &Record) -> io::Result<Self> {
         let folder = root.join("queue");
         make_private(&folder)?;
@@ -38,8 +35,7 @@ impl Place {
     /// The file gets its name only once it is locked: one that is not locked is anyone's to remove.
     fn take(folder: PathBuf, name: String) -> io::Result<Self> {
         let new = folder.join(format!("new-{name}"));
-        let lock = private_file().open(&new)?;
-        lock.lock()?;
+        let lock = hold(&new)?;
         fs::rename(new, folder.join(&name))?;
         Ok(Self { folder, name, _lock: lock })
     }
@@ -67,21 +63,32 @@ impl Place {
 
     /// Two can think that they are first, when an urgent one has just come. So they count one at a time.
     fn try_to_run(&self, id: &str, max_running: usize) -> io::Result<Option<Self>> {
-        let counting = private_file().open(self.folder.join("counting"))?;
-        counting.lock()?;
-        let paths = self.names(RUNNING)?.into_iter().map(|name| self.folder.join(name));
-        let (running, gone): (Vec<_>, Vec<_>) = paths.partition(|path| is_held(path));
-        gone.iter().try_for_each(|path| remove(path))?;
-        (running.len() < max_running).then(|| Self::take(self.folder.clone(), format!("{RUNNING}{id}"))).transpose()
+        let _counting = hold(&self.folder.join("counting"))?;
+        let mut running = 0;
+        for name in self.names(RUNNING)? {
+            let path = self.folder.join(name);
+            if is_held(&path) {
+                running += 1;
+            } else {
+                remove(&path)?;
+            }
+        }
+        if running >= max_running {
+            return Ok(None);
+        }
+        Self::take(self.folder.clone(), format!("{RUNNING}{id}")).map(Some)
     }
 }
 
-impl Drop for Place {
+impl Drop for QueuePlace {
     fn drop(&mut self) {
         let _ = remove(&self.folder.join(&self.name));
     }
 }
 
 fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
 }

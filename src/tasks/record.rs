@@ -4,11 +4,14 @@ use crate::protocol::text::shell_words;
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, SystemTime};
 
+pub use TaskStatus as Status;
+
 pub const VERSION: u32 = 1;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+#[strum(serialize_all = "snake_case")]
+pub enum TaskStatus {
     #[default]
     Pending,
     Running,
@@ -22,9 +25,9 @@ pub enum Status {
     Unknown,
 }
 
-impl Status {
+impl TaskStatus {
     pub fn name(self) -> &'static str {
-        ["pending", "running", "paused", "completed", "failed", "cancelled", "timed_out", "unknown"][self as usize]
+        self.into()
     }
 }
 
@@ -44,7 +47,7 @@ pub struct Record {
     pub version: u32,
     pub id: String,
     pub name: Option<String>,
-    pub status: Status,
+    pub status: TaskStatus,
     /// Why it has this status, where the exit code does not say.
     pub reason: Option<String>,
     pub exit_code: Option<i32>,
@@ -68,6 +71,9 @@ pub struct Record {
     pub pid: i32,
     /// Bytes of output that could not be written.
     pub lost_bytes: u64,
+    /// Whether a bug in nexus lost some of its output. Left out unless it is so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lost_to_bug: bool,
 }
 
 pub fn timestamp(time: SystemTime) -> String {
@@ -95,16 +101,31 @@ impl Record {
         shell_words(&self.command)
     }
 
-    pub fn end(&mut self, status: Status, reason: Option<String>, now: SystemTime) {
-        (self.status, self.reason, self.ended, self.running_since) = (status, reason, Some(timestamp(now)), None);
+    pub fn end(&mut self, status: TaskStatus, reason: Option<String>, now: SystemTime) {
+        self.status = status;
+        self.reason = reason;
+        self.ended = Some(timestamp(now));
+        self.running_since = None;
     }
 
     /// Its status in words, with the cause.
     pub fn outcome(&self) -> String {
-        let code = self.exit_code.filter(|_| self.status == Status::Failed).map(|code| format!("exit code {code}"));
-        self.reason
-            .clone()
-            .or(code)
-            .map_or(self.status.name().into(), |cause| format!("{}: {cause}", self.status.name()))
+        let status = self.status.name();
+        match (&self.reason, self.exit_code) {
+            (Some(reason), _) => format!("{status}: {reason}"),
+            (None, Some(code)) if self.status == TaskStatus::Failed => format!("{status}: exit code {code}"),
+            _ => status.into(),
+        }
+    }
+
+    /// Why some of its output is missing, in words.
+    pub fn loss(&self) -> Option<String> {
+        if self.lost_to_bug {
+            Some("a bug in nexus lost some of its output".into())
+        } else if self.lost_bytes > 0 {
+            Some(format!("{} bytes of output could not be written: is the disk full?", self.lost_bytes))
+        } else {
+            None
+        }
     }
 }

@@ -1,13 +1,13 @@
 //! The tasks' folders. A task is alive for as long as its supervisor holds the lock in its folder.
 
 use super::{
-    Order,
-    record::{Record, Status, VERSION},
+    order::Order,
+    record::{Record, TaskStatus, VERSION},
 };
 use crate::{
     config,
     protocol::state::is_task_id,
-    registry::{self, private_file},
+    registry::{self, NotPrivate, private_file},
     sys,
 };
 use anyhow::{Context, Result, anyhow, bail};
@@ -26,23 +26,31 @@ const RECORD: &str = "record.json";
 const SPARE: &str = "record.spare";
 const LOCK: &str = "lock";
 const CONTROL: &str = "control";
+/// How long a task stays listed after its end.
 const KEPT_FOR: Duration = Duration::from_secs(24 * 3600);
+/// How long a supervisor has to answer an order.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How much a record can grow by: times, a reason and an exit code.
 const GROWTH: usize = 2048;
 
 pub fn root() -> Result<PathBuf> {
     let root = config::state_folder().context("there is no home folder; set NEXUS_STATE_DIR")?.join("tasks");
-    match registry::check_private(&root) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            bail!(
-                "cannot use {}: {}",
-                root.display(),
-                error.to_string().replace("NEXUS_RUNTIME_DIR", "NEXUS_STATE_DIR")
-            )
-        }
-        _ => Ok(root),
-    }
+    let problem = match registry::check_private(&root) {
+        Ok(()) => return Ok(root),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(root),
+        Err(error) => match NotPrivate::in_error(&error) {
+            Some(flaw) => flaw.advice("NEXUS_STATE_DIR"),
+            None => error.to_string(),
+        },
+    };
+    bail!("cannot use {}: {problem}", root.display())
+}
+
+/// Makes the file if need be, and waits for its lock. That is held until the file is dropped.
+pub(super) fn hold(path: &Path) -> io::Result<File> {
+    let file = private_file().open(path)?;
+    file.lock()?;
+    Ok(file)
 }
 
 /// Whether a process holds this file's lock. Only its owner takes it exclusively.
@@ -50,11 +58,14 @@ pub fn is_held(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
+/// Waits until no process holds this file's lock, or the file is gone.
 pub fn await_release(path: &Path) {
-    while File::open(path)
-        .and_then(|file| file.lock_shared())
-        .is_err_and(|error| error.kind() == io::ErrorKind::Interrupted)
-    {}
+    loop {
+        match File::open(path).and_then(|file| file.lock_shared()) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            _ => return,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -72,7 +83,7 @@ impl Task {
             record = read()?;
             if !record.has_ended() {
                 let reason = "its supervisor died, as by a kill or a restart".into();
-                record.end(Status::Failed, Some(reason), SystemTime::now());
+                record.end(TaskStatus::Failed, Some(reason), SystemTime::now());
                 let _ = registry::replace_private(&folder.join(RECORD), &serde_json::to_vec(&record).ok()?);
             }
         }
@@ -89,15 +100,8 @@ impl Task {
 
     /// Returns the record as the order left it.
     pub fn order(&self, order: &Order) -> Result<Record> {
-        let ask = || -> Result<Result<Record, String>> {
-            let mut stream = sys::with_short_path(&self.folder, CONTROL, |path| UnixStream::connect(path))?;
-            stream.set_read_timeout(Some(PATIENCE))?;
-            stream.write_all((serde_json::to_string(order)? + "\n").as_bytes())?;
-            let mut line = String::new();
-            BufReader::new(stream).read_line(&mut line)?;
-            Ok(serde_json::from_str(&line)?)
-        };
-        let (answer, Record { id, pid, .. }) = (ask(), &self.record);
+        let answer = self.ask(order);
+        let Record { id, pid, .. } = &self.record;
         let now = self.reload()?.record;
         match answer {
             Ok(Ok(record)) => Ok(record),
@@ -108,6 +112,16 @@ impl Task {
             ),
         }
     }
+
+    /// The inner error is the supervisor's refusal.
+    fn ask(&self, order: &Order) -> Result<Result<Record, String>> {
+        let mut stream = sys::with_short_path(&self.folder, CONTROL, |path| UnixStream::connect(path))?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.write_all((serde_json::to_string(order)? + "\n").as_bytes())?;
+        let mut line = String::new();
+        BufReader::new(stream).read_line(&mut line)?;
+        Ok(serde_json::from_str(&line)?)
+    }
 }
 
 fn folders() -> Result<Vec<PathBuf>> {
@@ -117,7 +131,8 @@ fn folders() -> Result<Vec<PathBuf>> {
 
 /// Every task, the oldest first. Those that have expired are removed on the way.
 pub fn list() -> Result<Vec<Task>> {
-    let (mut tasks, now) = (Vec::new(), SystemTime::now());
+    let now = SystemTime::now();
+    let mut tasks = Vec::new();
     for folder in folders()? {
         let is_old = || fs::metadata(&folder).and_then(|found| found.modified()).is_ok_and(|at| at + KEPT_FOR < now);
         match Task::load(folder.clone()) {
@@ -133,15 +148,17 @@ pub fn list() -> Result<Vec<Task>> {
 
 /// Removes and returns those that ended at least this long ago, and that no other task still waits for.
 pub fn remove_ended(tasks: &mut Vec<Task>, age: Duration) -> Vec<Task> {
-    let waiting = tasks.iter().filter(|task| task.record.status == Status::Pending);
-    let (needed, now): (Vec<_>, _) = (waiting.flat_map(|task| task.record.after.clone()).collect(), SystemTime::now());
-    let goes = |task: &mut Task| {
+    let waiting = tasks.iter().filter(|task| task.record.status == TaskStatus::Pending);
+    let needed: Vec<_> = waiting.flat_map(|task| task.record.after.clone()).collect();
+    let now = SystemTime::now();
+    let remove = |task: &mut Task| {
         let is_due = task.record.has_ended() && task.record.ended_ago(now).unwrap_or_default() >= age;
-        is_due
-            && !needed.contains(&task.record.id)
-            && (fs::remove_dir_all(&task.folder).is_ok() || !task.folder.exists())
+        if !is_due || needed.contains(&task.record.id) {
+            return false;
+        }
+        fs::remove_dir_all(&task.folder).is_ok() || !task.folder.exists()
     };
-    tasks.extract_if(.., goes).collect()
+    tasks.extract_if(.., remove).collect()
 }
 
 /// The task with this id; or with this name, and then the one that has not finished, or else the newest.
@@ -170,27 +187,28 @@ pub fn get(word: &str) -> Result<Task> {
 }
 
 /// A task's folder, as its supervisor holds it.
-pub struct Held {
-    pub folder: PathBuf,
+pub struct LockedFolder {
+    pub path: PathBuf,
     _lock: File,
 }
 
-impl Held {
+impl LockedFolder {
     pub fn create(root: &Path, id: &str) -> io::Result<Self> {
         registry::make_private(root)?;
-        let folder = root.join(id);
-        DirBuilder::new().mode(0o700).create(&folder)?;
-        let lock = private_file().open(folder.join(LOCK)).and_then(|file| file.lock().map(|()| file));
-        Ok(Self { _lock: lock.inspect_err(|_| drop(fs::remove_dir_all(&folder)))?, folder })
+        let path = root.join(id);
+        DirBuilder::new().mode(0o700).create(&path)?;
+        let lock = hold(&path.join(LOCK)).inspect_err(|_| drop(fs::remove_dir_all(&path)))?;
+        Ok(Self { path, _lock: lock })
     }
 
     pub fn listen(&self) -> io::Result<UnixListener> {
-        sys::with_short_path(&self.folder, CONTROL, |path| UnixListener::bind(path))
+        sys::with_short_path(&self.path, CONTROL, |path| UnixListener::bind(path))
     }
 
     /// The record is written over a spare file, so that its end can be told on a disk that has filled up meanwhile.
     pub fn save(&self, record: &Record) -> io::Result<()> {
-        let (spare, mut json) = (self.folder.join(SPARE), serde_json::to_vec(record)?);
+        let spare = self.path.join(SPARE);
+        let mut json = serde_json::to_vec(record)?;
         json.push(b'\n');
         let mut file = private_file().open(&spare)?;
         file.write_all(&json)?;
@@ -198,9 +216,9 @@ impl Held {
         if record.has_ended() {
             file.sync_data()?;
         }
-        sys::replace_file(&spare, &self.folder.join(RECORD))?;
+        sys::replace_file(&spare, &self.path.join(RECORD))?;
         if record.has_ended() {
-            return fs::remove_file(self.folder.join(CONTROL));
+            return fs::remove_file(self.path.join(CONTROL));
         }
         private_file().open(&spare)?.write_all(&vec![b' '; json.len() + GROWTH])
     }

@@ -1,17 +1,18 @@
 //! The process behind a windowless terminal or a task.
 
-use super::{closer::Closer, launch::Brief, task};
+use super::{
+    handshake::{Brief, answer, when_let_go},
+    process_tree::ProcessTreeKiller,
+    task,
+};
 use crate::{
     protocol::state::Terminal,
-    proxy::windowless::{self, Keeper},
+    proxy::{Supervisor, windowless},
     sys::{self, signals},
 };
 use anyhow::Result;
 use nix::sys::signal::Signal;
-use std::{
-    io::{self, Write},
-    thread,
-};
+use std::io;
 
 /// Call this before any thread is started.
 pub fn supervise() -> Result<()> {
@@ -20,47 +21,40 @@ pub fn supervise() -> Result<()> {
     let _ = signals::ignore(Signal::SIGXFSZ);
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
-    let result =
-        serde_json::from_str(&line).map_err(Into::into).and_then(|Brief { blueprint, record, tied }| match record {
-            Some(record) => task::run(&blueprint, record, tied),
-            None => Ok(windowless::run(&blueprint, Box::new(Bare { closer: Closer::new(true), tied })).map(drop)?),
-        });
-    result.inspect_err(|error| answer(Err(format!("{error:#}"))))
+    follow_brief(&line).inspect_err(|error| answer(Err(format!("{error:#}"))))
 }
 
-/// Tells whoever started us how that went.
-pub fn answer(result: Result<&str, String>) {
-    let _ = writeln!(io::stdout(), "{}", serde_json::to_string(&result).unwrap_or_default());
+fn follow_brief(line: &str) -> Result<()> {
+    let Brief { blueprint, record, tied } = serde_json::from_str(line)?;
+    if let Some(record) = record {
+        return task::run(&blueprint, record, tied);
+    }
+    let supervisor = TerminalSupervisor { killer: ProcessTreeKiller::for_terminal(), tied };
+    windowless::run(&blueprint, Box::new(supervisor))?;
+    Ok(())
 }
 
-/// Runs `action` once whoever started us has let go of our standard input.
-pub fn when_let_go(action: impl FnOnce() + Send + 'static) {
-    thread::spawn(move || {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        action();
-    });
-}
-
-/// The keeper of a terminal that is no task.
-struct Bare {
-    closer: Closer,
+/// Supervises a terminal that is no task.
+struct TerminalSupervisor {
+    killer: ProcessTreeKiller,
+    /// Whether it ends when whoever started it does.
     tied: bool,
 }
 
-impl Keeper for Bare {
+impl Supervisor for TerminalSupervisor {
     fn opened(&mut self, terminal: &Terminal) {
         answer(Ok(&terminal.id));
         if self.tied {
-            let closer = self.closer.clone();
-            when_let_go(move || closer.close());
+            let killer = self.killer.clone();
+            when_let_go(move || killer.start());
         }
     }
 
     fn close(&mut self) {
-        self.closer.close();
+        self.killer.start();
     }
 
     fn is_closing(&self) -> bool {
-        self.closer.is_closing()
+        self.killer.is_at_work()
     }
 }

@@ -18,11 +18,12 @@ pub struct Bookmark {
 impl Bookmark {
     /// Takes the output from `offset` on, and returns the lines that are new or have changed.
     pub fn advance<'a>(&mut self, settled: &'a str, on_screen: &[&'a str]) -> Vec<&'a str> {
-        let lines = settled.lines().chain(on_screen.iter().copied()).enumerate();
-        let unread = lines
-            .filter(|(at, line)| self.seen.get(*at).is_none_or(|seen| seen != line))
-            .map(|(_, line)| line)
-            .collect();
+        let mut unread = Vec::new();
+        for (at, line) in settled.lines().chain(on_screen.iter().copied()).enumerate() {
+            if self.seen.get(at).is_none_or(|seen| seen != line) {
+                unread.push(line);
+            }
+        }
         self.seen = on_screen.iter().map(|&line| line.into()).collect();
         unread
     }

@@ -21,8 +21,10 @@ mod recordings;
 mod sshd;
 #[path = "../support/mod.rs"]
 mod support;
+mod task_panic;
 mod task_stress;
 mod tasks;
 mod tmux;
+mod trace_log;
 mod waiting;
 mod windowless;

@@ -7,8 +7,7 @@ use std::{env, fs, thread};
 pub const AGENTS: [&str; 5] = ["claude", "codex", "gemini", "opencode", "aider"];
 
 pub fn world() -> World {
-    let bin =
-        env::var("AGENT_RIG_BIN").expect("run this inside the rig: rig/offline cargo test --test rig");
+    let bin = env::var("AGENT_RIG_BIN").expect("run this inside the rig: rig/offline cargo test --test rig");
     let mut world = World::new();
     world.env.extend(env::vars().filter(|(name, _)| name.starts_with("AGENT_RIG_")));
     world.env.push(("COLORTERM".into(), "truecolor".into()));

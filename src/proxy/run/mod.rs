@@ -1,11 +1,14 @@
-//! The poll loop.
+//! The poll loop. Whether the terminal has a window, and whether it has a supervisor, are two separate questions.
 
+mod children;
 mod signalled;
 
+pub use children::End;
+
 use super::{
-    relay::{Chunk, Relay},
-    station::Station,
-    windowless::Keeper,
+    driver::SessionDriver,
+    relay::{Chunk, Readable, Relay, Window},
+    supervision::Supervisor,
 };
 use crate::{
     protocol::clock::{Time, earliest, ms},
@@ -13,15 +16,11 @@ use crate::{
     sys::{
         self, Wait,
         signals::{self, Signals},
-        tty::RawMode,
     },
 };
-use nix::{
-    sys::{signal::Signal::*, termios::Termios},
-    unistd::Pid,
-};
+use nix::{pty::Winsize, sys::signal::Signal, unistd::Pid};
 use std::{
-    io,
+    io, mem,
     os::fd::AsFd,
     panic::{self, AssertUnwindSafe},
     time::{Duration, Instant},
@@ -32,179 +31,195 @@ const HOLD_OUTPUT: Duration = ms(20);
 /// Bounds the output that is read before a judgement while something floods.
 const CATCH_UP_READS: usize = 16;
 
-#[derive(Clone, Copy)]
-pub enum End {
-    Status(i32),
-    Signal(i32),
-}
+/// Bounds the output that is read after the shell has gone, while something floods.
+const FINAL_READS: usize = 64;
+/// A window that takes none of that output for this long has stopped reading, and is not waited for.
+const FINAL_PATIENCE: Duration = ms(2000);
+/// A last, short try for what is left, which does not repeat the long wait for such a window.
+const LAST_TRY: Duration = ms(100);
 
-impl End {
-    /// As a shell would report it.
-    pub fn code(self) -> i32 {
-        match self {
-            Self::Status(status) => status,
-            Self::Signal(number) => 128 + number,
-        }
-    }
-}
-
-/// What is on the user's side of the relay.
-pub enum Outer {
-    /// The user's terminal, with the flags that it had.
-    Window(Termios),
-    /// `size` is for when nobody is attached.
-    Kept { keeper: Box<dyn Keeper>, size: (u16, u16) },
-}
+const HUNG_UP: End = End::Signal(Signal::SIGHUP as i32);
 
 struct Proxy {
-    outer: Outer,
-    /// How the first process of a windowless terminal ended.
-    ended: Option<End>,
     relay: Relay,
-    station: Station,
-    shell: Pid,
-    raw: Option<RawMode>,
+    driver: SessionDriver,
+    supervisor: Option<Box<dyn Supervisor>>,
+    /// The shell, or the program that runs in its place.
+    first_process: Pid,
+    /// How that ended. A supervisor can keep the terminal open for longer.
+    ended: Option<End>,
+    /// The size for when neither a window nor a viewer gives one.
+    default_size: Winsize,
     started: Instant,
+    /// The latest output and the latest keys. They are kept here so that their memory is used again.
     chunk: Chunk,
     keys: Vec<u8>,
+    /// Since when the relay has kept back what may be the start of a mark.
     holding_since: Option<Time>,
 }
 
-/// Relays until the shell or the terminal goes, and returns how the shell ended.
-pub fn run(mut relay: Relay, station: Station, shell: Pid, outer: Outer) -> End {
+/// Why the loop has woken, a timer aside.
+struct Wakeup {
+    signals: bool,
+    readable: Readable,
+    /// The FIFO has something to read.
+    requests: bool,
+    /// The FIFO, the control socket, a client or the assistant is ready.
+    called: bool,
+}
+
+/// Relays until the first process or the window goes, and returns how the terminal ended.
+pub fn run(
+    mut relay: Relay,
+    driver: SessionDriver,
+    first_process: Pid,
+    supervisor: Option<Box<dyn Supervisor>>,
+    default_size: Winsize,
+) -> End {
     // A panic is reported in `nexus ls`; its message would land in the middle of whatever is on the screen.
     panic::set_hook(Box::new(|_| {}));
-    let _ = (signals::ignore(SIGPIPE), signals::ignore(SIGXFSZ));
-    // Like a shell, we outlast a stray SIGINT, SIGQUIT or SIGTSTP.
-    let caught = Signals::catch(&[
-        SIGCHLD, SIGWINCH, SIGCONT, SIGIO, SIGHUP, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGINT, SIGQUIT, SIGTSTP,
-    ]);
-    let (early, raw) = match &outer {
-        Outer::Window(flags) => (relay.take_early_lines(flags), RawMode::enter(flags.clone()).ok()),
-        Outer::Kept { .. } => (Vec::new(), None),
-    };
+    let _ = signals::ignore(Signal::SIGPIPE);
+    let _ = signals::ignore(Signal::SIGXFSZ);
+    let caught = Signals::catch(signalled::CAUGHT);
+    let early_keys = relay.take_over_window();
     let mut proxy = Proxy {
-        outer,
-        ended: None,
         relay,
-        station,
-        shell,
-        raw,
+        driver,
+        supervisor,
+        first_process,
+        ended: None,
+        default_size,
         started: Instant::now(),
         chunk: Chunk::default(),
-        keys: early,
+        keys: early_keys,
         holding_since: None,
     };
-    let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(End::Signal(SIGHUP as i32));
-    proxy.guarded(|station, relay, now| station.step(Event::Closed, relay, now));
-    proxy.close_assistant();
-    proxy.station.close(&mut proxy.relay);
-    // This restores the terminal's flags, and hangs up on a shell that is still there.
+    let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(HUNG_UP);
+    proxy.guarded(|driver, relay, now| driver.step(Event::Closed, relay, now));
+    proxy.driver.close(&mut proxy.relay);
+    // This restores the window's flags, and hangs up on a shell that is still there.
     drop(proxy);
     end
 }
 
 impl Proxy {
     fn serve(&mut self, mut signals: Signals) -> io::Result<End> {
-        self.station.home.watch();
+        self.driver.publisher.files.watch();
         self.pass_keys();
         self.resize();
         self.judge();
-        if let Outer::Kept { keeper, .. } = &mut self.outer {
-            keeper.opened(&self.station.terminal);
+        if let Some(supervisor) = &mut self.supervisor {
+            supervisor.opened(&self.driver.publisher.terminal);
         }
         // It may have come before the handlers were in place.
-        if let Some(end) = self.handle(&[SIGCHLD]) {
+        if let Some(end) = self.handle(&[Signal::SIGCHLD]) {
             return Ok(end);
         }
-        let mut ready = Vec::new();
-        while !self.relay.hung_up {
-            let due = earliest(self.station.due(), self.holding_since.map(|since| since + HOLD_OUTPUT));
-            let mut waits = Vec::with_capacity(8);
-            waits.push(Wait { fd: signals.as_fd(), read: true, write: false });
-            waits.extend(self.relay.waits());
-            let relay_end = waits.len();
-            self.station.add_waits(&mut waits);
-            sys::wait(&mut waits, due.map(|due| due.saturating_sub(self.started.elapsed())))?;
-            ready.clear();
-            ready.extend(waits.iter().map(|wait| wait.read || wait.write));
-            let (signalled, input, output) = (ready[0], ready[1], waits[2].read);
-
-            // A new size must reach the shell before the keys that were typed after it.
-            if signalled && let Some(end) = self.handle(&signals.take()) {
+        loop {
+            if let Some(end) = self.check_window() {
                 return Ok(end);
             }
-            if input {
-                self.read_keys();
+            let wakeup = self.wait(&signals)?;
+            // A new size must reach the shell before the keys that were typed after it.
+            if wakeup.signals
+                && let Some(end) = self.handle(&signals.take())
+            {
+                return Ok(end);
             }
-            self.relay.flush();
-            if output {
-                self.read_output();
-            }
-            let mut wants_judgement = false;
-            let called = ready[relay_end..].contains(&true);
-            if called {
-                self.guarded(|station, relay, now| wants_judgement = station.receive(&ready[relay_end..], relay, now));
-            }
-            let judged = self.attend_to_timers(wants_judgement);
-            if called || judged {
-                self.attend_to_viewers();
-            }
+            self.attend(&wakeup);
         }
-        Ok(End::Signal(SIGHUP as i32))
+    }
+
+    /// A terminal ends with its window.
+    fn check_window(&self) -> Option<End> {
+        self.relay.window.as_ref().is_some_and(Window::has_hung_up).then_some(HUNG_UP)
+    }
+
+    fn wait(&self, signals: &Signals) -> io::Result<Wakeup> {
+        let mut waits = Vec::with_capacity(8);
+        waits.push(Wait::readable(signals.as_fd()));
+        self.relay.add_waits(&mut waits);
+        let relay_end = waits.len();
+        self.driver.add_waits(&mut waits);
+
+        let due = earliest(self.driver.due(), self.holding_since.map(|since| since + HOLD_OUTPUT));
+        sys::wait(&mut waits, due.map(|due| due.saturating_sub(self.started.elapsed())))?;
+
+        let driver_waits = &waits[relay_end..];
+        Ok(Wakeup {
+            signals: waits[0].read,
+            readable: Relay::readable(&waits[1..relay_end]),
+            requests: driver_waits[0].read,
+            called: driver_waits.iter().any(|wait| wait.read || wait.write),
+        })
+    }
+
+    fn attend(&mut self, wakeup: &Wakeup) {
+        if wakeup.readable.keys {
+            self.read_keys();
+        }
+        self.relay.flush();
+        if wakeup.readable.output {
+            self.read_output();
+        }
+        let mut wants_judgement = false;
+        if wakeup.called {
+            self.guarded(|driver, relay, now| wants_judgement = driver.receive(wakeup.requests, relay, now));
+        }
+        let judged = self.attend_to_timers(wants_judgement);
+        if wakeup.called || judged {
+            self.attend_to_clients();
+        }
     }
 
     /// Returns whether it was time to judge.
     fn attend_to_timers(&mut self, wants_judgement: bool) -> bool {
         let now = self.started.elapsed();
-        if self.holding_since.take_if(|since| now >= *since + HOLD_OUTPUT).is_some() && !self.read_output() {
+        let held_enough = self.holding_since.take_if(|since| now >= *since + HOLD_OUTPUT).is_some();
+        if held_enough && !self.read_output() {
             self.relay.release_held(&mut self.chunk);
             self.show_chunk();
         }
-        let judges = wants_judgement || self.station.judgement_due().is_some_and(|due| due <= now);
+        let judges = wants_judgement || self.driver.judgement_due().is_some_and(|due| due <= now);
         if judges {
             self.judge();
         }
-        if self.station.chores_due().is_some_and(|due| due <= now) {
-            self.guarded(|station, relay, now| station.do_chores(relay, now));
+        if self.driver.chores_due().is_some_and(|due| due <= now) {
+            self.guarded(|driver, relay, now| driver.do_chores(relay, now));
         }
         judges
     }
 
-    fn attend_to_viewers(&mut self) {
-        if let Outer::Kept { keeper, .. } = &mut self.outer {
-            if std::mem::take(&mut self.station.asked_to_close) {
-                keeper.close();
-            }
-            self.resize();
-            let keys = self.station.clients.take_keys();
-            if !keys.is_empty() && self.relay.has_room() {
-                if self.station.is_recording() {
-                    self.judge();
-                }
-                self.keys = keys;
-                self.pass_keys();
-            }
+    fn attend_to_clients(&mut self) {
+        if mem::take(&mut self.driver.asked_to_close)
+            && let Some(supervisor) = &mut self.supervisor
+        {
+            supervisor.close();
         }
-        self.guarded(|station, relay, now| {
-            station.catch_up();
-            station.assist(relay, now);
+        if self.relay.window.is_none() {
+            self.resize();
+            self.pass_viewers_keys();
+        }
+        self.guarded(|driver, relay, now| {
+            driver.catch_up_clients();
+            driver.assist(relay, now);
         });
     }
 
     /// Runs all that is not the relay itself. After a panic there, the relay goes on alone.
-    fn guarded(&mut self, work: impl FnOnce(&mut Station, &mut Relay, Time)) {
-        let (station, relay, now) = (&mut self.station, &mut self.relay, self.started.elapsed());
-        if panic::catch_unwind(AssertUnwindSafe(|| work(station, relay, now))).is_err() {
-            let _ = panic::catch_unwind(AssertUnwindSafe(|| station.give_up(relay, now)));
+    fn guarded(&mut self, work: impl FnOnce(&mut SessionDriver, &mut Relay, Time)) {
+        let now = self.started.elapsed();
+        let Self { driver, relay, .. } = self;
+        if panic::catch_unwind(AssertUnwindSafe(|| work(driver, relay, now))).is_err() {
+            let _ = panic::catch_unwind(AssertUnwindSafe(|| driver.give_up(relay, now)));
         }
     }
 
     /// The kernel is asked first and the streams are read after, so that nothing it knows of is missing from them.
     fn judge(&mut self) {
-        self.guarded(|station, relay, now| station.probe(&relay.pty, now));
-        if self.station.is_delivering() && self.relay.has_input() {
-            self.relay.read_input(&mut self.keys);
+        self.guarded(|driver, relay, now| driver.probe(&relay.pty, now));
+        if self.driver.is_delivering() && self.relay.has_keys() {
+            self.relay.read_keys(&mut self.keys);
             self.pass_keys();
         }
         for _ in 0..CATCH_UP_READS {
@@ -212,55 +227,80 @@ impl Proxy {
                 break;
             }
         }
-        self.guarded(|station, relay, now| station.judge(relay, now));
+        self.guarded(|driver, relay, now| driver.judge(relay, now));
     }
 
     fn read_keys(&mut self) {
         // A recording must know of a password prompt before the keys that end it are let through.
-        if self.station.is_recording() {
+        if self.driver.is_recording() {
             self.judge();
-            if !self.relay.has_input() {
+            if !self.relay.has_keys() {
                 return;
             }
         }
-        self.relay.read_input(&mut self.keys);
-        // The chat opens only on a fresh judgement. A delivery's judgement would read further keys.
-        if self.station.assistant.as_ref().is_some_and(|it| it.is_prefix(&self.keys)) && !self.station.is_delivering() {
+        self.relay.read_keys(&mut self.keys);
+        // The chat opens only on a fresh judgement. During a delivery, a judgement would read keys over these.
+        if self.driver.is_chat_prefix(&self.keys) && !self.driver.is_delivering() {
             self.judge();
         }
         self.pass_keys();
     }
 
+    fn pass_viewers_keys(&mut self) {
+        let keys = self.driver.clients.take_viewers_keys();
+        if keys.is_empty() || !self.relay.has_room() {
+            return;
+        }
+        if self.driver.is_recording() {
+            self.judge();
+        }
+        self.keys = keys;
+        self.pass_keys();
+    }
+
     fn pass_keys(&mut self) {
-        let mut keys = std::mem::take(&mut self.keys);
-        if self.station.assistant.is_some() && !keys.is_empty() {
-            self.guarded(|station, relay, now| station.intercept(&mut keys, relay, now));
+        let mut keys = mem::take(&mut self.keys);
+        if self.driver.has_assistant() && !keys.is_empty() {
+            self.guarded(|driver, relay, now| driver.intercept(&mut keys, relay, now));
         }
         if !keys.is_empty() {
-            if !self.station.holds_keys() {
+            if !self.driver.holds_keys() {
                 self.relay.forward_keys(&keys);
             }
-            self.guarded(|station, relay, now| station.step(Event::Input(&keys), relay, now));
+            self.guarded(|driver, relay, now| driver.step(Event::Input(&keys), relay, now));
         }
         self.keys = keys;
     }
 
+    /// Returns whether there was any.
     fn read_output(&mut self) -> bool {
-        let any = self.relay.pass_output(&mut self.chunk);
-        if any {
-            self.holding_since = self.relay.is_holding().then(|| self.started.elapsed());
-            self.show_chunk();
+        if !self.relay.pass_output(&mut self.chunk) {
+            return false;
         }
-        any
+        self.holding_since = self.relay.is_holding().then(|| self.started.elapsed());
+        self.show_chunk();
+        true
     }
 
+    /// Shows output that has been forwarded to all else that follows it.
     fn show_chunk(&mut self) {
-        let mut chunk = std::mem::take(&mut self.chunk);
-        if let Outer::Kept { keeper, .. } = &mut self.outer {
-            keeper.output(&chunk.bytes);
+        let mut chunk = mem::take(&mut self.chunk);
+        if let Some(supervisor) = &mut self.supervisor {
+            supervisor.output(&chunk.bytes);
         }
-        self.guarded(|station, relay, now| station.show(&mut chunk, relay, now));
+        self.guarded(|driver, relay, now| driver.show(&mut chunk, relay, now));
         chunk.marks.clear();
         self.chunk = chunk;
+    }
+
+    /// Passes on what the first process wrote just before it ended.
+    fn finish_output(&mut self) {
+        for _ in 0..FINAL_READS {
+            if !self.relay.drain_window(FINAL_PATIENCE) || !self.read_output() {
+                break;
+            }
+        }
+        self.relay.release_held(&mut self.chunk);
+        self.relay.drain_window(LAST_TRY);
     }
 }

@@ -20,22 +20,24 @@ pub struct Prober {
 }
 
 impl Prober {
-    /// Returns whether the foreground processes have changed. `shell_cwd` is the folder as the shell spells it.
-    pub fn probe(&mut self, pty: &Pty, readers: bool, shell_cwd: &str) -> bool {
+    /// Returns whether the foreground processes have changed.
+    ///
+    /// `wants_readers` also asks whether they are reading the terminal. `shell_cwd` is the folder as the shell spells it.
+    pub fn probe(&mut self, pty: &Pty, wants_readers: bool, shell_cwd: &str) -> bool {
         let group = tcgetpgrp(&pty.master).map_or(0, |group| group.as_raw());
         let processes = if group > 0 { sys::group_members(group) } else { Vec::new() };
         let flags = tcgetattr(&pty.master).map_or(LocalFlags::all(), |flags| flags.local_flags);
         // In this order, "nothing unread, and then reading again" means that all input has been dealt with.
         let unread = pty.has_unread_input();
-        let device = readers.then(|| pty.slave.metadata().ok()).flatten();
-        let reading = device.and_then(|found| sys::is_reading(&processes, found.rdev()));
+        let reading = if wants_readers { is_reading(&processes, pty) } else { None };
 
         if let Some(folder) = processes.iter().find_map(|process| sys::cwd_of(process.pid)) {
             self.follow(folder, shell_cwd);
         }
         let changed = processes != self.kernel.probe.processes;
         let ancestors = if changed { ancestors_of(&processes) } else { mem::take(&mut self.kernel.probe.ancestors) };
-        let (canonical, echo) = (flags.contains(LocalFlags::ICANON), flags.contains(LocalFlags::ECHO));
+        let canonical = flags.contains(LocalFlags::ICANON);
+        let echo = flags.contains(LocalFlags::ECHO);
         self.kernel.probe = Probe { group, processes, ancestors, canonical, echo, unread, reading };
         changed
     }
@@ -52,6 +54,11 @@ impl Prober {
     }
 }
 
+fn is_reading(processes: &[Process], pty: &Pty) -> Option<bool> {
+    sys::is_reading(processes, pty.slave.metadata().ok()?.rdev())
+}
+
+/// The processes between the group's leader and us, nearest to the leader first.
 fn ancestors_of(group: &[Process]) -> Vec<Process> {
     let line = iter::successors(group.first().map(|leader| leader.pid), |&pid| sys::parent_of(pid)).skip(1);
     line.take_while(|&pid| pid as u32 != process::id()).take(MAX_ANCESTORS).filter_map(sys::process).collect()

@@ -20,33 +20,39 @@ use std::{
 const SEPARATOR: &str = "@@";
 const PANE_OPTIONS: [&str; 4] = ["@nexus_state", "@nexus_program", "@nexus_name", "@nexus_title"];
 
+/// At exit, a call to tmux is looked at this often and this many times, and then taken to hang.
+const FINISH_LOOK: Duration = Duration::from_millis(1);
+const FINISH_LOOKS: u32 = 500;
+
+/// What is shown of a terminal.
 #[derive(Clone, PartialEq)]
-pub struct Shown {
+pub struct Caption {
     pub title: String,
     pub state: State,
     pub program: String,
     pub name: String,
 }
 
-struct Window {
+struct TmuxWindow {
     id: String,
     /// The user's own format, for when no pane of ours is left.
     format: String,
 }
 
 pub struct Tmux {
-    socket: String,
-    pane: String,
-    outer: String,
+    pub socket: String,
+    pub pane: String,
+    /// The name of the user's terminal.
+    tty: String,
     names_window: bool,
     /// Known once tmux has confirmed that the pane is our terminal.
-    window: Option<Window>,
+    window: Option<TmuxWindow>,
     child: Option<Child>,
 }
 
 impl Tmux {
     /// `$TMUX_PANE` is inherited by terminals that are started from a pane, so tmux is asked whether it is ours.
-    pub fn find(outer: &str, names_window: bool) -> Option<Self> {
+    pub fn find(tty: &str, names_window: bool) -> Option<Self> {
         let is_id = |pane: &String| pane.strip_prefix('%').is_some_and(|number| number.parse::<u32>().is_ok());
         let pane = env::var("TMUX_PANE").ok().filter(is_id)?;
         let socket = config::tmux_socket()?;
@@ -54,11 +60,7 @@ impl Tmux {
             vec!["display-message", "-p", "-t", &pane, "#{pane_tty}\n#{window_id}"],
             vec!["show-options", "-gwv", "automatic-rename-format"],
         ])?);
-        Some(Self { socket, pane, outer: outer.into(), names_window, window: None, child })
-    }
-
-    pub fn pane(&self) -> (String, String) {
-        (self.socket.clone(), self.pane.clone())
+        Some(Self { socket, pane, tty: tty.into(), names_window, window: None, child })
     }
 
     /// Collects a call that has ended. Returns false if it showed that the pane is not ours.
@@ -66,28 +68,34 @@ impl Tmux {
         let Some(child) = self.child.take_if(|child| !matches!(child.try_wait(), Ok(None))) else { return true };
         if self.window.is_none() {
             let mut answer = String::new();
-            let _ = child.stdout.map(|mut output| output.read_to_string(&mut answer));
+            if let Some(mut output) = child.stdout {
+                let _ = output.read_to_string(&mut answer);
+            }
             if let [tty, id, format] = answer.lines().collect::<Vec<_>>()[..]
-                && tty == self.outer
+                && tty == self.tty
             {
-                self.window = Some(Window { id: id.into(), format: format.into() });
+                self.window = Some(TmuxWindow { id: id.into(), format: format.into() });
             }
         }
         self.window.is_some()
     }
 
     /// Returns false if an earlier call has not ended.
-    pub fn show(&mut self, shown: &Shown) -> bool {
-        let Some(window) = self.window.as_ref().filter(|_| self.child.is_none()) else { return false };
+    pub fn show(&mut self, caption: &Caption) -> bool {
+        if self.child.is_some() {
+            return false;
+        }
+        let Some(window) = &self.window else { return false };
         let pane = self.pane.as_str();
-        let values = [shown.state.name(), &shown.program, &shown.name, &shown.title].map(as_data);
+        let values = [caption.state.name(), &caption.program, &caption.name, &caption.title].map(as_data);
         let mut commands: Vec<_> = PANE_OPTIONS
             .iter()
             .zip(&values)
             .map(|(option, value)| vec!["set-option", "-p", "-t", pane, option, value])
             .collect();
+        let format = window_format(&window.format);
         // tmux works the name out anew only after output, or when this option is set.
-        let (format, refresh) = (window_format(&window.format), format!("set-option -w -t {pane} automatic-rename on"));
+        let refresh = format!("set-option -w -t {pane} automatic-rename on");
         if self.names_window {
             commands.push(vec!["set-option", "-w", "-t", pane, "automatic-rename-format", &format]);
             commands.push(vec!["if-shell", "-F", "-t", pane, "#{automatic-rename}", &refresh]);
@@ -99,14 +107,14 @@ impl Tmux {
     /// Takes back what we set. The last wrapped pane of a window gives it its own way of naming back.
     pub fn restore(&mut self) {
         finish(self.child.take());
-        let Some(Window { id, .. }) = &self.window else { return };
+        let Some(TmuxWindow { id, .. }) = &self.window else { return };
         let mut commands: Vec<_> =
             PANE_OPTIONS.iter().map(|option| vec!["set-option", "-pqu", "-t", &self.pane, option]).collect();
-        let [format, rename] =
-            ["automatic-rename-format", "automatic-rename"].map(|option| format!("set-option -wqu -t {id} {option}"));
+        let unset_format = format!("set-option -wqu -t {id} automatic-rename-format");
+        let unset_rename = format!("set-option -wqu -t {id} automatic-rename");
         if self.names_window {
-            commands.push(vec!["if-shell", "-F", "-t", id, "#{==:#{P:#{@nexus_state}},}", &format]);
-            commands.push(vec!["if-shell", "-F", "-t", id, "#{automatic-rename}", &rename]);
+            commands.push(vec!["if-shell", "-F", "-t", id, "#{==:#{P:#{@nexus_state}},}", &unset_format]);
+            commands.push(vec!["if-shell", "-F", "-t", id, "#{automatic-rename}", &unset_rename]);
         }
         finish(spawn(&commands));
     }
@@ -135,8 +143,11 @@ fn spawn(commands: &[Vec<&str>]) -> Option<Child> {
 /// Waits for a call, but not for a tmux that hangs.
 fn finish(child: Option<Child>) {
     let Some(mut child) = child else { return };
-    for _ in (0..500).take_while(|_| matches!(child.try_wait(), Ok(None))) {
-        thread::sleep(Duration::from_millis(1));
+    for _ in 0..FINISH_LOOKS {
+        if !matches!(child.try_wait(), Ok(None)) {
+            break;
+        }
+        thread::sleep(FINISH_LOOK);
     }
     let _ = child.kill().and_then(|()| child.wait());
 }

@@ -1,23 +1,36 @@
 //! Connections to the control socket: one query in, JSON lines out. Nothing here waits for a client.
 
+pub mod queries;
+mod viewers;
+
 use crate::{
-    protocol::wire::{Query, Reply},
+    protocol::{
+        clock::ms,
+        wire::{Query, Reply},
+    },
     screen::Position,
     sys::Wait,
 };
 use std::{
     collections::VecDeque,
     io::{self, Read, Write},
+    mem,
     os::{
         fd::AsFd,
         unix::net::{UnixListener, UnixStream},
     },
+    time::Duration,
 };
 
 const MAX_CLIENTS: usize = 200;
 const MAX_QUERY: usize = 16 << 10;
 /// A reader that falls this far behind is dropped.
 const MAX_UNSENT: usize = 4 << 20;
+/// How long a closing terminal waits for a client to take what is left for it.
+const LAST_MOMENT: Duration = ms(200);
+
+/// The answer to a query or a request that we cannot read.
+pub const TOO_OLD: &str = "this terminal runs an older nexus, which cannot do that; open a new terminal";
 
 /// What a client is waiting for.
 #[derive(Debug, PartialEq)]
@@ -30,6 +43,7 @@ pub enum Interest {
     Watch {
         output: Option<Position>,
     },
+    /// It follows a send; with `turn`, also what that send starts.
     Send {
         send_id: String,
         turn: bool,
@@ -48,17 +62,42 @@ pub enum Interest {
     Nothing,
 }
 
-pub struct Client {
+impl Interest {
+    pub fn awaits_answer(&self) -> bool {
+        matches!(self, Self::Asked(_))
+    }
+
+    pub fn is_watching(&self) -> bool {
+        matches!(self, Self::Watch { .. })
+    }
+
+    pub fn is_recording(&self) -> bool {
+        matches!(self, Self::Recording)
+    }
+}
+
+pub struct ControlClient {
     stream: UnixStream,
     query: Vec<u8>,
     unsent: VecDeque<u8>,
     pub interest: Interest,
     /// What an attached client has typed.
-    pub keys: Vec<u8>,
+    keys: Vec<u8>,
     gone: bool,
 }
 
-impl Client {
+impl ControlClient {
+    fn new(stream: UnixStream) -> Self {
+        Self {
+            stream,
+            query: Vec::new(),
+            unsent: VecDeque::new(),
+            interest: Interest::Unknown,
+            keys: Vec::new(),
+            gone: false,
+        }
+    }
+
     pub fn tell(&mut self, reply: &Reply) {
         let mut line = serde_json::to_vec(reply).unwrap_or_default();
         line.push(b'\n');
@@ -82,7 +121,11 @@ impl Client {
         while !self.unsent.is_empty() {
             match self.stream.write(self.unsent.as_slices().0) {
                 Ok(count) => drop(self.unsent.drain(..count)),
-                Err(error) => return self.gone |= error.kind() != io::ErrorKind::WouldBlock,
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
+                Err(_) => {
+                    self.gone = true;
+                    return;
+                }
             }
         }
     }
@@ -98,67 +141,83 @@ impl Client {
         }
         self.gone |= self.query.len() > MAX_QUERY;
         if self.query.ends_with(b"\n") {
-            self.interest =
-                serde_json::from_slice(&std::mem::take(&mut self.query)).map_or(Interest::Nothing, Interest::Asked);
-            if self.interest == Interest::Nothing {
-                self.tell(&Reply::Error(
-                    "this terminal runs an older nexus, which cannot do that; open a new terminal".into(),
-                ));
+            match serde_json::from_slice(&mem::take(&mut self.query)) {
+                Ok(query) => self.interest = Interest::Asked(query),
+                Err(_) => {
+                    self.interest = Interest::Nothing;
+                    self.tell(&Reply::Error(TOO_OLD.into()));
+                }
             }
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        match self.interest {
+            // A query that changes something is carried out even if its sender did not stay for the answer.
+            Interest::Asked(_) => false,
+            Interest::Nothing => self.gone || self.unsent.is_empty(),
+            _ => self.gone,
         }
     }
 }
 
 #[derive(Default)]
-pub struct Clients(pub Vec<Client>);
+pub struct ControlClients {
+    /// The oldest first.
+    pub all: Vec<ControlClient>,
+}
 
-impl Clients {
+impl ControlClients {
     pub fn waits(&self) -> impl Iterator<Item = Wait<'_>> {
-        self.0.iter().map(|client| Wait { fd: client.stream.as_fd(), read: true, write: !client.unsent.is_empty() })
+        self.all.iter().map(|client| Wait { fd: client.stream.as_fd(), read: true, write: !client.unsent.is_empty() })
     }
 
     /// Serves every connection. There are few, and a socket that is not ready says so at once.
     pub fn serve(&mut self, listener: &UnixListener) {
         while let Ok((stream, _)) = listener.accept() {
-            if self.0.len() < MAX_CLIENTS && stream.set_nonblocking(true).is_ok() {
-                self.0.push(Client {
-                    stream,
-                    query: Vec::new(),
-                    unsent: VecDeque::new(),
-                    interest: Interest::Unknown,
-                    keys: Vec::new(),
-                    gone: false,
-                });
+            if self.all.len() < MAX_CLIENTS && stream.set_nonblocking(true).is_ok() {
+                self.all.push(ControlClient::new(stream));
             }
         }
-        for client in &mut self.0 {
+        for client in &mut self.all {
             client.read();
             client.flush();
         }
     }
 
     pub fn tell(&mut self, reply: &Reply, wants: impl Fn(&Interest) -> bool) {
-        self.0.iter_mut().filter(|client| wants(&client.interest)).for_each(|client| client.tell(reply));
+        for client in &mut self.all {
+            if wants(&client.interest) {
+                client.tell(reply);
+            }
+        }
+    }
+
+    /// Tells those who follow this send. Only those who asked for it hear of its turn.
+    pub fn tell_followers(&mut self, id: &str, reply: &Reply) {
+        let is_turn = matches!(reply, Reply::Turn(_));
+        self.tell(reply, |interest| match interest {
+            Interest::Send { send_id, turn } => send_id == id && (*turn || !is_turn),
+            _ => false,
+        });
     }
 
     pub fn any(&self, wants: impl Fn(&Interest) -> bool) -> bool {
-        self.0.iter().any(|client| wants(&client.interest))
+        self.all.iter().any(|client| wants(&client.interest))
     }
 
     pub fn tidy(&mut self) {
-        let is_done = |client: &Client| client.interest == Interest::Nothing && client.unsent.is_empty();
-        // A query that changes something is carried out even if its sender did not stay for the answer.
-        self.0.retain(|client| matches!(client.interest, Interest::Asked(_)) || !client.gone && !is_done(client));
+        self.all.retain(|client| !client.is_done());
     }
 
     /// Gives each client a last moment to take what is left for it.
     pub fn finish(&mut self) {
-        for client in self.0.iter_mut().filter(|client| !client.unsent.is_empty()) {
-            let patient = client.stream.set_write_timeout(Some(std::time::Duration::from_millis(200)));
+        for client in self.all.iter_mut().filter(|client| !client.unsent.is_empty()) {
+            let patient = client.stream.set_write_timeout(Some(LAST_MOMENT));
             if patient.and_then(|()| client.stream.set_nonblocking(false)).is_ok() {
                 client.flush();
             }
         }
-        self.0.clear();
+        self.all.clear();
     }
 }

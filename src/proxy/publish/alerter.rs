@@ -19,7 +19,9 @@ use std::{
 
 /// Commands that hang must not pile up.
 const MAX_COMMANDS: usize = 16;
+/// Alerts beyond this many bytes that wait for the window are dropped.
 const MAX_UNWRITTEN: usize = 4096;
+/// How soon to look again whether the program has finished the sequence that it was in.
 const RETRY: Duration = ms(100);
 
 pub struct Alerter {
@@ -45,14 +47,23 @@ impl Alerter {
                 let term = env::var("TERM").unwrap_or_default();
                 self.unwritten += &notification(&message, &term, terminal.tmux_pane.is_some());
             }
-            self.unwritten.extend(self.settings.bell.then_some('\x07'));
+            if self.settings.bell {
+                self.unwritten.push('\x07');
+            }
             self.due = Some(now);
         }
-        if let Some(script) = self.settings.command.as_ref().filter(|_| self.commands.len() < MAX_COMMANDS) {
+        if let Some(script) = &self.settings.command
+            && self.commands.len() < MAX_COMMANDS
+        {
             let mut command = Command::new("/bin/sh");
             command.args(["-c", script]).process_group(0);
-            command.envs(details(alert, terminal, message).map(|(name, value)| (name, value.replace('\0', ""))));
-            self.commands.extend(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn());
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            for (name, value) in details(alert, terminal, message) {
+                command.env(name, value.replace('\0', ""));
+            }
+            if let Ok(child) = command.spawn() {
+                self.commands.push(child);
+            }
         }
     }
 
@@ -63,13 +74,13 @@ impl Alerter {
         ready
     }
 
-    pub fn child_ended(&mut self) {
+    pub fn reap(&mut self) {
         self.commands.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
     }
 }
 
 fn message(alert: &Alert, terminal: &Terminal) -> String {
-    let (name, status) = (&terminal.name, &terminal.status);
+    let Terminal { name, status, .. } = terminal;
     let command = terminal.command.as_ref().filter(|_| alert.exit_code.is_some());
     let work = shorten(command.unwrap_or(&status.program), 60);
     let ending = match (alert.outcome, alert.exit_code) {
@@ -85,6 +96,7 @@ fn message(alert: &Alert, terminal: &Terminal) -> String {
     })
 }
 
+/// The environment of the user's command.
 fn details(alert: &Alert, terminal: &Terminal, message: String) -> [(&'static str, String); 12] {
     let dialog = terminal.status.dialog.as_ref();
     [
@@ -105,9 +117,10 @@ fn details(alert: &Alert, terminal: &Terminal, message: String) -> [(&'static st
 
 /// The text never starts with a number, which some terminals would take for another kind of OSC 9.
 fn notification(message: &str, term: &str, in_tmux: bool) -> String {
-    let sequence = match term.starts_with("rxvt") {
-        true => format!("\x1b]777;notify;nexus;{message}\x07"),
-        false => format!("\x1b]9;nexus: {message}\x07"),
+    let sequence = if term.starts_with("rxvt") {
+        format!("\x1b]777;notify;nexus;{message}\x07")
+    } else {
+        format!("\x1b]9;nexus: {message}\x07")
     };
     if in_tmux { format!("\x1bPtmux;\x1b{sequence}\x1b\\") } else { sequence }
 }

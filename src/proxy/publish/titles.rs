@@ -1,6 +1,6 @@
 //! Shows the state in the tmux window's name, or in the terminal's own title.
 
-use super::tmux::{Shown, Tmux};
+use super::tmux::{Caption, Tmux};
 use crate::{
     config::Title,
     protocol::{
@@ -19,26 +19,21 @@ const RESTORE_TITLE: &str = "\x1b[23;2t";
 pub struct Titles {
     settings: Title,
     tmux: Option<Tmux>,
-    wanted: Option<Shown>,
-    shown: Option<Shown>,
+    wanted: Option<Caption>,
+    shown: Option<Caption>,
     due: Option<Time>,
     saved_title: bool,
 }
 
 impl Titles {
-    /// `outer` is the user's terminal.
-    pub fn new(settings: Title, outer: &str) -> Self {
-        Self { tmux: Tmux::find(outer, settings.tmux), settings, ..Self::none() }
+    /// `tty` is the name of the user's terminal.
+    pub fn new(settings: Title, tty: &str) -> Self {
+        let tmux = Tmux::find(tty, settings.tmux);
+        Self { settings, tmux, wanted: None, shown: None, due: None, saved_title: false }
     }
 
-    /// For a terminal with no window.
-    pub fn none() -> Self {
-        Self { settings: Title::default(), tmux: None, wanted: None, shown: None, due: None, saved_title: false }
-    }
-
-    /// The socket of our tmux server, and our pane.
-    pub fn pane(&self) -> Option<(String, String)> {
-        self.tmux.as_ref().map(Tmux::pane)
+    pub(super) fn tmux(&self) -> Option<&Tmux> {
+        self.tmux.as_ref()
     }
 
     pub fn due(&self) -> Option<Time> {
@@ -49,7 +44,7 @@ impl Titles {
         if self.tmux.is_some() || self.settings.terminal {
             let status = &terminal.status;
             let title = render(&self.settings, terminal);
-            self.wanted = Some(Shown {
+            self.wanted = Some(Caption {
                 title,
                 state: status.state,
                 program: status.program.clone(),
@@ -65,34 +60,43 @@ impl Titles {
         }
     }
 
-    /// Returns whether the pane has turned out not to be ours.
-    pub fn child_ended(&mut self, now: Time) -> bool {
+    /// Collects a call to tmux that has ended. Returns whether the pane has turned out not to be ours.
+    pub fn reap(&mut self, now: Time) -> bool {
         let disowned = self.tmux.take_if(|tmux| !tmux.reap()).is_some();
         self.schedule(now);
         disowned
     }
 
     /// Returns what to write to the user's terminal. `may_write` is false in the middle of a program's sequence.
-    pub fn update(&mut self, now: Time, may_write: bool) -> Vec<u8> {
+    pub fn update(&mut self, now: Time, may_write: bool) -> String {
         let is_due = self.due.take_if(|due| *due <= now).is_some();
-        let Some(wanted) = self.wanted.clone().filter(|_| is_due && self.wanted != self.shown) else {
-            return Vec::new();
-        };
+        let mut output = String::new();
+        if !is_due || self.wanted == self.shown {
+            return output;
+        }
+        let Some(wanted) = self.wanted.clone() else { return output };
         if let Some(tmux) = &mut self.tmux {
-            // If tmux is busy, its ending brings us back here.
+            // If an earlier call to tmux is still running, its end schedules another try.
             if tmux.show(&wanted) {
                 self.shown = Some(wanted);
             }
         } else if self.settings.terminal && may_write {
-            let save = if std::mem::replace(&mut self.saved_title, true) { "" } else { SAVE_TITLE };
-            return format!("{save}\x1b]2;{}\x07", self.shown.insert(wanted).title).into();
+            if !self.saved_title {
+                self.saved_title = true;
+                output += SAVE_TITLE;
+            }
+            output += &format!("\x1b]2;{}\x07", wanted.title);
+            self.shown = Some(wanted);
         }
-        Vec::new()
+        output
     }
 
-    pub fn restore(&mut self) -> Vec<u8> {
-        self.tmux.iter_mut().for_each(Tmux::restore);
-        if self.saved_title { RESTORE_TITLE.into() } else { Vec::new() }
+    /// Takes back all that we set. Returns what to write to the user's terminal.
+    pub fn restore(&mut self) -> &'static str {
+        if let Some(tmux) = &mut self.tmux {
+            tmux.restore();
+        }
+        if self.saved_title { RESTORE_TITLE } else { "" }
     }
 }
 
@@ -104,7 +108,10 @@ fn render(settings: &Title, terminal: &Terminal) -> String {
             "program" => &status.program,
             "state" => status.state.name(),
             "name" => &terminal.name,
-            "dir" => Some(file_name(&terminal.cwd)).filter(|name| !name.is_empty()).unwrap_or("/"),
+            "dir" => match file_name(&terminal.cwd) {
+                "" => "/",
+                name => name,
+            },
             "cwd" => &terminal.cwd,
             _ => return None,
         };

@@ -1,0 +1,267 @@
+//! Drives the pure session: it feeds it events, and carries out its effects. The relay can go on without all this.
+
+mod inbox;
+mod prober;
+mod profiles;
+mod serving;
+mod with_assistant;
+
+use super::{
+    assistant::AssistantLink,
+    control::{ControlClients, Interest},
+    fault::TestFault,
+    publish::{Publisher, Titles},
+    relay::{Chunk, PlacedMark, Relay},
+    trace::TraceLog,
+};
+use crate::{
+    config::Config,
+    protocol::{
+        clock::{Time, earliest},
+        state::{Kind, Status},
+        wire::Reply,
+    },
+    session::{Effect, Event, Session},
+    sys::{self, Wait, tty::Pty},
+};
+use prober::Prober;
+use profiles::ProfileWatch;
+use std::{mem, os::fd::AsFd};
+
+pub struct SessionDriver {
+    /// `None` after a panic.
+    session: Option<Session>,
+    prober: Prober,
+    profiles: Option<ProfileWatch>,
+    pub publisher: Publisher,
+    pub clients: ControlClients,
+    /// A client has asked for this windowless terminal to be closed.
+    pub asked_to_close: bool,
+    assistant: Option<AssistantLink>,
+    trace: Option<TraceLog>,
+    fault: TestFault,
+}
+
+/// What has become of a send, for the clients that follow it.
+struct SendNews {
+    send_id: String,
+    reply: Reply,
+}
+
+impl SessionDriver {
+    pub fn new(mut session: Session, publisher: Publisher, trace: Option<TraceLog>) -> Self {
+        if trace.is_some() {
+            session.start_tracing();
+        }
+        Self {
+            session: Some(session),
+            prober: Prober::default(),
+            profiles: ProfileWatch::new(),
+            publisher,
+            clients: ControlClients::default(),
+            asked_to_close: false,
+            assistant: None,
+            trace,
+            fault: TestFault::from_env(),
+        }
+    }
+
+    /// Starts what only a window has: titles and the assistant. `tty` is the window's name.
+    pub fn use_window(&mut self, tty: &str, config: &mut Config) {
+        self.publisher.titles = Some(Titles::new(mem::take(&mut config.title), tty));
+        if let Some(settings) = &config.assistant {
+            self.assistant = AssistantLink::new(settings, &self.publisher.terminal.id);
+        }
+    }
+
+    /// From now on the session answers the program's queries, and clients may attach.
+    pub fn go_without_window(&mut self) {
+        self.publisher.terminal.windowless = true;
+        if let Some(session) = &mut self.session {
+            session.go_without_window();
+        }
+    }
+
+    pub fn holds_keys(&self) -> bool {
+        self.session.as_ref().is_some_and(Session::holds_keys)
+    }
+
+    pub fn is_delivering(&self) -> bool {
+        self.session.as_ref().is_some_and(Session::is_delivering)
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.session.as_ref().is_some_and(Session::is_recording)
+    }
+
+    pub fn in_command(&self) -> bool {
+        self.session.as_ref().is_none_or(Session::in_command)
+    }
+
+    pub fn judgement_due(&self) -> Option<Time> {
+        self.session.as_ref()?.due()
+    }
+
+    pub fn chores_due(&self) -> Option<Time> {
+        earliest(self.publisher.due(), self.assistant.as_ref().and_then(AssistantLink::due))
+    }
+
+    pub fn due(&self) -> Option<Time> {
+        earliest(self.judgement_due(), self.chores_due())
+    }
+
+    /// The FIFO comes first.
+    pub fn add_waits<'a>(&'a self, waits: &mut Vec<Wait<'a>>) {
+        let files = &self.publisher.files;
+        waits.push(Wait::readable(files.input.as_fd()));
+        waits.push(Wait::readable(files.control.as_fd()));
+        waits.extend(self.clients.waits());
+        if let Some(answers) = self.assistant.as_ref().and_then(AssistantLink::answers) {
+            waits.push(Wait::readable(answers));
+        }
+    }
+
+    /// Gives output to the viewers, and to the session with each mark in its place.
+    pub fn show(&mut self, chunk: &mut Chunk, relay: &mut Relay, now: Time) {
+        if self.session.is_some() {
+            self.fault.panic_if_in(&chunk.bytes);
+        }
+        self.clients.show_viewers(&chunk.bytes);
+        let mut shown = 0;
+        for PlacedMark { offset, mark } in chunk.marks.drain(..) {
+            self.step_output(&chunk.bytes[shown..offset], relay, now);
+            self.step(Event::Mark(mark), relay, now);
+            shown = offset;
+        }
+        self.step_output(&chunk.bytes[shown..], relay, now);
+    }
+
+    fn step_output(&mut self, bytes: &[u8], relay: &mut Relay, now: Time) {
+        if !bytes.is_empty() {
+            self.step(Event::Output(bytes), relay, now);
+        }
+    }
+
+    pub fn step(&mut self, event: Event, relay: &mut Relay, now: Time) {
+        if let Some(session) = &mut self.session {
+            let effects = session.step(event, now);
+            self.carry_out(effects, relay, now);
+        }
+    }
+
+    fn carry_out(&mut self, effects: Vec<Effect>, relay: &mut Relay, now: Time) {
+        let mut to_shell = Vec::new();
+        let mut news = Vec::new();
+        for effect in effects {
+            match effect {
+                Effect::Write(bytes) => to_shell.extend(bytes),
+                Effect::DropBacklog => relay.drop_paste(),
+                Effect::Receipt { send_id, receipt } => news.push(SendNews { send_id, reply: Reply::Receipt(receipt) }),
+                Effect::Turn { send_id, turn } => news.push(SendNews { send_id, reply: Reply::Turn(turn) }),
+                Effect::Cast(line) => self.clients.tell(&Reply::Cast(line), Interest::is_recording),
+                Effect::Alert(alert) => {
+                    self.publish(now);
+                    self.publisher.raise(&alert, now);
+                }
+                Effect::Trace(line) => {
+                    if let Some(trace) = &self.trace {
+                        trace.append(line);
+                    }
+                }
+            }
+        }
+        if !to_shell.is_empty() {
+            relay.write_to_shell(&to_shell);
+        }
+        // Whoever hears of a result may look at the state next.
+        if !news.is_empty() {
+            self.publish(now);
+        }
+        for SendNews { send_id, reply } in news {
+            self.clients.tell_followers(&send_id, &reply);
+        }
+    }
+
+    /// Asks the kernel what the next [`Self::judge`] needs to know.
+    pub fn probe(&mut self, pty: &Pty, now: Time) {
+        let Some(session) = &mut self.session else { return };
+        let foreground_changed = self.prober.probe(pty, session.wants_readers(now), session.shell_cwd());
+        if foreground_changed && let Some(catalog) = self.profiles.as_mut().and_then(ProfileWatch::reload_if_changed) {
+            session.set_catalog(catalog);
+        }
+    }
+
+    pub fn judge(&mut self, relay: &mut Relay, now: Time) {
+        if let Some(session) = &mut self.session {
+            let kernel = &self.prober.kernel;
+            let event = Event::Probed { kernel, backlog: relay.has_backlog(), epoch_ms: sys::epoch_ms() };
+            let effects = session.step(event, now);
+            self.carry_out(effects, relay, now);
+        }
+        self.stream_to_clients();
+        self.publish(now);
+        self.answer_after_judgement(relay, now);
+    }
+
+    /// Brings the published state up to date with the session.
+    fn publish(&mut self, now: Time) {
+        let changed = self.publisher.publish(self.session.as_ref(), now);
+        if changed && self.clients.any(Interest::is_watching) {
+            let state = Reply::State(Box::new(self.publisher.terminal.clone()));
+            self.clients.tell(&state, Interest::is_watching);
+        }
+    }
+
+    pub fn set_paused(&mut self, paused: bool, now: Time) {
+        self.publisher.terminal.paused = paused;
+        self.publish(now);
+    }
+
+    pub fn task_ended(&mut self, exit_code: i32, now: Time) {
+        if let Some(alert) = self.session.as_ref().and_then(|session| session.alert_at_exit(exit_code, now)) {
+            self.publisher.raise(&alert, now);
+        }
+    }
+
+    /// Some child has ended: it may be an alert's command, or a call to tmux.
+    pub fn child_ended(&mut self, now: Time) {
+        let lost_pane = self.publisher.reap(now);
+        if lost_pane {
+            self.publish(now);
+        }
+    }
+
+    pub fn do_chores(&mut self, relay: &mut Relay, now: Time) {
+        self.publisher.check_files(now);
+        self.assist(relay, now);
+        let may_write = self.session.as_ref().is_some_and(Session::output_is_at_rest) && !relay.is_holding();
+        relay.write_to_window(self.publisher.output_for_window(now, may_write).as_bytes());
+    }
+
+    /// After a panic: the terminal stays listed, and is never ready again.
+    pub fn give_up(&mut self, relay: &mut Relay, now: Time) {
+        let Some(mut session) = self.session.take() else { return };
+        let terminal = &mut self.publisher.terminal;
+        let reason = "nexus hit a bug here and now only relays; open a new terminal to use it again".into();
+        terminal.status = Status { kind: Kind::Program, program: terminal.shell.clone(), reason, ..Status::default() };
+        terminal.queued = 0;
+        self.publish(now);
+        self.clients.finish();
+        relay.write_to_shell(&session.salvage_keys());
+        if let (Some(assistant), Some(window)) = (&mut self.assistant, &mut relay.window) {
+            assistant.stop_suggesting(window);
+        }
+    }
+
+    pub fn close(&mut self, relay: &mut Relay) {
+        self.close_assistant(relay);
+        self.publisher.files.remove();
+        self.clients.finish();
+        if let Some(titles) = &mut self.publisher.titles {
+            relay.write_to_window(titles.restore().as_bytes());
+        }
+        if let Some(trace) = self.trace.take() {
+            trace.close();
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Brings requests from the FIFO, and queries from the control socket, to the session.
+
+use super::{
+    SessionDriver,
+    inbox::{self, ClaimedRequest},
+};
+use crate::{
+    protocol::{
+        clock::Time,
+        wire::{Delivery, Query, Receipt, Reply},
+    },
+    proxy::{
+        control::{Interest, queries},
+        relay::Relay,
+    },
+    session::Event,
+};
+
+impl SessionDriver {
+    /// Takes in what clients have sent. Returns whether a query awaits a fresh judgement.
+    pub fn receive(&mut self, fifo_is_readable: bool, relay: &mut Relay, now: Time) -> bool {
+        self.clients.serve(&self.publisher.files.control);
+        self.answer_queries(|query| !queries::needs_judgement(query), relay, now);
+        if fifo_is_readable {
+            for claimed in inbox::receive(&mut self.publisher.files) {
+                self.take_request(claimed, relay, now);
+            }
+        }
+        self.clients.any(Interest::awaits_answer)
+    }
+
+    fn take_request(&mut self, claimed: ClaimedRequest, relay: &mut Relay, now: Time) {
+        let ClaimedRequest { send_id, request } = claimed;
+        match request {
+            Ok(request) if self.session.is_some() => {
+                self.clients.tell_followers(&send_id, &Reply::Accepted);
+                self.step(Event::Request { send_id, request }, relay, now);
+            }
+            // The status tells of the panic that took the session.
+            Ok(_) => self.refuse(&send_id, self.publisher.terminal.status.reason.clone()),
+            Err(problem) => self.refuse(&send_id, problem.to_string()),
+        }
+    }
+
+    fn refuse(&mut self, send_id: &str, reason: String) {
+        let state = self.publisher.terminal.status.state;
+        let receipt = Receipt { result: Delivery::Failed, state, reason: reason.into() };
+        self.clients.tell_followers(send_id, &Reply::Receipt(receipt));
+    }
+
+    pub(super) fn answer_after_judgement(&mut self, relay: &mut Relay, now: Time) {
+        if self.clients.any(Interest::awaits_answer) {
+            self.answer_queries(|_| true, relay, now);
+            self.stream_to_clients();
+        }
+    }
+
+    fn answer_queries(&mut self, can_answer: impl Fn(&Query) -> bool, relay: &mut Relay, now: Time) {
+        // By index, since an answer's effects can be news for the other clients.
+        for index in 0..self.clients.all.len() {
+            let query = match &self.clients.all[index].interest {
+                Interest::Asked(query) if can_answer(query) => query.clone(),
+                _ => continue,
+            };
+            self.obey(&query, now);
+            let client = &mut self.clients.all[index];
+            let effects = queries::answer(query, client, self.session.as_mut(), &self.publisher.terminal, now);
+            self.carry_out(effects, relay, now);
+        }
+        self.clients.tidy();
+        if let Some(session) = &mut self.session {
+            session.set_recording(self.clients.any(Interest::is_recording));
+        }
+    }
+
+    /// Makes the change to the terminal that a query asks for, if it asks for one.
+    fn obey(&mut self, query: &Query, now: Time) {
+        match query {
+            Query::Close if self.publisher.terminal.windowless => self.asked_to_close = true,
+            Query::Label(label) => {
+                queries::relabel(&mut self.publisher.terminal, label);
+                if label.seen
+                    && let Some(session) = &mut self.session
+                {
+                    session.mark_seen();
+                }
+                self.publish(now);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn stream_to_clients(&mut self) {
+        let Some(session) = &mut self.session else { return };
+        for client in &mut self.clients.all {
+            queries::stream_output(client, session);
+            queries::stream_picture(client, session);
+        }
+    }
+
+    /// Brings the screen to clients that are new, or have caught up since its last change.
+    pub fn catch_up_clients(&mut self) {
+        if let Some(session) = &self.session
+            && session.output_is_at_rest()
+        {
+            for client in &mut self.clients.all {
+                queries::stream_picture(client, session);
+            }
+            self.clients.repaint_viewers(session);
+        }
+    }
+}

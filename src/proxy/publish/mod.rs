@@ -1,0 +1,109 @@
+//! Makes a terminal's state known: in `state.json`, in titles, and by alerts.
+
+mod alerter;
+mod titles;
+mod tmux;
+
+pub use titles::Titles;
+
+use crate::{
+    config,
+    protocol::{
+        clock::{Time, earliest, ms},
+        state::Terminal,
+    },
+    registry::TerminalFiles,
+    session::{Alert, Session},
+};
+use alerter::Alerter;
+use std::time::{Duration, SystemTime};
+
+/// Lets an `rm -r` finish before the terminal's files come back.
+const REBUILD_DELAY: Duration = ms(200);
+
+pub struct Publisher {
+    pub files: TerminalFiles,
+    pub terminal: Terminal,
+    /// What `state.json` holds; `None` if it could not be written.
+    written: Option<Terminal>,
+    check_files_at: Option<Time>,
+    /// Only a window has titles.
+    pub titles: Option<Titles>,
+    alerter: Alerter,
+}
+
+impl Publisher {
+    pub fn new(files: TerminalFiles, terminal: Terminal, alerts: config::Alerts) -> Self {
+        Self { files, terminal, written: None, check_files_at: None, titles: None, alerter: Alerter::new(alerts) }
+    }
+
+    pub fn due(&self) -> Option<Time> {
+        let titles = self.titles.as_ref().and_then(Titles::due);
+        earliest(earliest(titles, self.alerter.due()), self.check_files_at)
+    }
+
+    /// Publishes the terminal as the session describes it. Returns false if that was published already.
+    pub fn publish(&mut self, session: Option<&Session>, now: Time) -> bool {
+        self.refresh(session);
+        if self.written.as_ref() == Some(&self.terminal) {
+            return false;
+        }
+        self.write_state();
+        if self.written.is_none() {
+            self.check_files_soon(now);
+        }
+        if let Some(titles) = &mut self.titles {
+            titles.show(&self.terminal, now);
+        }
+        true
+    }
+
+    fn refresh(&mut self, session: Option<&Session>) {
+        let terminal = &mut self.terminal;
+        let old_state = terminal.status.state;
+        if let Some(session) = session {
+            session.describe(terminal);
+        }
+        let tmux = self.titles.as_ref().and_then(Titles::tmux);
+        terminal.tmux_socket = tmux.map(|tmux| tmux.socket.clone());
+        terminal.tmux_pane = tmux.map(|tmux| tmux.pane.clone());
+        if terminal.status.state != old_state || terminal.since.is_empty() {
+            terminal.since = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        }
+    }
+
+    fn write_state(&mut self) {
+        self.written = match self.files.publish(&self.terminal) {
+            Ok(()) => Some(self.terminal.clone()),
+            Err(_) => None,
+        };
+    }
+
+    pub fn raise(&mut self, alert: &Alert, now: Time) {
+        self.alerter.raise(alert, &self.terminal, now);
+    }
+
+    pub fn check_files_soon(&mut self, now: Time) {
+        self.check_files_at.get_or_insert(now + REBUILD_DELAY);
+    }
+
+    /// If a check is due and something has removed our files, makes them anew.
+    pub fn check_files(&mut self, now: Time) {
+        let is_due = self.check_files_at.take_if(|at| *at <= now).is_some();
+        if is_due && !self.files.is_intact() && self.files.rebuild(&self.terminal.name).is_ok() {
+            self.write_state();
+        }
+    }
+
+    /// Collects our children that have ended. Returns whether the tmux pane has turned out not to be ours.
+    pub fn reap(&mut self, now: Time) -> bool {
+        self.alerter.reap();
+        self.titles.as_mut().is_some_and(|titles| titles.reap(now))
+    }
+
+    /// The title and the alerts that are due. `may_write` is false in the middle of a program's sequence.
+    pub fn output_for_window(&mut self, now: Time, may_write: bool) -> String {
+        let title = self.titles.as_mut().map(|titles| titles.update(now, may_write));
+        title.unwrap_or_default() + &self.alerter.update(now, may_write)
+    }
+}

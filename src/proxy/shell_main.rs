@@ -1,0 +1,146 @@
+//! The start of `nexus-shell`: it wraps the real shell where it can, and else becomes it.
+
+use super::{
+    args::ShellArgs,
+    real_shell::{self, RealShell, warn},
+    run::End,
+    start::{self, FirstProcess, TerminalSpec},
+};
+use crate::{
+    config::Config,
+    hooks::{Flavour, Startup, var},
+    sys::{signals, tty},
+};
+use nix::{
+    sys::signal,
+    unistd::{self, Pid},
+};
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, IsTerminal, Write},
+    mem,
+    path::PathBuf,
+    process,
+};
+
+/// A shell without hooks never says that its start-up is over, so it may nest this deep before that counts as a loop.
+const MAX_NESTED_STARTS: u32 = 3;
+
+pub fn shell_main(args: Vec<OsString>) -> i32 {
+    let mut args = ShellArgs::parse(args);
+    if let Some(text) = &args.print {
+        return i32::from(writeln!(io::stdout(), "{text}").is_err());
+    }
+    let (mut config, problems) = Config::load();
+    let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
+    if args.not_ours || !on_terminal {
+        return real_shell::exec(&args, &config, |_, command| {
+            command.args(&args.rest);
+        });
+    }
+
+    let mut warnings = mem::take(&mut args.warnings);
+    warnings.extend(problems);
+    let surroundings = Surroundings::find();
+    let shell = real_shell::candidates(&args, &config, |warning| warnings.push(warning)).next();
+    if surroundings.is_start_up_loop(shell.as_ref()) {
+        return break_loop(&args, &config);
+    }
+    let end = match &shell {
+        Some(shell) => start::run_terminal(surroundings.spec(shell, &args), &mut config, &mut warnings),
+        None => Err(io::ErrorKind::NotFound.into()),
+    };
+    match end {
+        Ok(End::Status(status)) => status,
+        Ok(End::Signal(number)) => signals::die_of(number),
+        Err(error) => {
+            warnings.insert(0, format!("{error}. This shell runs without nexus"));
+            warn(&warnings);
+            run_unwrapped(&args, &config, &surroundings)
+        }
+    }
+}
+
+/// Where `nexus-shell` was started.
+struct Surroundings {
+    /// The user's terminal.
+    tty: String,
+    /// Whether that is a terminal that a living proxy has made, or has given up on.
+    inside_proxy: bool,
+    /// How many proxies above us were started in a row, with no prompt in between.
+    nested_starts: u32,
+}
+
+impl Surroundings {
+    fn find() -> Self {
+        let tty = tty::name(io::stdin()).unwrap_or_default();
+        let proxy = env::var(var::PID).ok().and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 0);
+        let inside_proxy = env::var(var::TTY).is_ok_and(|wrapped| wrapped == tty)
+            && proxy.is_some_and(|pid| signal::kill(Pid::from_raw(pid), None).is_ok());
+        let nested_starts = match env::var(var::STARTING) {
+            Ok(count) if inside_proxy => count.parse().unwrap_or(0),
+            _ => 0,
+        };
+        Self { tty, inside_proxy, nested_starts }
+    }
+
+    /// Whether a start-up file of a wrapped shell has started us, and would do so again in our shell.
+    fn is_start_up_loop(&self, shell: Option<&RealShell>) -> bool {
+        if self.nested_starts == 0 {
+            return false;
+        }
+        let has_hooks = shell.is_some_and(|shell| Flavour::of(&shell.path).is_some());
+        let replaced_shell = unistd::getsid(None) == Ok(Pid::this());
+        has_hooks || replaced_shell || self.nested_starts >= MAX_NESTED_STARTS
+    }
+
+    fn spec<'a>(&'a self, shell: &'a RealShell, args: &'a ShellArgs) -> TerminalSpec<'a> {
+        TerminalSpec {
+            first_process: FirstProcess::Shell { shell, args, nested_starts: self.nested_starts },
+            name: args.name.clone(),
+            tags: args.tags.clone(),
+            parent: if self.inside_proxy { env::var(var::ID).ok() } else { None },
+            task: None,
+            owner: None,
+            size: tty::size(io::stdin()),
+            window: Some(&self.tty),
+            supervisor: None,
+        }
+    }
+}
+
+/// Becomes the real shell, with an environment that keeps its rc line from trying to wrap it again.
+fn run_unwrapped(args: &ShellArgs, config: &Config, surroundings: &Surroundings) -> i32 {
+    real_shell::exec(args, config, |_, command| {
+        command
+            .env(var::TTY, &surroundings.tty)
+            .env(var::PID, process::id().to_string())
+            .env(var::STARTING, (surroundings.nested_starts + 1).to_string())
+            .env_remove(var::ID)
+            .env_remove(var::HOOKS)
+            .args(&args.rest);
+    })
+}
+
+/// Becomes the real shell without its start-up files: reading them again would only come back here.
+fn break_loop(args: &ShellArgs, config: &Config) -> i32 {
+    let hooks = env::var_os(var::HOOKS).map(PathBuf::from);
+    if hooks.is_some() {
+        warn(&["a start-up file runs nexus-shell with no guard, so the rest of it is skipped; use the line from `nexus init`".into()]);
+    }
+    let args = ShellArgs { shell: args.shell.clone(), from_rc: true, ..ShellArgs::default() };
+    real_shell::exec(&args, config, |shell, command| {
+        command.env_remove("ENV");
+        match (Flavour::of(&shell.path), &hooks) {
+            (Some(flavour), Some(hooks)) => {
+                let launch = flavour.launch(&shell.path, hooks, Startup::Bare, |name| env::var_os(name));
+                command.args(launch.args).envs(launch.env);
+            }
+            (Some(flavour), None) => {
+                command.args(flavour.bare_args());
+            }
+            (None, _) => {}
+        }
+    })
+}

@@ -1,0 +1,222 @@
+//! The one way to start a terminal, with or without a window, and with or without a supervisor.
+
+use super::{
+    args::ShellArgs,
+    driver::SessionDriver,
+    publish::Publisher,
+    real_shell::{RealShell, warn},
+    relay::Relay,
+    run::{self, End},
+    supervision::Supervisor,
+    trace::{self, TraceLog},
+};
+use crate::{
+    config::{self, Config},
+    detect::{Catalog, Root},
+    hooks::{Flavour, Launch, Startup, var},
+    protocol::{
+        VERSION,
+        state::Terminal,
+        text::{file_name, shell_words},
+    },
+    registry::{self, TerminalFiles},
+    session::Session,
+    sys::{
+        self, signals,
+        tty::{self, Pty},
+    },
+};
+use nix::{pty::Winsize, sys::signal::Signal, unistd::Pid};
+use std::{
+    env,
+    ffi::OsString,
+    io, iter, mem,
+    path::Path,
+    process::{self, Command},
+};
+use uuid::Uuid;
+
+/// How many random hex digits tell our marks from any others.
+const NONCE_LENGTH: usize = 12;
+
+pub struct TerminalSpec<'a> {
+    pub first_process: FirstProcess<'a>,
+    /// `None` takes the next number.
+    pub name: Option<String>,
+    pub tags: Vec<String>,
+    /// The id of the terminal that this one runs in.
+    pub parent: Option<String>,
+    pub task: Option<String>,
+    pub owner: Option<String>,
+    /// Its size at the start, and whenever neither a window nor a viewer gives it one.
+    pub size: Winsize,
+    /// The name of the user's terminal, which must be our standard input.
+    pub window: Option<&'a str>,
+    pub supervisor: Option<Box<dyn Supervisor>>,
+}
+
+pub enum FirstProcess<'a> {
+    /// An interactive shell, with hooks if we have any for it.
+    Shell {
+        shell: &'a RealShell,
+        args: &'a ShellArgs,
+        nested_starts: u32,
+    },
+    Program {
+        program: &'a OsString,
+        arguments: &'a [OsString],
+    },
+}
+
+/// Runs a terminal until it ends. An error means that its first process has not been started.
+///
+/// Problems that do not stop it are added to `warnings`, and those are shown in its window.
+pub fn run_terminal(spec: TerminalSpec, config: &mut Config, warnings: &mut Vec<String>) -> io::Result<End> {
+    let mut nonce = Uuid::new_v4().simple().to_string();
+    nonce.truncate(NONCE_LENGTH);
+    let relay = Relay::open(spec.window, &spec.size, &nonce)?;
+    let mut terminal = spec.describe(&relay.pty);
+    let mut files = register(&mut terminal, spec.name.as_deref(), &nonce)?;
+    let first_pid = spec.spawn(&relay.pty, &files.folder, &terminal).inspect_err(|_| files.remove())?;
+    terminal.shell_pid = first_pid.as_raw();
+
+    let session = new_session(&spec.size, spec.first_process.root(&terminal), config, warnings);
+    let trace = TraceLog::from_env(terminal.short_id(), warnings);
+    let mut driver = SessionDriver::new(session, Publisher::new(files, terminal, config.alerts.clone()), trace);
+    match spec.window {
+        Some(tty) => {
+            warn(warnings);
+            driver.use_window(tty, config);
+        }
+        None => driver.go_without_window(),
+    }
+    Ok(run::run(relay, driver, first_pid, spec.supervisor, spec.size))
+}
+
+impl TerminalSpec<'_> {
+    fn describe(&self, pty: &Pty) -> Terminal {
+        Terminal {
+            version: VERSION,
+            id: Uuid::new_v4().to_string(),
+            tags: self.tags.clone(),
+            host: sys::hostname(),
+            pid: process::id() as i32,
+            shell: self.first_process.name(),
+            command: self.first_process.command_line(),
+            tty: pty.path.clone(),
+            parent: self.parent.clone(),
+            task: self.task.clone(),
+            owner: self.owner.clone(),
+            ..Terminal::default()
+        }
+    }
+
+    /// `hooks` is the folder with the hook scripts.
+    fn spawn(&self, pty: &Pty, hooks: &Path, terminal: &Terminal) -> io::Result<Pid> {
+        let mut command = self.first_process.command(hooks);
+        command
+            .env(var::ID, &terminal.id)
+            .env(var::TTY, &terminal.tty)
+            .env(var::PID, terminal.pid.to_string())
+            .env(var::HOOKS, hooks);
+        trace::hand_on(&mut command);
+        // The user's shell inherits signals as if we were not there. What a supervisor inherited is an accident.
+        if self.supervisor.is_some() {
+            signals::reset_all(&mut command);
+        } else {
+            tty::keep_sigpipe(&mut command);
+        }
+        let spawned = if self.task.is_some() { pty.spawn_job(&mut command) } else { pty.spawn(&mut command) };
+        match spawned {
+            Ok(child) => Ok(Pid::from_raw(child.id() as i32)),
+            Err(error) => {
+                Err(io::Error::new(error.kind(), format!("cannot start {}: {error}", command.get_program().display())))
+            }
+        }
+    }
+}
+
+impl FirstProcess<'_> {
+    fn name(&self) -> String {
+        match self {
+            Self::Shell { shell, .. } => shell.name().into(),
+            Self::Program { program, .. } => file_name(&program.to_string_lossy()).into(),
+        }
+    }
+
+    fn command_line(&self) -> Option<String> {
+        let Self::Program { program, arguments } = *self else { return None };
+        let words: Vec<String> =
+            iter::once(program).chain(arguments).map(|word| word.to_string_lossy().into()).collect();
+        Some(shell_words(&words))
+    }
+
+    fn command(&self, hooks: &Path) -> Command {
+        match *self {
+            Self::Shell { shell, args, nested_starts } => {
+                let mut command = shell_command(shell, args, hooks);
+                command.env(var::STARTING, (nested_starts + 1).to_string());
+                command
+            }
+            Self::Program { program, arguments } => {
+                let mut command = Command::new(program);
+                command.args(arguments).env_remove(var::STARTING);
+                command
+            }
+        }
+    }
+
+    fn root(&self, terminal: &Terminal) -> Root {
+        let name = terminal.shell.clone();
+        match self {
+            Self::Shell { shell, .. } => {
+                Root { pid: terminal.shell_pid, name, expects_hooks: Flavour::of(&shell.path).is_some() }
+            }
+            // No process has this id, so none is taken for the terminal's shell.
+            Self::Program { .. } => Root { pid: 0, name, expects_hooks: false },
+        }
+    }
+}
+
+fn shell_command(shell: &RealShell, args: &ShellArgs, hooks: &Path) -> Command {
+    let login = args.login || args.dashed;
+    let startup = if login { Startup::Login } else { Startup::Normal };
+    let launch = match Flavour::of(&shell.path) {
+        Some(flavour) => flavour.launch(&shell.path, hooks, startup, |name| env::var_os(name)),
+        None => Launch { login, ..Launch::default() },
+    };
+    // It is told that it is a login shell in the way that we were: by a dash before its name, or by a flag.
+    let mut command = shell.command(launch.login && args.dashed);
+    command.args(launch.args).envs(launch.env);
+    if launch.login && !args.dashed {
+        command.arg("-l");
+    }
+    command
+}
+
+/// Makes the terminal's files in the runtime folder, and gives it its name.
+fn register(terminal: &mut Terminal, name: Option<&str>, nonce: &str) -> io::Result<TerminalFiles> {
+    // Under `ulimit -f`, writing a file would otherwise be the end of us.
+    let restore = signals::ignore(Signal::SIGXFSZ);
+    let registered = TerminalFiles::create(&terminal.id, nonce).and_then(|mut files| {
+        terminal.name = match name {
+            Some(name) => name.into(),
+            None => files.next_number().inspect_err(|_| files.remove())?.to_string(),
+        };
+        Ok(files)
+    });
+    restore();
+    registered
+}
+
+fn new_session(size: &Winsize, root: Root, config: &mut Config, warnings: &mut Vec<String>) -> Session {
+    let sources = config::profiles_folder().as_deref().map(registry::profile_sources).unwrap_or_default();
+    let catalog = Catalog::new(&sources);
+    warnings.extend(catalog.problems.iter().cloned());
+    let mut session = Session::new(size.ws_col, size.ws_row, root, catalog, mem::take(&mut config.detect.cli_prompts));
+    session.set_alerts(&config.alerts);
+    if config.assistant.is_some() {
+        session.keep_outputs();
+    }
+    session
+}
