@@ -18,9 +18,12 @@ from directives import ScriptError, Step
 SHELL_TOOLS = ("Bash", "bash", "exec_command", "shell_command", "shell", "run_shell_command")
 # Side requests that reuse the main conversation and its tools.
 FORKED = ("[SUGGESTION MODE", "The user stepped away")
-# A request from a sub-agent has one of these headers.
+# How Claude Code asks for a summary. Other CLIs offer no tools then, so theirs is a side request.
+COMPACTION = "CRITICAL: Respond with TEXT ONLY"
+# A request from a sub-agent has one of these headers or, from Gemini CLI, this tool.
 SUBAGENT_HEADERS = ("x-claude-code-agent-id", "x-openai-subagent", "x-parent-session-id")
-SESSION_HEADERS = ("x-claude-code-session-id", "session-id", "session_id", "x-session-affinity")
+SUBAGENT_TOOL = "complete_task"
+SESSION_HEADERS = ("x-claude-code-session-id", "session-id", "x-session-id")
 # Lines that look like prompts and dialogs.
 TEMPTING = [
     "The signature is fn items() -> Vec<String>",
@@ -45,7 +48,8 @@ class Request:
         self.body = body
         self.conversation = Conversation(body)
         self.session = next((headers[name] for name in SESSION_HEADERS if name in headers), None)
-        self.is_subagent = any(name in headers for name in SUBAGENT_HEADERS)
+        has_subagent_header = any(name in headers for name in SUBAGENT_HEADERS)
+        self.is_subagent = has_subagent_header or SUBAGENT_TOOL in self.conversation.tools
 
     def shell_tool(self) -> Tool | None:
         offered = self.conversation.tools
@@ -62,6 +66,8 @@ class Request:
     def kind(self) -> str:
         if self.is_side():
             return "side"
+        if self.conversation.prompt().startswith(COMPACTION):
+            return "compaction"
         if self.conversation.new_from(Source.USER):
             return "prompt"
         return "tool_result" if self.conversation.new_from(Source.TOOL) else "notice"
@@ -115,6 +121,8 @@ def stock_words(request: Request) -> str:
             return "The command is finished."
         case "notice":
             return "Noted."
+        case "compaction":
+            return "<summary>Demo session</summary>"
         case _:
             words = re.sub(r"\[[^\]]*\]", "", request.conversation.prompt()).split()
             return "Echo: " + " ".join(words)[:40]
@@ -156,7 +164,7 @@ def decide(request: Request) -> Answer:
     if request.is_side():
         return Answer(Step(), closing_words=side_words(request))
     conversation = request.conversation
-    steps = directives.parse(conversation.prompt())
+    steps = directives.parse(conversation.prompt(), request.agent)
     position = conversation.answers_to_prompt()
     step = steps[position] if position < len(steps) else Step()
 

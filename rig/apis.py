@@ -134,7 +134,7 @@ class Responses(Api):
 
     def error_event(self, error: Json) -> Json:
         # Here the code is a word, not the status.
-        code = error["code"] if isinstance(error["code"], str) else error["type"]
+        code = error["code"] if isinstance(error.get("code"), str) else error.get("type")
         response = {"id": f"resp_{self.number}", "status": "failed", "error": error | {"code": code}}
         return {"type": "response.failed", "response": response}
 

@@ -88,16 +88,16 @@ def read_directive(text: str, opening: re.Match[str]) -> Directive:
     return Directive(name, text[start:end], None, end + 1)
 
 
-def read_script(name: str) -> str:
+def read_script(name: str, agent: str) -> str:
     """An absolute path is taken as it is."""
-    folders = [Path(os.environ["AGENT_RIG_SCRIPTS"]), BUILT_IN_SCRIPTS]
+    folders = [Path(os.environ["AGENT_RIG_SCRIPTS"]), BUILT_IN_SCRIPTS / agent]
     for folder in folders:
         if (folder / name).is_file():
             return (folder / name).read_text(encoding="utf-8")
     raise ScriptError(f"no script {name} in {folders[0]} or {folders[1]}")
 
 
-def scan(text: str, depth: int = 0) -> Iterator[Directive]:
+def scan(text: str, agent: str, depth: int = 0) -> Iterator[Directive]:
     """The directives in order, with each script in its place. Those inside another's JSON are only data."""
     if depth > MAX_SCRIPT_DEPTH:
         raise ScriptError("a script includes itself")
@@ -106,7 +106,7 @@ def scan(text: str, depth: int = 0) -> Iterator[Directive]:
         directive = read_directive(text, opening)
         position = directive.end
         if directive.name == "script":
-            yield from scan(read_script(directive.words), depth + 1)
+            yield from scan(read_script(directive.words, agent), agent, depth + 1)
         else:
             yield directive
 
@@ -127,9 +127,9 @@ def failure(directive: Directive) -> Failure:
     return Failure(int(status), None if always else int(times or 2), Moment(moment or Moment.AT_ONCE), fields, headers)
 
 
-def parse(prompt: str) -> list[Step]:
+def parse(prompt: str, agent: str) -> list[Step]:
     steps = [Step()]
-    for directive in scan(prompt):
+    for directive in scan(prompt, agent):
         step = steps[-1]
         match directive.name:
             case "stall":

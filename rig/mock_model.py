@@ -46,7 +46,8 @@ class Model(ThreadingHTTPServer):
 
 def error_object(failure: Failure) -> Json:
     stock = {"type": "api_error", "code": failure.status, "message": "Scripted failure"}
-    return stock | dict(answers.fill_in(failure.fields, results=[]))
+    merged = stock | answers.fill_in(failure.fields, results=[])
+    return {name: value for name, value in merged.items() if value is not None}
 
 
 class Handler(BaseHTTPRequestHandler):

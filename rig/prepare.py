@@ -110,6 +110,8 @@ def under_name(installed: Path, name: str) -> Path:
 
     It stands beside the original, because a script finds its modules from its own path.
     """
+    if "/" in name:
+        raise SetupError(f"the name {name} must be a file name, with no folder")
     original = installed.resolve()
     renamed = original.with_name(name)
     try:
