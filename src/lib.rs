@@ -15,14 +15,29 @@ mod deliver;
 mod detect;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-pub mod hooks;
-pub mod input;
+mod hooks;
+mod input;
 pub mod protocol;
-pub mod proxy;
-pub mod registry;
-pub mod screen;
-pub mod session;
-pub mod sys;
-pub mod tasks;
+mod proxy;
+mod registry;
+mod screen;
+mod session;
+mod sys;
+mod tasks;
 
 pub use {cli::send_main, proxy::shell_main};
+
+/// What lies under [`client`], for those commands of `nexus` that are about the proxy itself: `doctor`, `init`, the
+/// manuals, `replay` and the hidden ones. No other front end uses this.
+pub mod internals {
+    pub use crate::{
+        hooks::Flavour,
+        input::{Classifier, Input},
+        proxy::{args as proxy_args, chat::COMMAND as CHAT_COMMAND, ghost::COMMAND as SUGGEST_COMMAND, real_shell},
+        registry::{RuntimeFolderError, TerminalFiles},
+        screen::Screen,
+        session::replay::replay,
+        sys::{Wait, passwd_shell, signals, tty, wait},
+        tasks::{launch::COMMAND as SUPERVISE_COMMAND, supervise},
+    };
+}

@@ -1,7 +1,6 @@
 //! The exit codes, which mean the same for every command.
 
 use crate::protocol::wire::{Delivery, Outcome};
-use std::fmt;
 
 pub const HELP: &str = "\
 Exit codes:
@@ -26,10 +25,12 @@ pub enum Exit {
 
 impl Exit {
     pub fn of_count(done: usize, all: usize) -> Self {
-        match done {
-            _ if done == all => Self::Done,
-            0 => Self::Nothing,
-            _ => Self::Partial,
+        if done == all {
+            Self::Done
+        } else if done == 0 {
+            Self::Nothing
+        } else {
+            Self::Partial
         }
     }
 
@@ -47,7 +48,8 @@ impl Exit {
 }
 
 /// An error in how the command was written.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Usage(String);
 
 impl Usage {
@@ -55,11 +57,3 @@ impl Usage {
         Self(message.into()).into()
     }
 }
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}

@@ -2,7 +2,10 @@
 
 use super::print;
 use crate::{
-    client::{call::Folders, fleet::Fleet, machine::Machine},
+    client::{
+        fleet::{Fleet, Folders},
+        machine::Machine,
+    },
     config::Config,
 };
 use anyhow::Result;
@@ -27,9 +30,8 @@ impl Hosts {
 }
 
 fn check(host: &str) -> Result<String, &'static str> {
-    let is_name =
-        !host.is_empty() && !host.starts_with('-') && !host.contains(|c: char| c.is_whitespace() || c.is_control());
-    is_name
-        .then(|| host.into())
-        .ok_or("write a host as you would for ssh, such as `box` or `me@box`; options go in ~/.ssh/config")
+    if host.is_empty() || host.starts_with('-') || host.contains(|c: char| c.is_whitespace() || c.is_control()) {
+        return Err("write a host as you would for ssh, such as `box` or `me@box`; options go in ~/.ssh/config");
+    }
+    Ok(host.into())
 }

@@ -5,6 +5,8 @@ pub mod hosts;
 pub mod print;
 pub mod send;
 
+pub use crate::sys::allow_many_files;
+
 use crate::protocol::text::printable;
 use anyhow::Result;
 use clap::{
@@ -15,7 +17,7 @@ use exit::{Exit, Usage};
 use std::{process::ExitCode, time::Duration};
 
 pub fn send_main() -> ExitCode {
-    crate::sys::allow_many_files();
+    allow_many_files();
     finish("nexus-send", parse::<send::Args>().and_then(|args| send::run(&args)))
 }
 

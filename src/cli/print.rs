@@ -13,17 +13,22 @@ use std::{
     process,
 };
 
+/// The exit code that a shell shows for a program that SIGPIPE has ended.
+const AS_IF_BY_SIGPIPE: i32 = 141;
+
 pub fn line(text: impl Display) {
     piece(format_args!("{text}\n"));
 }
 
 /// Writes to standard output at once. A reader that has gone, such as `head`, ends us quietly.
 pub fn piece(text: impl Display) {
-    if let Err(error) = tty::show(text.to_string()) {
-        if error.kind() != io::ErrorKind::BrokenPipe {
+    match tty::show(text.to_string()) {
+        Ok(()) => {}
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => process::exit(AS_IF_BY_SIGPIPE),
+        Err(error) => {
             note(format_args!("nexus: cannot write the output: {error}"));
+            process::exit(1);
         }
-        process::exit(if error.kind() == io::ErrorKind::BrokenPipe { 141 } else { 1 });
     }
 }
 
@@ -49,13 +54,23 @@ pub fn harmless(text: &str) -> String {
 /// The settings, after saying what is wrong with them.
 pub fn load_config() -> Config {
     let (config, problems) = Config::load();
-    problems.iter().for_each(|problem| note(format_args!("nexus: {problem}")));
+    self::problems(&problems);
     config
+}
+
+/// What is wrong with the settings or the profiles.
+pub fn problems(problems: &[String]) {
+    for problem in problems {
+        note(format_args!("nexus: {problem}"));
+    }
 }
 
 /// The width of standard output, if it is a terminal.
 pub fn columns() -> Option<usize> {
-    io::stdout().is_terminal().then(|| tty::size(io::stdout()).ws_col.into()).filter(|&columns| columns > 0)
+    if !io::stdout().is_terminal() {
+        return None;
+    }
+    Some(tty::size(io::stdout()).ws_col.into()).filter(|&columns| columns > 0)
 }
 
 /// Lines with aligned columns, cut to `limit` cells.
@@ -74,11 +89,20 @@ pub fn table(rows: &[Vec<String>], limit: Option<usize>) -> Vec<String> {
     rows.iter().map(join).collect()
 }
 
+/// Prints a table under its headings, as wide as the terminal.
+pub fn listing(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
+    let mut all = vec![headings.iter().map(|&heading| heading.into()).collect()];
+    all.extend(rows);
+    line(table(&all, columns()).join("\n"));
+}
+
 /// What went wrong for one terminal of several.
 pub fn error(error: &anyhow::Error) {
     note(format_args!("nexus: {}", printable(&error.to_string())));
 }
 
-pub fn down(down: &Down) {
-    note(printable(&format!("nexus: {}: {}", down.host, down.reason)));
+pub fn down(machines: &[Down]) {
+    for down in machines {
+        note(printable(&format!("nexus: {}: {}", down.host, down.reason)));
+    }
 }

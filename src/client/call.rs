@@ -1,22 +1,25 @@
 //! What can be asked of a machine, and how this machine answers. Calls cross ssh as JSON, so they only ever grow.
 
 use super::{
-    conversation, git, link,
-    send::{self, Report},
+    goal::{Goal, Limit, Reached},
+    local::{
+        conversation, git,
+        link::{self, TerminalClosed},
+        send, wait, watch,
+    },
+    report::SendReport,
     stop::Stop,
-    wait::{self, Goal, Reached},
-    watch::{self, Change},
 };
 use crate::{
-    protocol::wire::{Query, Reply, Request},
+    protocol::{
+        state::Terminal,
+        wire::{Query, Reply, Request},
+    },
     registry::{self, Registration},
 };
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use std::{
-    path::{Path, PathBuf},
-    time::{Duration, Instant},
-};
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,18 +47,6 @@ pub enum Call {
     },
 }
 
-/// How long to wait; `None` is for ever.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Limit {
-    pub timeout: Option<Duration>,
-}
-
-impl Limit {
-    fn deadline(self) -> Option<Instant> {
-        self.timeout.and_then(|timeout| Instant::now().checked_add(timeout))
-    }
-}
-
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
@@ -64,12 +55,31 @@ pub enum Answer {
         json: String,
         inside: bool,
     },
-    Change(Box<Change>),
+    Change(Box<TerminalChange>),
     /// All that was open when the watch began has been told of.
     UpToDate,
     Reply(Reply),
-    Report(Report),
+    Report(SendReport),
     Reached(Box<Reached>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TerminalChange {
+    pub event: ChangeKind,
+    pub terminal: Terminal,
+    pub branch: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ChangeKind {
+    /// It was open when the watch began.
+    Present,
+    Opened,
+    Closed,
+    #[serde(other)]
+    Changed,
 }
 
 /// `--cwd` and `--repo`, which only the terminals' own machine can judge.
@@ -80,21 +90,25 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// A test for whether a terminal's directory is in them.
     fn test(&self) -> Result<impl Fn(&Path) -> bool> {
-        let folder =
-            |path: &PathBuf| path.canonicalize().with_context(|| format!("cannot find the folder {}", path.display()));
-        let under = self.cwd.as_ref().map(folder).transpose()?;
-        let repository = self.repo.as_ref().map(|path| {
-            git::shared_folder(&folder(path)?)
-                .ok_or_else(|| anyhow!("{} is not in a git repository; use --cwd for a plain folder", path.display()))
-        });
-        let repository = repository.transpose()?;
+        let under = self.cwd.as_deref().map(real_folder).transpose()?;
+        let repository = self.repo.as_deref().map(repository_of).transpose()?;
         Ok(move |cwd: &Path| {
-            under.as_ref().is_none_or(|under| cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(under)))
-                && (repository.is_none()
-                    || cwd.canonicalize().ok().and_then(|cwd| git::shared_folder(&cwd)) == repository)
+            let is_under = |under: &PathBuf| cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(under));
+            let is_in = |wanted: &PathBuf| repository_of(cwd).is_ok_and(|found| found == *wanted);
+            under.as_ref().is_none_or(is_under) && repository.as_ref().is_none_or(is_in)
         })
     }
+}
+
+fn real_folder(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().with_context(|| format!("cannot find the folder {}", path.display()))
+}
+
+fn repository_of(path: &Path) -> Result<PathBuf> {
+    git::shared_folder(&real_folder(path)?)
+        .with_context(|| format!("{} is not in a git repository; use --cwd for a plain folder", path.display()))
 }
 
 /// An error from a send means that nothing was typed.
@@ -107,36 +121,37 @@ pub fn carry_out(call: Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Resul
                 tell(Answer::Listed { json, inside: inside(Path::new(&terminal.cwd)) });
             }
         }
-        Call::Watch => {
-            watch::watch(|change| tell(change.map_or(Answer::UpToDate, |change| Answer::Change(change.into()))))?
+        Call::Watch => watch::watch(|change| match change {
+            Some(change) => tell(Answer::Change(change.into())),
+            None => tell(Answer::UpToDate),
+        })?,
+        Call::Ask { id, query } => {
+            let reply = match link::ask(&find(&id)?, &query)? {
+                Reply::Turn(turn) => Reply::Turn(conversation::complete(turn)),
+                other => other,
+            };
+            tell(Answer::Reply(reply));
         }
-        Call::Ask { id, query } => tell(Answer::Reply(match link::ask(&find(&id)?, &query)? {
-            Reply::Turn(turn) => Reply::Turn(conversation::complete(turn)),
-            other => other,
-        })),
         Call::Pictures { id } => {
             let entry = find(&id)?;
             let mut link = link::connect(&entry, &Query::Pictures)?;
             link.close_at(stop);
             tell(Answer::Reply(link.expect(&entry)?));
-            std::iter::from_fn(|| link.next(None).ok()).for_each(|reply| tell(Answer::Reply(reply)));
-        }
-        Call::Send { id, request, wait } => {
-            let (entry, deadline) = (find(&id)?, wait.map(Limit::deadline));
-            let mut sent = send::send(&entry, &request, wait.is_some());
-            tell(Answer::Report(sent.report.clone()));
-            if let Some(deadline) = deadline {
-                sent.wait(deadline, stop);
-                tell(Answer::Report(sent.report));
+            while let Ok(reply) = link.next(None) {
+                tell(Answer::Reply(reply));
             }
         }
+        Call::Send { id, request, wait } => {
+            send::send(&find(&id)?, &request, wait, stop, |report| tell(Answer::Report(report)));
+        }
         Call::Wait { id, goal, limit } => {
-            tell(Answer::Reached(wait::wait(&find(&id)?, &goal, limit.deadline(), stop).into()))
+            let reached = wait::wait(&find(&id)?, &goal, limit.deadline(), stop);
+            tell(Answer::Reached(reached.into()));
         }
     }
     Ok(())
 }
 
-fn find(id: &str) -> Result<Registration> {
-    registry::find(id).context("the terminal has closed")
+fn find(id: &str) -> Result<Registration, TerminalClosed> {
+    registry::find(id).ok_or(TerminalClosed)
 }

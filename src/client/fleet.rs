@@ -1,19 +1,31 @@
 //! The terminals of several machines together. A machine that cannot be reached is one item, and holds up no other.
 
+pub use super::call::{ChangeKind, Folders};
+
 use super::{
-    call::{Answer, Call, Folders},
+    call::{Answer, Call},
     in_parallel,
-    machine::{Machine, Peer},
+    machine::Machine,
+    peer::Peer,
     stop::Stop,
-    watch::Event,
 };
-use crate::protocol::state::{State, Status, Terminal};
+use crate::{
+    protocol::state::{State, Status, Terminal},
+    registry,
+};
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::{thread, time::Duration};
 
+/// A machine that is down is tried again this soon, since a dropped connection is often back at once.
 const FIRST_RETRY: Duration = Duration::from_secs(1);
+/// The pause doubles up to this, so that one that stays down costs little.
 const LAST_RETRY: Duration = Duration::from_secs(30);
+
+/// Every live terminal of this machine.
+pub fn here() -> Result<Vec<Peer>> {
+    Ok(registry::list()?.into_iter().map(|entry| Peer::here(entry.terminal)).collect())
+}
 
 pub struct Member {
     pub peer: Peer,
@@ -85,6 +97,7 @@ impl Fleet {
         Ok(fleet)
     }
 
+    /// This machine alone.
     pub fn here() -> Result<Self> {
         Self::survey(&[Machine::default()], &Folders::default())
     }
@@ -96,7 +109,7 @@ fn list(machine: &Machine, folders: &Folders) -> Result<Vec<Member>> {
         if let Answer::Listed { json, inside } = answer
             && let Ok(terminal) = serde_json::from_str(&json)
         {
-            members.push(Member { peer: machine.peer(terminal), json, inside });
+            members.push(Member { peer: Peer::new(machine, terminal), json, inside });
         }
     })?;
     Ok(members)
@@ -104,7 +117,7 @@ fn list(machine: &Machine, folders: &Folders) -> Result<Vec<Member>> {
 
 pub enum News {
     Terminal {
-        event: Event,
+        event: ChangeKind,
         peer: Box<Peer>,
         branch: Option<String>,
     },
@@ -117,29 +130,36 @@ pub enum News {
 /// Follows each machine from a thread of its own, and keeps trying one that is down.
 pub fn watch(machines: &[Machine], tell: impl Fn(News) + Clone + Send + 'static) {
     for machine in machines {
-        let (machine, tell) = (machine.clone(), tell.clone());
+        let machine = machine.clone();
+        let tell = tell.clone();
         thread::spawn(move || follow(&machine, tell));
     }
 }
 
 fn follow(machine: &Machine, tell: impl Fn(News)) {
-    let (mut pause, mut told) = (FIRST_RETRY, None);
+    let mut pause = FIRST_RETRY;
+    // The same failure is told of only once.
+    let mut told: Option<Down> = None;
     loop {
         let result = machine.call(Call::Watch, &Stop::default(), &mut |answer| match answer {
             Answer::Change(change) => tell(News::Terminal {
                 event: change.event,
-                peer: machine.peer(change.terminal).into(),
+                peer: Peer::new(machine, change.terminal).into(),
                 branch: change.branch,
             }),
             Answer::UpToDate => {
-                (pause, told) = (FIRST_RETRY, None);
+                pause = FIRST_RETRY;
+                told = None;
                 tell(News::UpToDate(machine.clone()));
             }
             _ => {}
         });
-        let down = result.err().map(|error| Down::new(machine, &error));
-        if let Some(down) = down.filter(|down| told.as_ref() != Some(down)) {
-            tell(News::Down(machine.clone(), told.insert(down).clone()));
+        if let Err(error) = result {
+            let down = Down::new(machine, &error);
+            if told.as_ref() != Some(&down) {
+                tell(News::Down(machine.clone(), down.clone()));
+                told = Some(down);
+            }
         }
         thread::sleep(pause);
         pause = LAST_RETRY.min(pause * 2);

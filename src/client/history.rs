@@ -1,33 +1,33 @@
 //! The recent commands of this machine's terminals.
 
-use super::{in_parallel, link};
-use crate::{
-    protocol::{
-        state::Terminal,
-        wire::{PastCommand, Query, Reply},
-    },
-    registry,
-};
+use super::{fleet, in_parallel};
+use crate::protocol::{state::Terminal, wire::PastCommand};
 use anyhow::Result;
 
-pub struct History {
+pub struct CommandHistory {
     pub terminal: Terminal,
     /// The oldest first.
     pub commands: Vec<PastCommand>,
 }
 
-/// Each terminal's last `outputs` commands come with their output. Also returns what is wrong with those that do not answer.
-pub fn all(outputs: usize) -> Result<(Vec<History>, Vec<anyhow::Error>)> {
-    let mut entries = registry::list()?;
-    entries.retain(|entry| entry.terminal.task.is_none());
-    let (mut histories, mut errors) = (Vec::new(), Vec::new());
-    for (reply, entry) in
-        in_parallel(&entries, |_, entry| link::ask(entry, &Query::History { outputs })).into_iter().zip(entries)
-    {
-        match reply {
-            Ok(Reply::History(commands)) => histories.push(History { terminal: entry.terminal, commands }),
-            other => errors.push(other.err().unwrap_or_else(|| link::unexpected(&entry))),
+#[derive(Default)]
+pub struct Histories {
+    pub answered: Vec<CommandHistory>,
+    /// One for each terminal that did not answer.
+    pub errors: Vec<anyhow::Error>,
+}
+
+/// Each terminal's last `outputs` commands come with their output. Tasks are left out.
+pub fn all(outputs: usize) -> Result<Histories> {
+    let mut peers = fleet::here()?;
+    peers.retain(|peer| peer.terminal.task.is_none());
+    let results = in_parallel(&peers, |_, peer| peer.history(outputs));
+    let mut histories = Histories::default();
+    for (peer, result) in peers.into_iter().zip(results) {
+        match result {
+            Ok(commands) => histories.answered.push(CommandHistory { terminal: peer.terminal, commands }),
+            Err(error) => histories.errors.push(error),
         }
     }
-    Ok((histories, errors))
+    Ok(histories)
 }

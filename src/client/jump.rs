@@ -1,6 +1,6 @@
 //! Going to a terminal's tmux pane.
 
-use super::machine::Peer;
+use super::peer::Peer;
 use crate::{
     config,
     protocol::{text::shell_quote, wire::Label},
@@ -11,7 +11,8 @@ use std::process::Command;
 /// Makes the pane the current one of its session, and of our tmux client. Outside its server that is half the way, and
 /// the command for the rest is returned.
 pub fn jump(peer: &Peer) -> Result<Option<String>> {
-    let (terminal, name) = (&peer.terminal, peer.label());
+    let terminal = &peer.terminal;
+    let name = peer.label();
     if let Some(host) = peer.machine.host() {
         bail!("{name} is on another machine; run `nexus jump` on {host}");
     }

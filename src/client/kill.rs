@@ -1,38 +1,36 @@
-//! Ending a task or a windowless terminal, and waiting until it is gone.
+//! What a word means to `nexus kill`, which takes both tasks and terminals.
 
-use super::{collect::poll, link, stop::Stop};
-use crate::{
-    protocol::wire::Query,
-    registry::{self, Registration},
-    tasks::{Order, record::Record, store::Task},
+use super::{
+    peer::Peer,
+    select,
+    tasks::{self, TaskHandle},
 };
+use crate::protocol::state::is_task_id;
 use anyhow::{Result, bail};
-use std::time::{Duration, Instant};
 
-/// Well beyond the grace that a supervisor gives.
-const PATIENCE: Duration = Duration::from_secs(30);
-
-fn await_gone(name: &str, is_gone: impl FnMut() -> Result<bool>) -> Result<()> {
-    if !poll(Some(Instant::now() + PATIENCE), &Stop::default(), is_gone)? {
-        bail!("{name} has not ended; it may run as another user, or be stuck in the kernel");
-    }
-    Ok(())
+/// [`TaskHandle::kill`] ends the one, and [`Peer::close`] the other.
+pub enum Victim {
+    Task(TaskHandle),
+    Terminal(Peer),
 }
 
-pub fn task(task: &Task) -> Result<Record> {
-    task.order(&Order::Kill)?;
-    await_gone(&task.record.id, || Ok(task.reload()?.record.has_ended()))?;
-    Ok(task.reload()?.record)
-}
-
-pub fn terminal(entry: &Registration) -> Result<()> {
-    let terminal = &entry.terminal;
-    if !terminal.windowless {
-        bail!(
-            "{} has a window, and is closed there; this ends only tasks and terminals from `nexus spawn`",
-            terminal.name
-        );
+/// A task's name that an open terminal has too means the task only while that has not finished.
+pub fn victims(word: &str, peers: &[Peer]) -> Result<Vec<Victim>> {
+    if is_task_id(word) {
+        return Ok(vec![Victim::Task(tasks::get(word)?)]);
     }
-    link::ask(entry, &Query::Close)?;
-    await_gone(&terminal.name, || Ok(registry::find(&terminal.id).is_none()))
+    let names_a_terminal = peers.iter().any(|peer| peer.terminal.task.is_none() && peer.terminal.name == word);
+    if let Some(task) = tasks::find(word)? {
+        if !names_a_terminal {
+            return Ok(vec![Victim::Task(task)]);
+        }
+        if !task.has_ended() {
+            bail!("`{word}` is both a terminal and the task {}; use an id", task.record().id);
+        }
+    }
+    match select::named(word, peers) {
+        Ok(found) => Ok(found.into_iter().cloned().map(Victim::Terminal).collect()),
+        Err(ambiguous) if names_a_terminal => Err(ambiguous.into()),
+        Err(_) => bail!("there is no task or terminal `{word}`; `nexus tasks` and `nexus ls` list them"),
+    }
 }

@@ -1,25 +1,36 @@
-//! Select, send, wait and read: the one API under every front end.
+//! The one API under the command line, the panel and MCP.
+//!
+//! A front end finds terminals with [`fleet`] and [`select`], or opens one with [`spawn`], and gets a [`peer::Peer`] for
+//! each. What can be done to a terminal is a method in [`peer`], and what can be done to a task is one in [`tasks`].
+//! Under that, a request is a `call`, which `local` carries out and `remote` takes to another machine.
 
-pub mod bridge;
-pub mod call;
+pub mod attach;
+mod call;
 pub mod collect;
-pub mod conversation;
 pub mod fleet;
-mod git;
+pub mod goal;
 pub mod history;
 pub mod jump;
 pub mod kill;
-pub mod link;
+mod local;
 pub mod machine;
+pub mod messages;
+pub mod own;
+pub mod payload;
+pub mod peer;
 pub mod plan;
+pub mod record;
+mod remote;
+pub mod report;
 pub mod select;
-pub mod send;
-mod ssh;
+pub mod spawn;
 pub mod stop;
-pub mod wait;
-pub mod watch;
+pub mod tasks;
 
-use crate::{config, detect::Catalog, registry, sys::lock};
+pub use crate::sys::lock;
+pub use remote::bridge::serve as serve_bridge;
+
+use crate::{config, detect::Catalog, registry};
 use std::thread;
 
 /// The profiles as a proxy started now would see them.

@@ -1,11 +1,11 @@
 //! A send to several terminals before it goes out: what the gate is likely to say, and what to ask a person first.
 
 use super::{
-    call::Limit,
+    goal::Limit,
     in_parallel,
-    machine::Peer,
+    peer::Peer,
+    report::{SendReport, WaitResult},
     select::Target,
-    send::{Report, Waited},
     stop::Stop,
 };
 use crate::{
@@ -33,6 +33,12 @@ impl Plan {
         Self { peer, request, left_out: None }
     }
 
+    /// Approves or denies the dialog that has this id, and no other.
+    pub fn answer(peer: Peer, dialog: String, approve: bool, sender: String) -> Self {
+        let request = Request { alone: true, ..Request::new(Payload::Answer { approve, dialog }, sender) };
+        Self { peer, request, left_out: None }
+    }
+
     pub fn terminal(&self) -> &Terminal {
         &self.peer.terminal
     }
@@ -54,7 +60,27 @@ impl Plan {
 
     /// What the gate would say to the published state.
     fn forecast(&self) -> Decision {
-        self.left_out.clone().map_or_else(|| decide(&self.request, &self.terminal().status), Decision::Skip)
+        match &self.left_out {
+            Some(reason) => Decision::Skip(reason.clone()),
+            None => decide(&self.request, &self.terminal().status),
+        }
+    }
+
+    fn will_be_skipped(&self) -> bool {
+        matches!(self.forecast(), Decision::Skip(_))
+    }
+
+    /// Asks its proxy afresh why it would not take the request as one of several, without waiting or forcing.
+    fn objection(&self) -> Option<String> {
+        let peer = match self.peer.fresh() {
+            Ok(peer) => peer,
+            Err(error) => return Some(error.to_string()),
+        };
+        let strict = Request { on_busy: OnBusy::Skip, alone: false, ..self.request.clone() };
+        match decide(&strict, &peer.terminal.status) {
+            Decision::Skip(reason) => Some(reason),
+            _ => None,
+        }
     }
 
     fn goes_now(&self) -> bool {
@@ -66,7 +92,7 @@ impl Plan {
         !self.goes_now() && !self.terminal().status.is_ready()
     }
 
-    pub fn dry_run(&self) -> Report {
+    pub fn dry_run(&self) -> SendReport {
         let reason = &self.terminal().status.reason;
         let (result, reason) = match self.forecast() {
             Decision::Type => (Delivery::WouldSend, reason.clone()),
@@ -75,12 +101,17 @@ impl Plan {
             Decision::Queue => (Delivery::WouldQueue, reason.clone()),
             Decision::Skip(reason) => (Delivery::Skipped, reason),
         };
-        Report::new(self.terminal(), result, reason)
+        SendReport::new(self.terminal(), result, reason)
     }
 
-    pub fn carry_out(&self, wait: Option<Limit>, stop: &Stop, progress: &dyn Fn(&Report)) -> Report {
+    /// Sends it, with no wait for what it starts.
+    pub fn send(&self) -> SendReport {
+        self.carry_out(None, &Stop::default(), &|_| {})
+    }
+
+    pub fn carry_out(&self, wait: Option<Limit>, stop: &Stop, progress: &dyn Fn(&SendReport)) -> SendReport {
         match self.left_out {
-            Some(_) => Report { waited: wait.map(|_| Waited::default()), ..self.dry_run() },
+            Some(_) => SendReport { waited: wait.map(|_| WaitResult::default()), ..self.dry_run() },
             None => self.peer.send(&self.request, wait, stop, progress),
         }
     }
@@ -90,7 +121,9 @@ impl Plan {
 /// and one that was to be skipped stays so, even if it is ready by now.
 pub fn settle(plans: &mut [Plan], on_busy: Option<OnBusy>) {
     for plan in plans {
-        if let Some(on_busy) = on_busy.filter(|_| !plan.goes_now()) {
+        if let Some(on_busy) = on_busy
+            && !plan.goes_now()
+        {
             plan.request.on_busy = on_busy;
         }
         if let Decision::Skip(reason) = plan.forecast() {
@@ -101,16 +134,7 @@ pub fn settle(plans: &mut [Plan], on_busy: Option<OnBusy>) {
 
 /// Asks every proxy afresh, and leaves all out unless all are ready. `absent` is a machine that is down.
 pub fn require_all(plans: &mut [Plan], absent: Option<&str>) {
-    let objections = in_parallel(plans, |_, plan| match plan.peer.fresh() {
-        Ok(peer) => match decide(
-            &Request { on_busy: OnBusy::Skip, alone: false, ..plan.request.clone() },
-            &peer.terminal.status,
-        ) {
-            Decision::Skip(reason) => Some(reason),
-            _ => None,
-        },
-        Err(error) => Some(error.to_string()),
-    });
+    let objections = in_parallel(plans, |_, plan| plan.objection());
     let first = objections.iter().position(Option::is_some).map(|first| plans[first].peer.label());
     let Some(first) = first.as_deref().or(absent) else { return };
     for (plan, objection) in plans.iter_mut().zip(objections) {
@@ -121,29 +145,31 @@ pub fn require_all(plans: &mut [Plan], absent: Option<&str>) {
 fn is_bound_for_shell(terminal: &Terminal) -> bool {
     let status = &terminal.status;
     matches!(status.kind, Kind::Shell | Kind::Program)
-        || status.kind == Kind::Remote && !matches!(status.state, State::Waiting | State::Thinking)
+        || (status.kind == Kind::Remote && !matches!(status.state, State::Waiting | State::Thinking))
 }
 
 /// Causes to ask before sending. With `about_busy`, busy terminals count as ones that may get the text.
 pub fn warnings(plans: &[Plan], about_busy: bool, risky_words: &[String]) -> Vec<String> {
-    let may_get = |plan: &&Plan| about_busy && plan.is_busy() || !matches!(plan.forecast(), Decision::Skip(_));
+    let may_get = |plan: &&Plan| (about_busy && plan.is_busy()) || !plan.will_be_skipped();
     let plans: Vec<_> = plans.iter().filter(may_get).collect();
     let Some(Payload::Text { text, .. }) = plans.first().map(|plan| &plan.request.payload) else { return Vec::new() };
     let names = |test: &dyn Fn(&Plan) -> bool| {
         plans.iter().filter(|plan| test(plan)).map(|plan| plan.peer.label()).collect::<Vec<_>>().join(", ")
     };
     let shells = names(&|plan| is_bound_for_shell(plan.terminal()));
-    let ready_shells =
-        names(&|plan| is_bound_for_shell(plan.terminal()) && !matches!(plan.forecast(), Decision::Skip(_)));
-    let agents =
-        names(&|plan| plan.terminal().status.kind == Kind::Agent && !matches!(plan.forecast(), Decision::Skip(_)));
-    let mixed = (!ready_shells.is_empty() && !agents.is_empty())
-        .then(|| format!("This goes to shells ({ready_shells}), which will run it, and to agents ({agents})."));
-    let risky = risky_words.iter().find(|word| !shells.is_empty() && has_word(text, word));
-    mixed
-        .into_iter()
-        .chain(risky.map(|word| format!("The text has `{word}`, and shells would run it ({shells}).")))
-        .collect()
+    let ready_shells = names(&|plan| is_bound_for_shell(plan.terminal()) && !plan.will_be_skipped());
+    let agents = names(&|plan| plan.terminal().status.kind == Kind::Agent && !plan.will_be_skipped());
+
+    let mut warnings = Vec::new();
+    if !ready_shells.is_empty() && !agents.is_empty() {
+        warnings.push(format!("This goes to shells ({ready_shells}), which will run it, and to agents ({agents})."));
+    }
+    if !shells.is_empty()
+        && let Some(word) = risky_words.iter().find(|word| has_word(text, word))
+    {
+        warnings.push(format!("The text has `{word}`, and shells would run it ({shells})."));
+    }
+    warnings
 }
 
 /// `risky` may be several words. A path before a word, or `.ext4` after it, does not hide it.

@@ -1,20 +1,40 @@
 //! Which terminals a command means.
 
 use super::{
-    fleet::{Fleet, Member},
-    machine::Peer,
+    fleet::{self, Fleet, Member},
+    own,
+    peer::Peer,
 };
-use crate::{
-    hooks::var,
-    protocol::state::{Kind, SHORT_ID, Terminal},
-    registry::{self, Registration},
-    sys,
-};
-use anyhow::{Result, anyhow, bail};
-use std::{env, io, os::fd::AsFd};
+use crate::protocol::state::{Exemption, Kind, SHORT_ID, Terminal};
 
-pub const NO_TERMINALS: &str =
-    "no nexus terminals are open; run `nexus-shell` in one, or see `nexus init --help` to wrap them all";
+/// Why words or options chose no terminal, as the command line words it.
+#[derive(Debug, thiserror::Error)]
+pub enum SelectError {
+    #[error("no nexus terminals are open; run `nexus-shell` in one, or see `nexus init --help` to wrap them all")]
+    NoTerminals,
+    #[error("`{word}` is not a valid glob: {problem}")]
+    BadGlob { word: String, problem: &'static str },
+    #[error("`{word}` is ambiguous: {} terminals have that name; use one of the ids {}", ids.len(), ids.join(", "))]
+    Ambiguous { word: String, ids: Vec<String> },
+    #[error("{0}; `nexus ls` lists them")]
+    Unknown(UnknownWord),
+    #[error("{word}; did you mean `{near}`?")]
+    Misspelt { word: UnknownWord, near: String },
+    #[error("`{word}` matches {count} terminals, and this command takes one; use a name from `nexus ls`")]
+    Several { word: String, count: usize },
+    #[error("no terminal matches; `nexus ls` shows what each is running")]
+    NoneMatches,
+    /// Those that match are kept from broadcasts; each is named with the cause.
+    #[error("no terminal matches but {}; open another, or name one with --to", left_out.join(", "))]
+    AllLeftOut { left_out: Vec<String> },
+}
+
+/// A word that names no terminal.
+#[derive(Debug, thiserror::Error)]
+#[error("no terminal {} `{word}`", if is_group(word) { "matches" } else { "is named" })]
+pub struct UnknownWord {
+    word: String,
+}
 
 #[derive(Debug, Default)]
 pub struct Selector {
@@ -45,52 +65,31 @@ impl Target {
 }
 
 /// Every live terminal of this machine; an error if there is none.
-pub fn terminals() -> Result<Vec<Registration>> {
-    let entries = registry::list()?;
-    if entries.is_empty() {
-        bail!(NO_TERMINALS);
+pub fn terminals() -> anyhow::Result<Vec<Peer>> {
+    let peers = fleet::here()?;
+    if peers.is_empty() {
+        return Err(SelectError::NoTerminals.into());
     }
-    Ok(entries)
+    Ok(peers)
 }
 
-/// The terminal that we run in, by its tty, by `$NEXUS_ID` and by our ancestors. Some programs strip the environment,
-/// some have no tty, and `$NEXUS_ID` may be inherited from another.
-fn own_candidates() -> Vec<Terminal> {
-    let all: Vec<_> = registry::list().into_iter().flatten().map(|entry| entry.terminal).collect();
-    let ttys = [io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()].map(sys::tty::name);
-    let by_tty = all.iter().find(|terminal| ttys.iter().flatten().any(|tty| *tty == terminal.tty));
-    let by_id = env::var(var::ID).ok().and_then(|id| all.iter().find(|terminal| terminal.id == id));
-    let mut ancestors =
-        std::iter::successors(Some(std::process::id() as i32), |&pid| sys::parent_of(pid).filter(|&up| up > 1));
-    let by_ancestry = ancestors.find_map(|pid| all.iter().find(|terminal| terminal.pid == pid));
-    [by_tty, by_id, by_ancestry].into_iter().flatten().cloned().collect()
-}
-
-pub fn own() -> Option<Terminal> {
-    own_candidates().into_iter().next()
-}
-
-/// A test for any terminal that may be the one that we run in.
-pub fn own_test() -> impl Fn(&Terminal) -> bool + Clone + Send + Sync + use<> {
-    let candidates = own_candidates();
-    move |terminal| candidates.iter().any(|own| own.id == terminal.id)
-}
-
+/// Whether a word is a tag or a glob.
 fn is_group(word: &str) -> bool {
     word.starts_with('@') || word.contains(['*', '?', '['])
 }
 
 /// The terminals that one word of `--to` names.
-fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>> {
+fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>, SelectError> {
     let with = |test: &dyn Fn(&Terminal) -> bool| all.iter().filter(|one| test(one.as_ref())).collect::<Vec<_>>();
     if let Some(tag) = word.strip_prefix('@') {
         return Ok(with(&|terminal| terminal.tags.iter().any(|own| own == tag)));
     }
     if is_group(word) {
         let pattern =
-            glob::Pattern::new(word).map_err(|error| anyhow!("`{word}` is not a valid glob: {}", error.msg))?;
+            glob::Pattern::new(word).map_err(|error| SelectError::BadGlob { word: word.into(), problem: error.msg })?;
         return Ok(with(&|terminal| pattern.matches(&terminal.name)));
     }
+    // A name, then `host:name`, then the start of an id: the first way that finds any counts.
     let tests: [&dyn Fn(&Terminal) -> bool; 3] = [
         &|terminal| terminal.name == word || terminal.task.as_deref() == Some(word),
         &|terminal| word.strip_prefix(&terminal.host).and_then(|rest| rest.strip_prefix(':')) == Some(&terminal.name),
@@ -100,47 +99,64 @@ fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a 
 }
 
 /// Like [`matching`], but a word that names nothing, or a name that several terminals of a machine have, is an error.
-pub fn named<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>> {
+pub fn named<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>, SelectError> {
     let found = matching(word, all)?;
     let hosts: Vec<_> = found.iter().map(|one| &one.as_ref().host).collect();
-    if !is_group(word) && (1..hosts.len()).any(|at| hosts[..at].contains(&hosts[at])) {
-        let ids: Vec<_> = found.iter().map(|one| one.as_ref().short_id()).collect();
-        bail!("`{word}` is ambiguous: {} terminals have that name; use one of the ids {}", ids.len(), ids.join(", "));
+    let two_share_a_host = (1..hosts.len()).any(|at| hosts[..at].contains(&hosts[at]));
+    if !is_group(word) && two_share_a_host {
+        let ids = found.iter().map(|one| one.as_ref().short_id().into()).collect();
+        return Err(SelectError::Ambiguous { word: word.into(), ids });
     }
     if all.is_empty() {
-        bail!(NO_TERMINALS);
+        return Err(SelectError::NoTerminals);
     }
     if found.is_empty() {
-        let mut names = all.iter().map(|one| one.as_ref().name.as_str()).filter(|name| name.len() > 2);
-        let near = names.find(|name| strsim::damerau_levenshtein(name, word) <= 1 + word.len() / 6);
-        let hint = near.map_or("`nexus ls` lists them".into(), |name| format!("did you mean `{name}`?"));
-        bail!("no terminal {} `{word}`; {hint}", if is_group(word) { "matches" } else { "is named" });
+        return Err(unknown(word, all));
     }
     Ok(found)
 }
 
+fn unknown<T: AsRef<Terminal>>(word: &str, all: &[T]) -> SelectError {
+    // Any short word is near a name of one or two characters.
+    let mut names = all.iter().map(|one| one.as_ref().name.as_str()).filter(|name| name.len() > 2);
+    let near = names.find(|name| strsim::damerau_levenshtein(name, word) <= 1 + word.len() / 6);
+    let word = UnknownWord { word: word.into() };
+    match near {
+        Some(near) => SelectError::Misspelt { word, near: near.into() },
+        None => SelectError::Unknown(word),
+    }
+}
+
 /// The one terminal that a word names.
-pub fn one_of<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<&'a T> {
-    match named(word, all)?[..] {
+pub fn one_of<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<&'a T, SelectError> {
+    let found = named(word, all)?;
+    match found[..] {
         [only] => Ok(only),
-        ref several => {
-            bail!(
-                "`{word}` matches {} terminals, and this command takes one; use a name from `nexus ls`",
-                several.len()
-            )
-        }
+        _ => Err(SelectError::Several { word: word.into(), count: found.len() }),
     }
 }
 
 /// The one terminal of this machine that a word names.
-pub fn one(word: &str) -> Result<Registration> {
-    one_of(word, &terminals()?).cloned()
+pub fn one(word: &str) -> anyhow::Result<Peer> {
+    Ok(one_of(word, &terminals()?)?.clone())
 }
 
 /// The terminals that these words name, each once.
-pub fn several(words: &[String], entries: &[Registration]) -> Result<Vec<Registration>> {
-    let found = words.iter().map(|word| named(word, entries)).collect::<Result<Vec<_>>>()?.concat();
-    Ok(entries.iter().filter(|entry| is_among(*entry, &found)).cloned().collect())
+pub fn several(words: &[String], peers: &[Peer]) -> Result<Vec<Peer>, SelectError> {
+    let found = all_named(words, |word| named(word, peers))?;
+    Ok(peers.iter().filter(|peer| is_among(*peer, &found)).cloned().collect())
+}
+
+/// All that `look_up` finds for any of the words.
+fn all_named<'w, 'a, T>(
+    words: impl IntoIterator<Item = &'w String>,
+    look_up: impl Fn(&str) -> Result<Vec<&'a T>, SelectError>,
+) -> Result<Vec<&'a T>, SelectError> {
+    let mut found = Vec::new();
+    for word in words {
+        found.extend(look_up(word)?);
+    }
+    Ok(found)
 }
 
 fn is_among<T: AsRef<Terminal>>(one: &T, some: &[&T]) -> bool {
@@ -149,14 +165,20 @@ fn is_among<T: AsRef<Terminal>>(one: &T, some: &[&T]) -> bool {
 
 impl Fleet {
     /// Like [`named`], but while a machine is down, a word that names nothing may mean a terminal there.
-    fn named(&self, word: &str) -> Result<Vec<&Member>> {
+    fn named(&self, word: &str) -> Result<Vec<&Member>, SelectError> {
         let may_be_down = !self.down.is_empty() && matching(word, &self.members)?.is_empty();
         if may_be_down { Ok(Vec::new()) } else { named(word, &self.members) }
     }
 
+    /// A name in `--except` must exist, since a mistyped one would send to the very terminal that was to be spared.
+    fn excepted(&self, word: &str) -> Result<Vec<&Member>, SelectError> {
+        let all = &self.members;
+        if is_group(word) || all.is_empty() { matching(word, all) } else { named(word, all) }
+    }
+
     /// The terminals that these words name, each once.
-    pub fn several(&self, words: &[String]) -> Result<Vec<Peer>> {
-        let found = words.iter().map(|word| self.named(word)).collect::<Result<Vec<_>>>()?.concat();
+    pub fn several(&self, words: &[String]) -> Result<Vec<Peer>, SelectError> {
+        let found = all_named(words, |word| self.named(word))?;
         Ok(self.members.iter().filter(|member| is_among(*member, &found)).map(|member| member.peer.clone()).collect())
     }
 }
@@ -164,61 +186,60 @@ impl Fleet {
 impl Selector {
     fn broadcasts_to(&self, kind: Kind) -> bool {
         let is_shell = matches!(kind, Kind::Shell | Kind::Program);
-        self.all && kind != Kind::Remote
-            || self.agents && kind == Kind::Agent
-            || self.shells && is_shell
+        (self.all && kind != Kind::Remote)
+            || (self.agents && kind == Kind::Agent)
+            || (self.shells && is_shell)
             || self.kinds.contains(&kind)
     }
 
-    /// Finding no terminal is an error, unless a machine is down.
-    pub fn select(&self, fleet: &Fleet) -> Result<Vec<Target>> {
-        let all = &fleet.members;
-        if all.is_empty() && fleet.down.is_empty() {
-            bail!(NO_TERMINALS);
-        }
-        let words = self.to.iter().map(|word| Ok((!is_group(word), fleet.named(word)?))).collect::<Result<Vec<_>>>()?;
-        // A mistyped name here would send to the very terminal that was to be spared.
-        let spared =
-            |word: &String| if is_group(word) || all.is_empty() { matching(word, all) } else { named(word, all) };
-        let excepted = self.except.iter().map(spared).collect::<Result<Vec<_>>>()?.concat();
-        let is_own = own_test();
+    fn lets_through(&self, member: &Member) -> bool {
+        let program = &member.peer.terminal.status.program;
+        member.inside && (self.programs.is_empty() || self.programs.contains(program))
+    }
 
-        let (mut targets, mut left_out) = (Vec::new(), Vec::new());
-        for member in all {
-            let terminal = &member.peer.terminal;
-            let exact = words.iter().any(|(exact, found)| *exact && is_among(member, found));
-            let wanted =
-                self.broadcasts_to(terminal.status.kind) || words.iter().any(|(_, found)| is_among(member, found));
-            let fits = (self.programs.is_empty() || self.programs.contains(&terminal.status.program))
-                && member.inside
-                && !is_among(member, &excepted);
-            let objection = match () {
-                _ if exact => None,
-                _ if is_own(terminal) => Some("this one".into()),
-                _ if self.owner.is_some()
-                    && self.owner == terminal.owner
-                    && terminal.task.is_none()
-                    && !terminal.muted =>
-                {
-                    None
-                }
-                _ => terminal.kept_from_broadcasts().map(|why| format!("{} ({why})", member.peer.label())),
-            };
-            match objection {
-                _ if !wanted || !fits => {}
-                Some(objection) => left_out.push(objection),
-                None => {
-                    let for_shell = exact || self.shells || self.kinds.contains(&Kind::Shell);
-                    targets.push(Target { peer: member.peer.clone(), exact, for_shell });
-                }
+    /// Why a terminal is left out unless it is named exactly. An MCP server's broadcasts do reach those that it opened.
+    fn exemption(&self, terminal: &Terminal) -> Option<Exemption> {
+        match terminal.kept_from_broadcasts() {
+            Some(Exemption::OwnedByMcpClient) if terminal.owner == self.owner => None,
+            exemption => exemption,
+        }
+    }
+
+    /// Finding no terminal is an error, unless a machine is down.
+    pub fn select(&self, fleet: &Fleet) -> Result<Vec<Target>, SelectError> {
+        if fleet.members.is_empty() && fleet.down.is_empty() {
+            return Err(SelectError::NoTerminals);
+        }
+        let by_any_word = all_named(&self.to, |word| fleet.named(word))?;
+        let by_name = all_named(self.to.iter().filter(|word| !is_group(word)), |word| fleet.named(word))?;
+        let excepted = all_named(&self.except, |word| fleet.excepted(word))?;
+        let is_own = own::test();
+
+        let mut targets = Vec::new();
+        let mut left_out = Vec::new();
+        for member in &fleet.members {
+            let peer = &member.peer;
+            let is_wanted = self.broadcasts_to(peer.terminal.status.kind) || is_among(member, &by_any_word);
+            if !is_wanted || !self.lets_through(member) || is_among(member, &excepted) {
+                continue;
+            }
+            if is_among(member, &by_name) {
+                targets.push(Target::named(peer.clone()));
+            } else if is_own(&peer.terminal) {
+                left_out.push("this one".into());
+            } else if let Some(exemption) = self.exemption(&peer.terminal) {
+                left_out.push(format!("{} ({exemption})", peer.label()));
+            } else {
+                let for_shell = self.shells || self.kinds.contains(&Kind::Shell);
+                targets.push(Target { peer: peer.clone(), exact: false, for_shell });
             }
         }
-        match (targets.is_empty() && fleet.down.is_empty(), left_out.is_empty()) {
-            (false, _) => Ok(targets),
-            (true, true) => bail!("no terminal matches; `nexus ls` shows what each is running"),
-            (true, false) => {
-                bail!("no terminal matches but {}; open another, or name one with --to", left_out.join(", "))
-            }
+        if !targets.is_empty() || !fleet.down.is_empty() {
+            Ok(targets)
+        } else if left_out.is_empty() {
+            Err(SelectError::NoneMatches)
+        } else {
+            Err(SelectError::AllLeftOut { left_out })
         }
     }
 }

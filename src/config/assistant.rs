@@ -53,7 +53,7 @@ impl TryFrom<String> for BaseUrl {
 
     fn try_from(url: String) -> Result<Self, &'static str> {
         let is_url = url.starts_with("http://") || url.starts_with("https://");
-        is_url.then_some(Self(url)).ok_or("base_url starts with http:// or https://")
+        if is_url { Ok(Self(url)) } else { Err("base_url starts with http:// or https://") }
     }
 }
 
@@ -72,6 +72,6 @@ impl TryFrom<String> for Prefix {
 
     fn try_from(prefix: String) -> Result<Self, &'static str> {
         let fits = prefix.chars().count() <= 1 && !prefix.contains(|c: char| c.is_control() || c.is_whitespace());
-        fits.then_some(Self(prefix)).ok_or("prefix is one visible character, or empty for no chat")
+        if fits { Ok(Self(prefix)) } else { Err("prefix is one visible character, or empty for no chat") }
     }
 }

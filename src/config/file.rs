@@ -30,7 +30,9 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, file: &str) -> Result<(T, Vec
 
 fn line_of_key(text: &str, dotted: &str) -> usize {
     let key = dotted.rsplit('.').next().unwrap_or(dotted);
-    let names_it =
-        |line: &str| line.split(['=', '#']).next().unwrap_or("").split(['[', ']', '.']).any(|w| w.trim() == key);
+    let names_it = |line: &str| {
+        let before_value = line.split(['=', '#']).next().unwrap_or("");
+        before_value.split(['[', ']', '.']).any(|word| word.trim() == key)
+    };
     text.lines().position(names_it).unwrap_or(0) + 1
 }

@@ -67,9 +67,12 @@ pub fn home() -> Option<PathBuf> {
 
 /// A path with `~` for the home folder.
 pub fn tilde(path: &str) -> String {
-    let home = home().filter(|home| home.parent().is_some());
-    let rest = home.and_then(|home| Some(Path::new(path).strip_prefix(home).ok()?.to_owned()));
-    rest.map_or(path.into(), |rest| format!("~/{}", rest.display()).trim_end_matches('/').into())
+    // A home folder of `/` would put a tilde on every path.
+    let Some(home) = home().filter(|home| home.parent().is_some()) else { return path.into() };
+    match Path::new(path).strip_prefix(home) {
+        Ok(rest) => format!("~/{}", rest.display()).trim_end_matches('/').into(),
+        Err(_) => path.into(),
+    }
 }
 
 pub fn path() -> Option<PathBuf> {

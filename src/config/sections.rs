@@ -1,7 +1,10 @@
 //! The tables of the configuration file, with their defaults.
 
 use super::Pattern;
-use crate::protocol::state::{Light, State};
+use crate::protocol::{
+    state::{Light, State},
+    wire::OnBusy,
+};
 use serde::Deserialize;
 use std::{num::NonZeroUsize, time::Duration};
 
@@ -42,6 +45,18 @@ pub enum BusyChoice {
     Force,
 }
 
+impl BusyChoice {
+    /// What the proxy is told, unless a person who is asked says otherwise.
+    pub fn policy(self) -> OnBusy {
+        match self {
+            Self::Ask | Self::Skip => OnBusy::Skip,
+            Self::Queue => OnBusy::Queue,
+            Self::Interrupt => OnBusy::Interrupt,
+            Self::Force => OnBusy::Force,
+        }
+    }
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(default)]
 pub struct Title {
@@ -72,8 +87,14 @@ impl Icons {
     }
 
     pub fn lit(self, light: Light) -> &'static str {
-        let all = if self == Self::Emoji { ["🟢", "🟡", "🔴"] } else { ["+", "~", "!"] };
-        all[light as usize]
+        match (self, light) {
+            (Self::Emoji, Light::Green) => "🟢",
+            (Self::Emoji, Light::Yellow) => "🟡",
+            (Self::Emoji, Light::Red) => "🔴",
+            (Self::Plain, Light::Green) => "+",
+            (Self::Plain, Light::Yellow) => "~",
+            (Self::Plain, Light::Red) => "!",
+        }
     }
 }
 
@@ -109,8 +130,9 @@ impl Alerts {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum AlertEvent {
     NeedsYou,
     Finished,
@@ -118,7 +140,7 @@ pub enum AlertEvent {
 
 impl AlertEvent {
     pub fn name(self) -> &'static str {
-        if self == Self::NeedsYou { "needs_you" } else { "finished" }
+        self.into()
     }
 }
 

@@ -60,14 +60,18 @@ pub fn parse(bytes: &[u8]) -> Batch {
             batch.torn = true;
         }
     }
-    batch.lines.retain(|line| !batch.torn && !line.trim().is_empty());
+    if batch.torn {
+        batch.lines.clear();
+    }
+    batch.lines.retain(|line| !line.trim().is_empty());
     batch
 }
 
 fn plain_line(piece: &[u8]) -> Option<&str> {
     let line = str::from_utf8(piece).ok()?.strip_suffix('\n')?;
     let line = line.strip_suffix('\r').unwrap_or(line);
-    (piece.len() <= MAX_LINE && !line.contains(|c: char| c.is_control() && c != '\t')).then_some(line)
+    let has_control = line.contains(|c: char| c.is_control() && c != '\t');
+    if piece.len() > MAX_LINE || has_control { None } else { Some(line) }
 }
 
 #[cfg(test)]

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use std::{
-    fmt,
     str::FromStr,
     time::{Duration, SystemTime},
 };
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum State {
     Idle,
     Waiting,
@@ -21,27 +22,16 @@ pub enum State {
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
 pub enum Light {
     Green,
     Yellow,
     Red,
 }
 
-impl Light {
-    pub const ALL: [Self; 3] = [Self::Green, Self::Yellow, Self::Red];
-}
-
 impl State {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Idle => "idle",
-            Self::Waiting => "waiting",
-            Self::Running => "running",
-            Self::Thinking => "thinking",
-            Self::Blocked => "blocked",
-            Self::Unknown => "unknown",
-        }
+        self.into()
     }
 
     pub fn light(self) -> Light {
@@ -57,29 +47,29 @@ impl State {
     }
 }
 
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("the states are idle, waiting, running, thinking and blocked")]
+pub struct NotAState;
 
 impl FromStr for State {
-    type Err = String;
+    type Err = NotAState;
 
-    fn from_str(word: &str) -> Result<Self, String> {
+    fn from_str(word: &str) -> Result<Self, NotAState> {
         match word.to_ascii_lowercase().as_str() {
-            "idle" => Ok(Self::Idle),
-            "waiting" | "cli_waiting" => Ok(Self::Waiting),
-            "running" | "running_program" => Ok(Self::Running),
-            "thinking" | "cli_thinking" => Ok(Self::Thinking),
-            "blocked" => Ok(Self::Blocked),
-            _ => Err("the states are idle, waiting, running, thinking and blocked".into()),
+            "cli_waiting" => Ok(Self::Waiting),
+            "cli_thinking" => Ok(Self::Thinking),
+            "running_program" => Ok(Self::Running),
+            name => {
+                let mut known = Self::VARIANTS.iter().copied().filter(|&state| state != Self::Unknown);
+                known.find(|state| state.name() == name).ok_or(NotAState)
+            }
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive, parse_err_ty = NotAKind, parse_err_fn = not_a_kind)]
 pub enum Kind {
     #[default]
     Shell,
@@ -91,26 +81,17 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [Self::Shell, Self::Agent, Self::Repl, Self::Remote, Self::Program];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Shell => "shell",
-            Self::Agent => "agent",
-            Self::Repl => "repl",
-            Self::Remote => "remote",
-            Self::Program => "program",
-        }
+        self.into()
     }
 }
 
-impl FromStr for Kind {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("the kinds are shell, agent, repl, remote and program")]
+pub struct NotAKind;
 
-    fn from_str(word: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(word));
-        found.ok_or_else(|| "the kinds are shell, agent, repl, remote and program".into())
-    }
+fn not_a_kind(_word: &str) -> NotAKind {
+    NotAKind
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -193,6 +174,47 @@ pub enum Need {
     Nothing,
 }
 
+/// Sorts first the terminals that need a person: questions, then results that nobody has seen, each the oldest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Urgency<'a> {
+    pub need: Need,
+    /// Empty if it needs nothing.
+    pub since: &'a str,
+}
+
+/// Why a terminal is left out of broadcasts, globs and tags.
+#[derive(Clone, Copy, Debug, PartialEq, Display)]
+pub enum Exemption {
+    #[strum(to_string = "muted")]
+    Muted,
+    #[strum(to_string = "task")]
+    Task,
+    #[strum(to_string = "MCP client's")]
+    OwnedByMcpClient,
+}
+
+/// Something that a list says of a terminal beside its state.
+#[derive(Clone, Debug, PartialEq, Display)]
+pub enum ListNote {
+    #[strum(to_string = "draft")]
+    Draft,
+    #[strum(to_string = "paused")]
+    Paused,
+    #[strum(to_string = "{0}")]
+    Exempt(Exemption),
+    #[strum(to_string = "{0} queued")]
+    Queued(usize),
+    #[strum(to_string = "unseen")]
+    Unseen,
+    #[strum(to_string = "no window")]
+    NoWindow,
+    #[strum(to_string = "agent exited")]
+    AgentExited,
+    /// All of its tags, each with its `@`.
+    #[strum(to_string = "{0}")]
+    Tags(String),
+}
+
 /// How many characters of an id select a terminal.
 pub const SHORT_ID: usize = 8;
 
@@ -204,41 +226,54 @@ impl AsRef<Self> for Terminal {
 
 impl Terminal {
     /// Why only its name or id selects it for a send, if that is so.
-    pub fn kept_from_broadcasts(&self) -> Option<&'static str> {
-        [(self.muted, "muted"), (self.task.is_some(), "task"), (self.owner.is_some(), "MCP client's")]
-            .into_iter()
-            .find(|why| why.0)
-            .map(|why| why.1)
+    pub fn kept_from_broadcasts(&self) -> Option<Exemption> {
+        if self.muted {
+            Some(Exemption::Muted)
+        } else if self.task.is_some() {
+            Some(Exemption::Task)
+        } else if self.owner.is_some() {
+            Some(Exemption::OwnedByMcpClient)
+        } else {
+            None
+        }
     }
 
     /// What else a list should say of it.
-    pub fn notes(&self) -> impl Iterator<Item = String> + use<> {
+    pub fn notes(&self) -> Vec<ListNote> {
         let notes = [
-            self.status.draft.then(|| "draft".into()),
-            self.paused.then(|| "paused".into()),
-            self.kept_from_broadcasts().map(Into::into),
-            (self.queued > 0).then(|| format!("{} queued", self.queued)),
-            self.unseen.then(|| "unseen".into()),
-            (self.windowless && self.task.is_none() && self.owner.is_none()).then(|| "no window".into()),
-            self.status.agent_exited.then(|| "agent exited".into()),
-            (!self.tags.is_empty()).then(|| format!("@{}", self.tags.join(" @"))),
+            self.status.draft.then_some(ListNote::Draft),
+            self.paused.then_some(ListNote::Paused),
+            self.kept_from_broadcasts().map(ListNote::Exempt),
+            (self.queued > 0).then_some(ListNote::Queued(self.queued)),
+            self.unseen.then_some(ListNote::Unseen),
+            (self.windowless && self.task.is_none() && self.owner.is_none()).then_some(ListNote::NoWindow),
+            self.status.agent_exited.then_some(ListNote::AgentExited),
+            (!self.tags.is_empty()).then(|| ListNote::Tags(format!("@{}", self.tags.join(" @")))),
         ];
-        notes.into_iter().flatten()
+        notes.into_iter().flatten().collect()
     }
 
     /// How long it has been in its state.
     pub fn age(&self, now: SystemTime) -> Duration {
-        humantime::parse_rfc3339(&self.since).ok().and_then(|since| now.duration_since(since).ok()).unwrap_or_default()
+        let Ok(since) = humantime::parse_rfc3339(&self.since) else { return Duration::ZERO };
+        now.duration_since(since).unwrap_or_default()
     }
 
-    /// Sorts first those that need a person: questions, then results that nobody has seen, each the oldest first.
-    pub fn urgency(&self) -> (Need, &str) {
-        match self.status.state {
-            State::Blocked => (Need::Answer, &self.since),
-            _ if self.unseen && self.status.kind != Kind::Shell => (Need::ReadReply, &self.since),
-            _ if self.unseen => (Need::ReadOutput, &self.since),
-            _ => (Need::Nothing, ""),
+    pub fn need(&self) -> Need {
+        if self.status.state == State::Blocked {
+            Need::Answer
+        } else if !self.unseen {
+            Need::Nothing
+        } else if self.status.kind == Kind::Shell {
+            Need::ReadOutput
+        } else {
+            Need::ReadReply
         }
+    }
+
+    pub fn urgency(&self) -> Urgency<'_> {
+        let need = self.need();
+        Urgency { need, since: if need == Need::Nothing { "" } else { &self.since } }
     }
 
     pub fn short_id(&self) -> &str {
@@ -266,9 +301,12 @@ pub fn is_task_id(word: &str) -> bool {
 }
 
 /// Checks the columns and rows of a windowless terminal.
-pub fn check_size(size: (u16, u16)) -> Result<(u16, u16), String> {
-    let fits = [size.0, size.1].iter().all(|side| (2..=1000).contains(side));
-    fits.then_some(size).ok_or_else(|| "a terminal has 2 to 1000 columns and rows".into())
+pub fn check_size((cols, rows): (u16, u16)) -> Result<(u16, u16), String> {
+    let allowed = 2..=1000;
+    if !allowed.contains(&cols) || !allowed.contains(&rows) {
+        return Err("a terminal has 2 to 1000 columns and rows".into());
+    }
+    Ok((cols, rows))
 }
 
 #[cfg(test)]
@@ -288,5 +326,6 @@ mod tests {
         assert_eq!("CLI_WAITING".parse(), Ok(State::Waiting));
         assert_eq!("RUNNING_PROGRAM".parse(), Ok(State::Running));
         assert!("asleep".parse::<State>().is_err());
+        assert!("unknown".parse::<State>().is_err());
     }
 }

@@ -33,10 +33,13 @@ pub fn cut_middle(text: &mut String, limit: usize) -> bool {
     if text.len() <= limit {
         return false;
     }
-    let (start, end) = (text.floor_char_boundary(limit / 3), text.ceil_char_boundary(text.len() - limit / 3 * 2));
-    // Whole lines, where one ends nearby.
+    // A third of the room is for the start, and the rest for the end.
+    let third = limit / 3;
+    let start = text.floor_char_boundary(third);
+    let end = text.ceil_char_boundary(text.len() - third * 2);
+    // The cut takes whole lines, where one ends nearby.
     let start = text[..start].rfind('\n').filter(|at| *at > start / 2).unwrap_or(start);
-    let end = text[end..].find('\n').filter(|at| *at < limit / 3).map_or(end, |at| end + at + 1);
+    let end = text[end..].find('\n').filter(|at| *at < third).map_or(end, |at| end + at + 1);
     text.replace_range(start..end, &format!("\n[nexus: {} bytes left out]\n", end - start));
     true
 }
@@ -72,11 +75,13 @@ pub fn width(c: char) -> usize {
 /// The length in bytes of the longest start of `text` that fits in `columns` cells.
 pub fn offset_of_column(text: &str, columns: usize) -> usize {
     let mut used = 0;
-    let over = text.char_indices().find(|&(_, c)| {
+    for (at, c) in text.char_indices() {
         used += width(c);
-        used > columns
-    });
-    over.map_or(text.len(), |(at, _)| at)
+        if used > columns {
+            return at;
+        }
+    }
+    text.len()
 }
 
 /// Letters and digits alone: what stays the same when a program wraps, indents or decorates text.

@@ -7,6 +7,7 @@ use super::{
 };
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use strum::IntoStaticStr;
 
 /// The most text that one send may carry.
 pub const MAX_TEXT: usize = 1 << 20;
@@ -104,8 +105,9 @@ impl From<&Status> for Chosen {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Delivery {
     Submitted,
     Typed,
@@ -114,8 +116,10 @@ pub enum Delivery {
     /// Nothing was typed, and nothing will be.
     Failed,
     /// Only in a dry run.
+    #[strum(serialize = "would send")]
     WouldSend,
     /// Only in a dry run.
+    #[strum(serialize = "would queue")]
     WouldQueue,
     /// Typed, but not seen to be taken. Also what a result from a newer proxy counts as.
     #[serde(other)]
@@ -123,17 +127,9 @@ pub enum Delivery {
 }
 
 impl Delivery {
+    /// For people.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Submitted => "submitted",
-            Self::Typed => "typed",
-            Self::Queued => "queued",
-            Self::Skipped => "skipped",
-            Self::Failed => "failed",
-            Self::WouldSend => "would send",
-            Self::WouldQueue => "would queue",
-            Self::Unconfirmed => "unconfirmed",
-        }
+        self.into()
     }
 
     pub fn sign(self) -> char {
@@ -151,8 +147,9 @@ impl Delivery {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     Done,
     Interrupted,
@@ -165,14 +162,7 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Done => "done",
-            Self::Interrupted => "interrupted",
-            Self::Blocked => "blocked",
-            Self::Closed => "closed",
-            Self::Timeout => "timeout",
-            Self::Error => "error",
-        }
+        self.into()
     }
 }
 

@@ -6,7 +6,7 @@ mod commands;
 mod mcp;
 mod panel;
 
-use nexus_shell::{cli, client, config, hooks, input, protocol, proxy, registry, screen, session, sys, tasks};
+use nexus_shell::{cli, client, config, internals, protocol};
 
 fn main() -> std::process::ExitCode {
     commands::main()

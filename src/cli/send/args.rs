@@ -2,9 +2,8 @@
 
 use crate::{
     cli::{duration, exit, exit::Usage, hosts::Hosts},
-    client::{call::Folders, select::Selector, send::text_payload},
+    client::{fleet::Folders, payload, select::Selector},
     config::BusyChoice,
-    input::parse_keys,
     protocol::{
         state::Kind,
         text::{shell_quote, shorten},
@@ -125,9 +124,16 @@ pub struct Args {
 
 impl Args {
     pub fn busy_choice(&self) -> Option<BusyChoice> {
-        let short =
-            [(self.queue, BusyChoice::Queue), (self.interrupt, BusyChoice::Interrupt), (self.force, BusyChoice::Force)];
-        self.on_busy.or(short.into_iter().find(|form| form.0).map(|form| form.1))
+        // At most one of these options is given.
+        if self.queue {
+            Some(BusyChoice::Queue)
+        } else if self.interrupt {
+            Some(BusyChoice::Interrupt)
+        } else if self.force {
+            Some(BusyChoice::Force)
+        } else {
+            self.on_busy
+        }
     }
 
     fn broadcasts(&self) -> bool {
@@ -152,7 +158,6 @@ impl Args {
             shells: self.shells,
             kinds: self.kind.clone(),
             programs: self.program.clone(),
-
             except: self.except.clone(),
             owner: None,
         })
@@ -165,8 +170,7 @@ impl Args {
     pub fn payload(&self) -> Result<Payload> {
         let bytes = match (&self.text[..], &self.words[..], &self.file, &self.keys) {
             ([], [], None, Some(keys)) => {
-                parse_keys(keys).map_err(Usage::error)?;
-                return Ok(Payload::Keys { keys: keys.clone(), interval_ms: self.interval.as_millis() as u64 });
+                return payload::keys(keys, self.interval.as_millis() as u64).map_err(Usage::error);
             }
             ([], [], None, None) => {
                 return Err(Usage::error(
@@ -188,7 +192,7 @@ impl Args {
             }
             _ => return Err(Usage::error("give just one of: the text in quotes, words after --, --file, --keys")),
         };
-        text_payload(&bytes, !self.no_enter, self.literal).map_err(Usage::error)
+        payload::text(&bytes, !self.no_enter, self.literal).map_err(Usage::error)
     }
 }
 

@@ -14,7 +14,9 @@ pub fn confirm(plans: &mut [Plan], about_busy: bool, risky_words: &[String]) -> 
     if busy.is_empty() && warnings.is_empty() {
         return true;
     }
-    warnings.iter().for_each(|warning| print::note(printable(warning)));
+    for warning in &warnings {
+        print::note(printable(warning));
+    }
     if busy.is_empty() {
         plan::settle(plans, None);
         return matches!(answer("Send it? [y/N] ").as_deref(), Some("y" | "yes"));
@@ -23,9 +25,9 @@ pub fn confirm(plans: &mut [Plan], about_busy: bool, risky_words: &[String]) -> 
     let row = |plan: &&Plan| {
         vec![plan.peer.label(), plan.terminal().status.word().into(), plan.terminal().status.reason.clone()]
     };
-    print::table(&busy.iter().map(row).collect::<Vec<_>>(), None)
-        .iter()
-        .for_each(|line| print::note(format_args!("  {line}")));
+    for line in print::table(&busy.iter().map(row).collect::<Vec<_>>(), None) {
+        print::note(format_args!("  {line}"));
+    }
     let default = if warnings.is_empty() { "skip" } else { "cancel" };
     let on_busy = loop {
         let Some(word) = answer(&format!("[s]kip, [q]ueue, [i]nterrupt, [f]orce or [c]ancel? [{default}] ")) else {
@@ -47,5 +49,8 @@ pub fn confirm(plans: &mut [Plan], about_busy: bool, risky_words: &[String]) -> 
 fn answer(question: &str) -> Option<String> {
     let _ = write!(io::stderr(), "{question}");
     let mut line = String::new();
-    (io::stdin().read_line(&mut line).ok()? > 0).then(|| line.trim().to_lowercase())
+    match io::stdin().read_line(&mut line) {
+        Ok(0) | Err(_) => None,
+        Ok(_) => Some(line.trim().to_lowercase()),
+    }
 }

@@ -4,9 +4,10 @@ use super::Args;
 use crate::{
     cli::print,
     client::{
-        machine::Peer,
+        fleet::Down,
+        peer::Peer,
         plan::Plan,
-        send::{Report, Waited},
+        report::{SendReport, WaitResult},
     },
     protocol::{
         text::printable,
@@ -19,51 +20,82 @@ use std::{
     time::Duration,
 };
 
-pub struct Row {
+const SPINNER_TICK: Duration = Duration::from_millis(120);
+
+pub struct ReportRow {
     pub label: String,
     /// The other machine that it is on.
     pub host: Option<String>,
-    pub report: Report,
+    pub report: SendReport,
 }
 
-impl Row {
-    pub fn new(peer: &Peer, report: Report) -> Self {
+impl ReportRow {
+    pub fn new(peer: &Peer, report: SendReport) -> Self {
         Self { label: peer.label(), host: peer.machine.host().map(Into::into), report }
     }
+
+    /// Stands for the terminals of a machine that is down.
+    pub fn unreachable(down: &Down, with_wait: bool) -> Self {
+        let mut report = SendReport::new(&down.stand_in(), Delivery::Failed, down.reason.clone());
+        report.waited = with_wait.then(WaitResult::default);
+        Self { label: down.host.clone(), host: None, report }
+    }
+
+    /// Whether its output says all that there is to say.
+    fn is_plain_success(&self) -> bool {
+        self.report.waited.as_ref().is_some_and(|waited| waited.outcome == Some(Outcome::Done) && !waited.truncated)
+    }
 }
 
-pub fn print(rows: &[Row], args: &Args) {
+pub fn print(rows: &[ReportRow], args: &Args) {
     if args.json {
-        return print::json(&rows.iter().map(|row| &row.report).collect::<Vec<_>>());
-    }
-    if !args.wait || args.dry_run {
-        return lines(rows.iter().filter(|_| !args.quiet)).iter().for_each(print::line);
-    }
-    // Standard output is for the output alone.
-    let outputs = rows.iter().filter_map(|row| Some((row, row.report.waited.as_ref()?)));
-    for (index, (row, waited)) in outputs.filter(|pair| pair.1.outcome.is_some()).enumerate() {
-        if rows.len() > 1 {
-            print::line(format_args!("{}── {} ──", if index > 0 { "\n" } else { "" }, printable(&row.label)));
+        print::json(&rows.iter().map(|row| &row.report).collect::<Vec<_>>());
+    } else if args.wait && !args.dry_run {
+        // Standard output is for the output alone.
+        print_outputs(rows);
+        if !args.quiet {
+            for line in lines(rows.iter().filter(|row| !row.is_plain_success())) {
+                print::note(line);
+            }
         }
-        print::text(&waited.output);
+    } else if !args.quiet {
+        for line in lines(rows.iter()) {
+            print::line(line);
+        }
     }
-    let is_plain_success =
-        |row: &Row| row.report.waited.as_ref().is_some_and(|w| w.outcome == Some(Outcome::Done) && !w.truncated);
-    lines(rows.iter().filter(|row| !is_plain_success(row) && !args.quiet)).iter().for_each(print::note);
 }
 
-fn lines<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<String> {
-    let cells = |row: &Row| {
-        let (sign, word, detail) = summary(&row.report, row.host.as_deref());
+fn print_outputs(rows: &[ReportRow]) {
+    let mut gap = "";
+    for row in rows {
+        let Some(WaitResult { outcome: Some(_), output, .. }) = &row.report.waited else { continue };
+        if rows.len() > 1 {
+            print::line(format_args!("{gap}── {} ──", printable(&row.label)));
+            gap = "\n";
+        }
+        print::text(output);
+    }
+}
+
+fn lines<'a>(rows: impl Iterator<Item = &'a ReportRow>) -> Vec<String> {
+    let cells = |row: &ReportRow| {
+        let ReportWords { sign, word, detail } = in_words(&row.report, row.host.as_deref());
         vec![format!("{sign} {}", row.label), word.into(), detail]
     };
     print::table(&rows.map(cells).collect::<Vec<_>>(), None)
 }
 
-fn summary(report: &Report, host: Option<&str>) -> (char, &'static str, String) {
-    let (receipt, send_id) = (&report.receipt, report.send_id.as_deref().unwrap_or(""));
+struct ReportWords {
+    sign: char,
+    word: &'static str,
+    detail: String,
+}
+
+fn in_words(report: &SendReport, host: Option<&str>) -> ReportWords {
+    let receipt = &report.receipt;
+    let send_id = report.send_id.as_deref().unwrap_or("");
     let there = host.map_or(String::new(), |host| format!(" on {host}"));
-    if let Some(Waited { outcome: Some(outcome), truncated, exit_code, .. }) = &report.waited {
+    if let Some(WaitResult { outcome: Some(outcome), truncated, exit_code, .. }) = &report.waited {
         let detail = match (outcome, exit_code) {
             (Outcome::Blocked, _) => {
                 format!("it needs an answer; after that, `nexus output {send_id}`{there} has the rest")
@@ -76,7 +108,8 @@ fn summary(report: &Report, host: Option<&str>) -> (char, &'static str, String) 
             _ if *truncated => "the start of the output is missing".into(),
             _ => String::new(),
         };
-        return (if *outcome == Outcome::Done { '✓' } else { '✗' }, outcome.name(), detail);
+        let sign = if *outcome == Outcome::Done { '✓' } else { '✗' };
+        return ReportWords { sign, word: outcome.name(), detail };
     }
     let detail = match receipt.result {
         Delivery::Skipped => format!("{} ({})", receipt.state, receipt.reason),
@@ -84,13 +117,13 @@ fn summary(report: &Report, host: Option<&str>) -> (char, &'static str, String) 
         Delivery::Unconfirmed => format!("{}; look before you send again", receipt.reason),
         _ => receipt.reason.to_string(),
     };
-    (receipt.result.sign(), receipt.result.name(), detail)
+    ReportWords { sign: receipt.result.sign(), word: receipt.result.name(), detail }
 }
 
 /// A live line for each terminal while `--wait` waits.
-pub struct Progress(Vec<ProgressBar>);
+pub struct Spinners(Vec<ProgressBar>);
 
-impl Progress {
+impl Spinners {
     pub fn new(plans: &[Plan], args: &Args) -> Self {
         if !args.wait || args.quiet || !io::stderr().is_terminal() {
             return Self(Vec::new());
@@ -101,23 +134,25 @@ impl Progress {
         let bar = |plan: &Plan| {
             let bar = all
                 .add(ProgressBar::new_spinner().with_style(style.clone()).with_prefix(printable(&plan.peer.label())));
-            bar.enable_steady_tick(Duration::from_millis(120));
+            bar.enable_steady_tick(SPINNER_TICK);
             bar
         };
         Self(plans.iter().map(bar).collect())
     }
 
-    pub fn show(&self, index: usize, report: &Report) {
+    pub fn show(&self, index: usize, report: &SendReport) {
         let Some(bar) = self.0.get(index) else { return };
-        bar.set_message(summary(report, None).1);
+        bar.set_message(in_words(report, None).word);
         if report.waited.is_some() {
             bar.finish();
         }
     }
 }
 
-impl Drop for Progress {
+impl Drop for Spinners {
     fn drop(&mut self) {
-        self.0.iter().for_each(ProgressBar::finish_and_clear);
+        for bar in &self.0 {
+            bar.finish_and_clear();
+        }
     }
 }

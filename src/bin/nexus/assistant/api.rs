@@ -14,29 +14,30 @@ pub struct Message {
 }
 
 #[derive(Clone)]
-pub struct Prompt {
+pub struct ModelPrompt {
     pub system: String,
     pub messages: Vec<Message>,
 }
 
-pub struct Request {
+pub struct HttpRequest {
     pub url: String,
     pub headers: Vec<(&'static str, String)>,
     pub body: Value,
 }
 
-pub fn request(settings: &Assistant, key: Option<&str>, Prompt { system, messages }: &Prompt) -> Request {
-    let (base, model) = (settings.base_url.0.trim_end_matches('/'), &settings.model);
+pub fn request(settings: &Assistant, key: Option<&str>, ModelPrompt { system, messages }: &ModelPrompt) -> HttpRequest {
+    let base = settings.base_url.0.trim_end_matches('/');
+    let model = &settings.model;
     match settings.api {
         Api::Openai => {
             let messages = [&[Message { role: "system", content: system.clone() }], &messages[..]].concat();
-            Request {
+            HttpRequest {
                 url: format!("{base}/chat/completions"),
                 headers: key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect(),
                 body: json!({"model": model, "stream": true, "messages": messages}),
             }
         }
-        Api::Anthropic => Request {
+        Api::Anthropic => HttpRequest {
             url: format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base)),
             headers: [("anthropic-version", "2023-06-01".into())]
                 .into_iter()
@@ -48,26 +49,35 @@ pub fn request(settings: &Assistant, key: Option<&str>, Prompt { system, message
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Piece {
+pub struct AnswerPiece {
     pub text: String,
     /// Why the answer ends here, if it does.
-    pub stop: Option<String>,
+    pub stop: Option<FinishReason>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FinishReason {
+    Finished,
+    /// The model may write no more.
+    TokenLimit,
 }
 
 /// Reads one event of a stream, or the whole response of a server that does not stream. The two APIs share no field
 /// that would mean different things.
-pub fn piece(json: &Value) -> Result<Piece, String> {
+pub fn piece(json: &Value) -> Result<AnswerPiece, String> {
     if let Some(error) = json.get("error").filter(|error| !error.is_null()) {
         return Err(message_of(error));
     }
     let first =
         |pointers: &[&str]| pointers.iter().find_map(|pointer| json.pointer(pointer)?.as_str()).map(String::from);
-    Ok(Piece {
-        text: first(&["/choices/0/delta/content", "/choices/0/message/content", "/delta/text", "/content/0/text"])
-            .unwrap_or_default(),
-        stop: first(&["/choices/0/finish_reason", "/delta/stop_reason", "/stop_reason"])
-            .or((json["type"] == "message_stop").then(String::new)),
-    })
+    let text = first(&["/choices/0/delta/content", "/choices/0/message/content", "/delta/text", "/content/0/text"]);
+    let stop = match first(&["/choices/0/finish_reason", "/delta/stop_reason", "/stop_reason"]).as_deref() {
+        Some("length" | "max_tokens") => Some(FinishReason::TokenLimit),
+        Some(_) => Some(FinishReason::Finished),
+        None if json["type"] == "message_stop" => Some(FinishReason::Finished),
+        None => None,
+    };
+    Ok(AnswerPiece { text: text.unwrap_or_default(), stop })
 }
 
 fn message_of(error: &Value) -> String {

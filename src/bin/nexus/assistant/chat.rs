@@ -2,16 +2,15 @@
 
 use super::{
     Thread,
-    input::{ESCAPE_MS, Input},
+    input::{ESCAPE_MS, LineEditor},
     save::Save,
 };
 use crate::{
-    input::{self, Classifier},
+    internals::{self, Classifier, Input, Wait, signals, tty},
     protocol::{
         clock::ms,
         text::{cells, printable, shorten},
     },
-    sys::{self, Wait, signals, tty},
 };
 use anyhow::Result;
 use nix::sys::{
@@ -27,15 +26,17 @@ use std::{
     time::{Duration, Instant},
 };
 
+/// While an answer comes, keys are awaited this long between looks at it, so its text shows no later than that.
 const LOOK: Duration = ms(15);
 const SEPARATOR_WIDTH: usize = 60;
+const CLEAR_ROW: &str = "\r\x1b[K";
 
-enum Progress {
+enum AnswerProgress {
     Text(String),
     Done(Result<Thread>),
 }
 
-enum Ending {
+enum AnswerEnd {
     Answered(Result<Thread>),
     Stopped,
     Left,
@@ -51,24 +52,27 @@ fn remark(text: &str) {
 
 pub fn run() -> Result<()> {
     // The proxy waits for us, so nothing may stop us.
-    let _ = (signals::ignore(Signal::SIGTSTP), signals::ignore(Signal::SIGQUIT));
+    let _ = signals::ignore(Signal::SIGTSTP);
+    let _ = signals::ignore(Signal::SIGQUIT);
     let mut flags = termios::tcgetattr(io::stdin())?;
     flags.output_flags |= OutputFlags::OPOST | OutputFlags::ONLCR;
     termios::tcsetattr(io::stdin(), SetArg::TCSANOW, &flags)?;
 
-    let (mut input, mut conversation) = (Input::new()?, Thread::new(true));
+    let mut input = LineEditor::new()?;
+    let mut conversation = Thread::new(true);
     let cols = || Some(tty::size(io::stdin()).ws_col).filter(|&cols| cols > 0).unwrap_or(80);
     let model = conversation.as_ref().map_or("no model".into(), |it| printable(&it.model.settings.model));
     let title = format!("── ask {model} · /help · esc leaves ");
-    remark(&shorten(
-        &(title.clone() + &"─".repeat(SEPARATOR_WIDTH.saturating_sub(cells(&title)))),
-        usize::from(cols()) - 1,
-    ));
-    let (mut keys, mut separator_rows) = (Keys::default(), 1);
+    let rule = "─".repeat(SEPARATOR_WIDTH.saturating_sub(cells(&title)));
+    remark(&shorten(&(title + &rule), usize::from(cols()) - 1));
+    let mut keys = TypeAhead::default();
+    let mut separator_rows = 1;
     while let Some(line) = input.read(&std::mem::take(&mut keys.typed))? {
         separator_rows = 0;
+        if line.trim().is_empty() {
+            continue;
+        }
         match &mut conversation {
-            _ if line.trim().is_empty() => {}
             Err(error) => remark(&format!("nexus: {error:#}")),
             Ok(conversation) => match exchange(conversation, &line, &mut keys) {
                 Ok(ControlFlow::Break(())) => return Ok(()),
@@ -82,29 +86,33 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn exchange(conversation: &mut Thread, line: &str, keys: &mut Keys) -> Result<ControlFlow<()>> {
+fn exchange(conversation: &mut Thread, line: &str, keys: &mut TypeAhead) -> Result<ControlFlow<()>> {
     let (question, save) = Save::split(line.trim(), env::home_dir().as_deref());
-    save.as_ref().map(Save::check).transpose()?;
-    let ((sender, progress), mut copy, question) = (mpsc::channel(), conversation.clone(), question.to_string());
+    if let Some(save) = &save {
+        save.check()?;
+    }
+    let (sender, progress) = mpsc::channel();
+    // The answer goes into a copy, so that one that is stopped leaves the conversation as it was.
+    let mut copy = conversation.clone();
+    let question = question.to_string();
     thread::spawn(move || {
-        let mut take =
-            |text: &str| sender.send(Progress::Text(text.into())).map_or(ControlFlow::Break(()), ControlFlow::Continue);
+        let mut take = |text: &str| {
+            sender.send(AnswerProgress::Text(text.into())).map_or(ControlFlow::Break(()), ControlFlow::Continue)
+        };
         let result = copy.answer(&question, "", &mut take);
-        let _ = sender.send(Progress::Done(result.map(|()| copy)));
+        let _ = sender.send(AnswerProgress::Done(result.map(|()| copy)));
     });
     let mut shown = String::new();
     let ending = show(&progress, &mut shown, keys)?;
-    write(if shown.is_empty() {
-        "\r\x1b[K"
-    } else if shown.ends_with('\n') {
-        ""
-    } else {
-        "\n"
-    });
+    if shown.is_empty() {
+        write(CLEAR_ROW);
+    } else if !shown.ends_with('\n') {
+        write("\n");
+    }
     match ending {
-        Ending::Answered(result) => *conversation = result?,
-        Ending::Stopped => return Ok(ControlFlow::Continue(())),
-        Ending::Left => return Ok(ControlFlow::Break(())),
+        AnswerEnd::Answered(result) => *conversation = result?,
+        AnswerEnd::Stopped => return Ok(ControlFlow::Continue(())),
+        AnswerEnd::Left => return Ok(ControlFlow::Break(())),
     }
     if let Some(save) = save {
         remark(&save.write(&shown)?);
@@ -114,17 +122,17 @@ fn exchange(conversation: &mut Thread, line: &str, keys: &mut Keys) -> Result<Co
 }
 
 /// Prints an answer as it comes, with an eye on the keys.
-fn show(progress: &Receiver<Progress>, shown: &mut String, keys: &mut Keys) -> Result<Ending> {
+fn show(progress: &Receiver<AnswerProgress>, shown: &mut String, keys: &mut TypeAhead) -> Result<AnswerEnd> {
     write("\x1b[2m…\x1b[0m");
     loop {
         // Keys get their turn however fast the answer comes.
         for _ in 0..100 {
             match progress.try_recv() {
-                Ok(Progress::Text(text)) => {
-                    write(&format!("{}{text}", if shown.is_empty() && !text.is_empty() { "\r\x1b[K" } else { "" }));
+                Ok(AnswerProgress::Text(text)) => {
+                    write(&format!("{}{text}", if shown.is_empty() && !text.is_empty() { CLEAR_ROW } else { "" }));
                     shown.push_str(&text);
                 }
-                Ok(Progress::Done(result)) => return Ok(Ending::Answered(result)),
+                Ok(AnswerProgress::Done(result)) => return Ok(AnswerEnd::Answered(result)),
                 Err(mpsc::TryRecvError::Empty) => break,
                 Err(error) => return Err(error.into()),
             }
@@ -137,28 +145,30 @@ fn show(progress: &Receiver<Progress>, shown: &mut String, keys: &mut Keys) -> R
 
 /// Keys that come during an answer.
 #[derive(Default)]
-struct Keys {
+struct TypeAhead {
     classifier: Classifier,
     last_at: Option<Instant>,
     /// The start of the next question.
     typed: String,
 }
 
-impl Keys {
-    fn read(&mut self) -> Result<Option<Ending>> {
-        let (stdin, mut buffer, mut ending) = (io::stdin(), [0; 1024], None);
+impl TypeAhead {
+    fn read(&mut self) -> Result<Option<AnswerEnd>> {
+        let stdin = io::stdin();
+        let mut buffer = [0; 1024];
+        let mut ending = None;
         let mut take = |input, bytes: &[u8]| match input {
-            input::Input::Escape => ending = Some(Ending::Left),
-            input::Input::Interrupt => ending = Some(Ending::Stopped),
-            input::Input::Text => self.typed.push_str(&String::from_utf8_lossy(bytes).replace(char::is_control, " ")),
-            input::Input::Backspace => _ = self.typed.pop(),
+            Input::Escape => ending = Some(AnswerEnd::Left),
+            Input::Interrupt => ending = Some(AnswerEnd::Stopped),
+            Input::Text => self.typed.push_str(&String::from_utf8_lossy(bytes).replace(char::is_control, " ")),
+            Input::Backspace => _ = self.typed.pop(),
             _ => {}
         };
         loop {
             let mut waits = [Wait { fd: stdin.as_fd(), read: true, write: false }];
-            sys::wait(&mut waits, Some(LOOK))?;
+            internals::wait(&mut waits, Some(LOOK))?;
             if waits[0].read {
-                let count @ 1.. = nix::unistd::read(&stdin, &mut buffer)? else { return Ok(Some(Ending::Left)) };
+                let count @ 1.. = nix::unistd::read(&stdin, &mut buffer)? else { return Ok(Some(AnswerEnd::Left)) };
                 self.classifier.feed(&buffer[..count], &mut take);
                 self.last_at = Some(Instant::now());
             } else if self.last_at.take_if(|at| at.elapsed() > ms(ESCAPE_MS.into())).is_some() {

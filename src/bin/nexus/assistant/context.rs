@@ -2,7 +2,7 @@
 
 use super::mask::mask;
 use crate::{
-    client::history::History,
+    client::history::CommandHistory,
     protocol::{text::cut_middle, wire::PastCommand},
 };
 
@@ -11,19 +11,23 @@ pub const COMMANDS: usize = 15;
 const SHORTEST_OUTPUT: usize = 300;
 const LONGEST_COMMAND: usize = 600;
 
-/// The current terminal comes last, and has the first claim on the budget. In each, the newest commands have.
-pub fn describe(histories: &[History], current: Option<&str>, budget: usize, own_key: Option<&str>) -> String {
-    let is_current = |history: &History| Some(history.terminal.id.as_str()) == current;
+/// The current terminal comes last, and has the first claim on the budget. Within a terminal, the newest commands do.
+pub fn describe(histories: &[CommandHistory], current: Option<&str>, budget: usize, own_key: Option<&str>) -> String {
+    let is_current = |history: &CommandHistory| Some(history.terminal.id.as_str()) == current;
     let mut told: Vec<_> = histories.iter().filter(|history| !history.terminal.muted).collect();
     told.sort_by_key(|history| (is_current(history), history.commands.last().map(|last| last.started.clone())));
     let others = told.iter().filter(|history| !is_current(history) && !history.commands.is_empty()).count();
 
-    let (mut left, mut sections) = (budget, Vec::new());
+    let mut left = budget;
+    let mut sections = Vec::new();
     for (index, history) in told.into_iter().rev().enumerate() {
-        let share = match is_current(history) {
-            true if others > 0 => left / 3 * 2,
-            true => left,
-            false => left / (others + 1).saturating_sub(index).clamp(1, 3),
+        let share = if !is_current(history) {
+            // An equal share with those still to come, but at least a third of what is left.
+            left / (others + 1).saturating_sub(index).clamp(1, 3)
+        } else if others > 0 {
+            left / 3 * 2
+        } else {
+            left
         };
         let section = section(history, is_current(history), share, own_key);
         left -= section.len();
@@ -32,7 +36,7 @@ pub fn describe(histories: &[History], current: Option<&str>, budget: usize, own
     sections.into_iter().rev().collect::<String>().trim_end().into()
 }
 
-fn section(history: &History, is_current: bool, budget: usize, own_key: Option<&str>) -> String {
+fn section(history: &CommandHistory, is_current: bool, budget: usize, own_key: Option<&str>) -> String {
     let terminal = &history.terminal;
     let which = if is_current { " (the current one)" } else { "" };
     let heading =
@@ -60,10 +64,8 @@ fn entry(command: &PastCommand, room: usize, own_key: Option<&str>) -> String {
         cut_middle(&mut text, room);
         text
     };
-    let (line, output) = (
-        fit(&format!("{} $ {}", command.cwd, command.command), LONGEST_COMMAND),
-        fit(command.output.as_deref().unwrap_or(""), room),
-    );
+    let line = fit(&format!("{} $ {}", command.cwd, command.command), LONGEST_COMMAND);
+    let output = fit(command.output.as_deref().unwrap_or(""), room);
     let ending = match command.exit_code {
         Some(0) => String::new(),
         Some(code) => format!("[FAILED: {code}]"),
@@ -77,14 +79,14 @@ mod tests {
     use super::*;
     use crate::protocol::state::Terminal;
 
-    fn history(name: &str, count: usize) -> History {
+    fn history(name: &str, count: usize) -> CommandHistory {
         let command = |n| PastCommand {
             command: format!("{name}-{n}"),
             exit_code: Some(2),
             output: Some(format!("first\n{}last", "filler\n".repeat(2000))),
             ..PastCommand::default()
         };
-        History {
+        CommandHistory {
             terminal: Terminal { id: name.into(), name: name.into(), ..Terminal::default() },
             commands: (1..=count).map(command).collect(),
         }

@@ -1,7 +1,7 @@
 //! The chat's input line.
 
 use super::thread::COMMANDS;
-use crate::screen::Screen;
+use crate::internals::Screen;
 use anyhow::Result;
 use rustyline::{
     Cmd, Config, Context, Editor, Helper, KeyCode, KeyEvent, Modifiers, completion::Completer, error::ReadlineError,
@@ -15,9 +15,9 @@ pub const ESCAPE_MS: u16 = 50;
 
 /// Completes commands, and notes what the line holds: the editor does not say when it is cancelled.
 #[derive(Default)]
-struct Onlooker(RefCell<String>);
+struct LineWatcher(RefCell<String>);
 
-impl Completer for Onlooker {
+impl Completer for LineWatcher {
     type Candidate = &'static str;
 
     fn complete(&self, line: &str, end: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<&'static str>)> {
@@ -25,7 +25,7 @@ impl Completer for Onlooker {
     }
 }
 
-impl Hinter for Onlooker {
+impl Hinter for LineWatcher {
     type Hint = String;
 
     fn hint(&self, line: &str, _: usize, _: &Context<'_>) -> Option<String> {
@@ -34,18 +34,18 @@ impl Hinter for Onlooker {
     }
 }
 
-impl Highlighter for Onlooker {}
-impl Validator for Onlooker {}
-impl Helper for Onlooker {}
+impl Highlighter for LineWatcher {}
+impl Validator for LineWatcher {}
+impl Helper for LineWatcher {}
 
-pub struct Input(Editor<Onlooker, DefaultHistory>);
+pub struct LineEditor(Editor<LineWatcher, DefaultHistory>);
 
-impl Input {
+impl LineEditor {
     pub fn new() -> Result<Self> {
         let config = Config::builder().keyseq_timeout(Some(ESCAPE_MS)).auto_add_history(true);
         // Completing in rounds would give Esc another meaning.
         let mut editor = Editor::with_config(config.completion_type(rustyline::CompletionType::List).build())?;
-        editor.set_helper(Some(Onlooker::default()));
+        editor.set_helper(Some(LineWatcher::default()));
         editor.bind_sequence(KeyEvent(KeyCode::Esc, Modifiers::NONE), Cmd::Interrupt);
         editor.bind_sequence(KeyEvent::ctrl('Z'), Cmd::Noop);
         Ok(Self(editor))
@@ -53,7 +53,9 @@ impl Input {
 
     /// `None` if the user leaves. The cursor is then at the start of the next row.
     pub fn read(&mut self, typed_ahead: &str) -> Result<Option<String>> {
-        self.0.helper().iter().for_each(|onlooker| drop(onlooker.0.replace(typed_ahead.into())));
+        if let Some(watcher) = self.0.helper() {
+            watcher.0.replace(typed_ahead.into());
+        }
         match self.0.readline_with_initial(&(PROMPT, "\x1b[36m❯\x1b[0m "), (typed_ahead, "")) {
             Err(ReadlineError::Interrupted | ReadlineError::Eof) => Ok(None),
             line => Ok(Some(line?)),
@@ -62,8 +64,8 @@ impl Input {
 
     /// How many rows the last line took.
     pub fn rows(&self, cols: u16) -> u64 {
-        let (mut screen, line) =
-            (Screen::new(cols, 2), self.0.helper().map(|onlooker| onlooker.0.take()).unwrap_or_default());
+        let line = self.0.helper().map(|watcher| watcher.0.take()).unwrap_or_default();
+        let mut screen = Screen::new(cols, 2);
         screen.feed(format!("{PROMPT}{} ", line.replace('\n', "\r\n")).as_bytes());
         screen.position().row + 1
     }

@@ -3,7 +3,7 @@
 use regex::Regex;
 use std::sync::LazyLock;
 
-const MASK: &str = "[MASKED]";
+pub const MASK: &str = "[MASKED]";
 const NAME: &str = r"[\w.-]*(?:pass(?:word|wd|phrase)|secret|token|api.?key|access.?key|private.?key|credential)[\w.-]*|[\w.-]*[_-](?:key|pass|pwd|auth|pat)|pass";
 const VALUE: &str = r#"(?:"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|[^\s"'])+"#;
 

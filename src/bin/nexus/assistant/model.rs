@@ -1,7 +1,7 @@
 //! Talking to the model's server.
 
 use super::{
-    api::{self, Piece, Prompt},
+    api::{self, AnswerPiece, FinishReason, ModelPrompt},
     key,
 };
 use crate::{
@@ -25,14 +25,14 @@ use ureq::{
 const MAX_RESPONSE: u64 = 16 << 20;
 const MAX_ERROR: u64 = 64 << 10;
 
-pub struct Model {
+pub struct ModelServer {
     pub settings: Assistant,
     /// The user's shell, if we were not started from it.
     shell: Option<String>,
     key: OnceLock<Option<String>>,
 }
 
-impl Model {
+impl ModelServer {
     pub fn new(settings: Assistant, shell: Option<String>) -> Self {
         Self { settings, shell, key: OnceLock::new() }
     }
@@ -45,7 +45,7 @@ impl Model {
     }
 
     /// Hands over the answer as it comes, unfiltered. An error is one line.
-    pub fn ask(&self, prompt: &Prompt, take: &mut dyn FnMut(&str) -> ControlFlow<()>) -> Result<()> {
+    pub fn ask(&self, prompt: &ModelPrompt, take: &mut dyn FnMut(&str) -> ControlFlow<()>) -> Result<()> {
         let key = self.key()?;
         let one_line = |error: anyhow::Error| shorten(&printable(&super::mask::mask(&format!("{error:#}"), key)), 400);
         self.exchange(key, prompt, take).map_err(|error| anyhow!(one_line(error)))
@@ -54,13 +54,15 @@ impl Model {
     fn exchange(
         &self,
         key: Option<&str>,
-        prompt: &Prompt,
+        prompt: &ModelPrompt,
         take: &mut dyn FnMut(&str) -> ControlFlow<()>,
     ) -> Result<()> {
-        let api::Request { url, headers, body } = api::request(&self.settings, key, prompt);
+        let api::HttpRequest { url, headers, body } = api::request(&self.settings, key, prompt);
         let uri: Uri = url.parse().map_err(|_| anyhow!("assistant.base_url is not a valid URL"))?;
-        let request = self.agent(&uri).post(&uri).header("content-type", "application/json");
-        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let mut request = self.agent(&uri).post(&uri).header("content-type", "application/json");
+        for (name, value) in headers {
+            request = request.header(name, value);
+        }
         let (head, body) = request.send(body.to_string()).map_err(|error| self.explain(error))?.into_parts();
         if !head.status.is_success() {
             let mut text = String::new();
@@ -74,48 +76,49 @@ impl Model {
         self.read(BufReader::new(body.into_reader().take(MAX_RESPONSE)), take)
     }
 
+    /// Reads a stream of `data:` lines; or, if there is no such line, one JSON object.
     fn read(&self, body: impl BufRead, take: &mut dyn FnMut(&str) -> ControlFlow<()>) -> Result<()> {
-        let nonsense =
-            || anyhow!("the server's answer is not in the form of its API; check assistant.base_url and api");
-        let (mut has_text, mut is_stream, mut whole) = (false, false, Vec::new());
-        let mut lines = body.split(b'\n');
-        loop {
-            let line = lines.next().transpose().map_err(|error| self.explain(error.into()))?;
-            let data = match &line {
-                Some(line) => match line.strip_prefix(b"data:") {
-                    Some(data) => data.trim_ascii(),
-                    None => {
-                        whole.extend(line.iter().filter(|_| !is_stream));
-                        continue;
-                    }
-                },
-                None if is_stream => bail!("the answer broke off; ask again"),
-                None => &whole,
+        let mut has_text = false;
+        // The lines so far, until one shows that this is a stream.
+        let mut whole = Some(Vec::new());
+        for line in body.split(b'\n') {
+            let line = line.map_err(|error| self.explain(error.into()))?;
+            let Some(data) = line.strip_prefix(b"data:").map(<[u8]>::trim_ascii) else {
+                if let Some(whole) = &mut whole {
+                    whole.extend(&line);
+                }
+                continue;
             };
-            is_stream |= line.is_some();
-            let piece = match data {
-                b"[DONE]" => Piece { text: String::new(), stop: Some(String::new()) },
-                b"" if is_stream => continue,
-                _ => api::piece(&serde_json::from_slice(data).map_err(|_| nonsense())?)
-                    .map_err(|said| anyhow!("the model failed: {said}"))?,
-            };
+            whole = None;
+            if data.is_empty() {
+                continue;
+            }
+            let piece = parse_piece(data)?;
             has_text |= !piece.text.trim().is_empty();
             if take(&piece.text).is_break() {
                 return Ok(());
             }
-            match (piece.stop.as_deref(), has_text) {
-                (None, _) if is_stream => {}
-                (None, false) => return Err(nonsense()),
-                (Some("length" | "max_tokens"), _) => bail!("the answer was cut off at the model's limit"),
-                (_, false) => bail!("the model's answer is empty"),
-                (_, true) => return Ok(()),
+            if let Some(cause) = piece.stop {
+                return judge(cause, has_text);
             }
+        }
+        let Some(whole) = whole else { bail!("the answer broke off; ask again") };
+        let piece = parse_piece(&whole)?;
+        let has_text = !piece.text.trim().is_empty();
+        if take(&piece.text).is_break() {
+            return Ok(());
+        }
+        match piece.stop {
+            Some(cause) => judge(cause, has_text),
+            None if has_text => Ok(()),
+            None => Err(nonsense()),
         }
     }
 
     /// A redirect is not followed, since the key and the context would go along.
     fn agent(&self, uri: &Uri) -> Agent {
-        let (timeout, host) = (Some(self.settings.timeout), uri.host().unwrap_or("").trim_matches(['[', ']']));
+        let timeout = Some(self.settings.timeout);
+        let host = uri.host().unwrap_or("").trim_matches(['[', ']']);
         let config =
             Agent::config_builder().http_status_as_error(false).max_redirects(0).max_redirects_will_error(false);
         let config = config
@@ -126,11 +129,13 @@ impl Model {
         let config = config.user_agent(concat!("nexus/", env!("CARGO_PKG_VERSION")));
         let config = config.tls_config(tls().root_certs(RootCerts::PlatformVerifier).build());
         let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
-        if is_local { config.proxy(None) } else { config }.build().into()
+        let config = if is_local { config.proxy(None) } else { config };
+        config.build().into()
     }
 
     fn explain(&self, error: ureq::Error) -> anyhow::Error {
-        let (url, timeout) = (&self.settings.base_url.0, humantime::format_duration(self.settings.timeout));
+        let url = &self.settings.base_url.0;
+        let timeout = humantime::format_duration(self.settings.timeout);
         match error {
             ureq::Error::Timeout(_) => anyhow!("the model was silent for {timeout}; assistant.timeout sets that"),
             ureq::Error::Io(error) if error.kind() == io::ErrorKind::ConnectionRefused => {
@@ -138,6 +143,27 @@ impl Model {
             }
             error => anyhow!("the connection to {url} failed: {error}"),
         }
+    }
+}
+
+fn parse_piece(data: &[u8]) -> Result<AnswerPiece> {
+    if data == b"[DONE]" {
+        return Ok(AnswerPiece { text: String::new(), stop: Some(FinishReason::Finished) });
+    }
+    let json = serde_json::from_slice(data).map_err(|_| nonsense())?;
+    api::piece(&json).map_err(|said| anyhow!("the model failed: {said}"))
+}
+
+fn nonsense() -> anyhow::Error {
+    anyhow!("the server's answer is not in the form of its API; check assistant.base_url and api")
+}
+
+/// Whether an answer that has ended is a good one.
+fn judge(cause: FinishReason, has_text: bool) -> Result<()> {
+    match cause {
+        FinishReason::TokenLimit => bail!("the answer was cut off at the model's limit"),
+        FinishReason::Finished if has_text => Ok(()),
+        FinishReason::Finished => bail!("the model's answer is empty"),
     }
 }
 

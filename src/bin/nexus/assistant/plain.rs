@@ -15,7 +15,9 @@ impl vte::Perform for Kept {
     }
 
     fn execute(&mut self, byte: u8) {
-        self.0.extend(matches!(byte, b'\n' | b'\t').then_some(char::from(byte)));
+        if matches!(byte, b'\n' | b'\t') {
+            self.0.push(char::from(byte));
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! A closing `> file` in the chat. A question may end like that by chance, so no file is ever overwritten.
 
-use crate::registry::private_file;
 use anyhow::{Context, Result, bail};
 use std::{
+    fs::OpenOptions,
     io::Write,
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
@@ -15,15 +16,18 @@ pub struct Save {
 
 impl Save {
     pub fn split<'a>(line: &'a str, home: Option<&Path>) -> (&'a str, Option<Self>) {
-        let found = line.rsplit_once(" >").and_then(|(question, rest)| {
-            let name = rest.strip_prefix('>').unwrap_or(rest).trim_start();
-            let is_name =
-                name.contains(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "~/._+-".contains(c));
-            let path = name.strip_prefix("~/").zip(home).map_or(name.into(), |(rest, home)| home.join(rest));
-            (is_name && !name.starts_with("/dev/"))
-                .then(|| (question.trim_end(), Self { path, append: rest.starts_with('>') }))
-        });
-        found.map_or((line, None), |(question, save)| (question, Some(save)))
+        let Some((question, rest)) = line.rsplit_once(" >") else { return (line, None) };
+        let name = rest.strip_prefix('>').unwrap_or(rest).trim_start();
+        let is_name =
+            name.contains(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "~/._+-".contains(c));
+        if !is_name || name.starts_with("/dev/") {
+            return (line, None);
+        }
+        let path = match (name.strip_prefix("~/"), home) {
+            (Some(inside), Some(home)) => home.join(inside),
+            _ => name.into(),
+        };
+        (question.trim_end(), Some(Self { path, append: rest.starts_with('>') }))
     }
 
     pub fn check(&self) -> Result<()> {
@@ -38,7 +42,9 @@ impl Save {
 
     /// Returns what to tell the user.
     pub fn write(&self, text: &str) -> Result<String> {
-        let file = private_file().append(self.append).create_new(!self.append).open(&self.path);
+        let mut options = OpenOptions::new();
+        options.write(true).create(true).mode(0o600);
+        let file = options.append(self.append).create_new(!self.append).open(&self.path);
         file.and_then(|mut file| writeln!(file, "{}", text.trim_end()))
             .with_context(|| format!("cannot write {}", self.path.display()))?;
         Ok(format!("saved in {}", self.path.display()))

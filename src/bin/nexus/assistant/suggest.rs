@@ -2,8 +2,8 @@
 
 use super::{
     Thread,
-    api::{Message, Prompt},
-    mask::mask,
+    api::{Message, ModelPrompt},
+    mask::{MASK, mask},
 };
 use crate::protocol::{
     text::printable,
@@ -27,24 +27,25 @@ const MAX_ANSWER: usize = 600;
 /// Requests that a silent server leaves open must not pile up.
 const MAX_OPEN: usize = 8;
 
+/// The number of the newest request. An answer to an older one is abandoned.
 static LATEST: AtomicU64 = AtomicU64::new(0);
 
 pub fn serve() {
     let conversation = Thread::new(true).map_err(|error| error.to_string());
     let mut open: Vec<thread::JoinHandle<()>> = Vec::new();
-    for Unfinished { number, line } in
-        io::stdin().lock().lines().map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok())
-    {
+    for json in io::stdin().lock().lines().map_while(Result::ok) {
+        let Ok(Unfinished { number, line }) = serde_json::from_str(&json) else { continue };
         LATEST.store(number, Ordering::Relaxed);
         open.retain(|request| !request.is_finished());
-        let conversation = conversation
-            .clone()
-            .and_then(|it| Some(it).filter(|_| open.len() < MAX_OPEN).ok_or("the model is too slow to suggest".into()));
+        let conversation = match &conversation {
+            Ok(_) if open.len() >= MAX_OPEN => Err("the model is too slow to suggest".into()),
+            conversation => conversation.clone(),
+        };
         open.push(thread::spawn(move || {
             let rest = conversation
                 .and_then(|conversation| complete(&conversation, number, &line).map_err(|error| error.to_string()));
-            let _ =
-                writeln!(io::stdout(), "{}", serde_json::to_string(&Suggestion { number, rest }).unwrap_or_default());
+            let json = serde_json::to_string(&Suggestion { number, rest }).unwrap_or_default();
+            let _ = writeln!(io::stdout(), "{json}");
         }));
     }
 }
@@ -61,7 +62,7 @@ fn complete(conversation: &Thread, number: u64, line: &str) -> Result<String> {
         EXAMPLES.into_iter().flat_map(|(start, whole)| [("user", start), ("assistant", whole)]).chain([("user", line)]);
     let messages = turns.map(|(role, content)| Message { role, content: content.into() }).collect();
     let mut answer = String::new();
-    model.ask(&Prompt { system, messages }, &mut |piece| {
+    model.ask(&ModelPrompt { system, messages }, &mut |piece| {
         answer.push_str(piece);
         let has_line = answer.rsplit_once('\n').is_some_and(|(whole, _)| first_line(whole).is_some());
         let is_enough = has_line || answer.len() > MAX_ANSWER || LATEST.load(Ordering::Relaxed) != number;
@@ -79,7 +80,8 @@ fn rest_of<'a>(line: &str, answer: &'a str) -> Option<&'a str> {
     let whole = first_line(answer).filter(|whole| whole.len() < MAX_ANSWER)?;
     let whole = whole.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).unwrap_or(whole);
     let rest = whole.strip_prefix(line).or_else(|| whole.strip_prefix("$ ")?.strip_prefix(line))?;
-    (printable(rest) == rest && !rest.contains("[MASKED]")).then_some(rest)
+    let is_plain = printable(rest) == rest && !rest.contains(MASK);
+    if is_plain { Some(rest) } else { None }
 }
 
 #[cfg(test)]

@@ -2,11 +2,8 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{select, send},
-    protocol::{
-        text::printable,
-        wire::{Payload, Request},
-    },
+    client::{own, plan::Plan, select},
+    protocol::text::printable,
 };
 use anyhow::{Result, bail};
 
@@ -31,21 +28,23 @@ enum Choice {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let entry = select::one(&args.target)?;
-    let (name, status) = (&entry.terminal.name, &entry.terminal.status);
+    let peer = select::one(&args.target)?;
+    let name = &peer.terminal.name;
+    let status = &peer.terminal.status;
     let Some(dialog) = &status.dialog else {
         bail!("{name} has no dialog open ({}); nothing was typed", status.reason)
     };
     let approve = args.choice == Choice::Approve;
-    let payload = Payload::Answer { approve, dialog: args.expect.clone().unwrap_or(dialog.id.clone()) };
-    let request = Request { alone: true, ..Request::new(payload, send::sender(select::own().as_ref())) };
-    let report = send::send(&entry, &request, false).report;
+    let dialog_id = args.expect.clone().unwrap_or(dialog.id.clone());
+    let report = Plan::answer(peer.clone(), dialog_id, approve, own::sender()).send();
     let receipt = &report.receipt;
     if args.json {
         print::json(&report);
     } else if receipt.result.succeeded() {
         print::line(format_args!("{} in {}:", if approve { "Approved" } else { "Denied" }, printable(name)));
-        dialog.text.lines().for_each(|line| print::line(format_args!("  {}", printable(line))));
+        for line in dialog.text.lines() {
+            print::line(format_args!("  {}", printable(line)));
+        }
     } else {
         print::note(printable(&format!("nexus: {name}: {}: {}", receipt.result.name(), receipt.reason)));
     }

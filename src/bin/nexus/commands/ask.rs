@@ -34,9 +34,13 @@ pub fn run(args: &Args) -> Result<Exit> {
     let mut line_is_open = false;
     let result = thread.answer(&question, &input, &mut |text| {
         print::piece(text);
-        line_is_open = text.chars().last().map_or(line_is_open, |last| last != '\n');
+        if !text.is_empty() {
+            line_is_open = !text.ends_with('\n');
+        }
         ControlFlow::Continue(())
     });
-    print::piece(if line_is_open { "\n" } else { "" });
+    if line_is_open {
+        print::piece("\n");
+    }
     result.map(|()| Exit::Done)
 }

@@ -2,15 +2,12 @@
 
 use super::{exit::Exit, init, print};
 use crate::{
-    client::{self, link},
+    client::{self, fleet, peer::Peer},
     config::{self, Config},
-    hooks::Flavour,
+    internals::{self, Flavour, RuntimeFolderError, TerminalFiles, proxy_args, real_shell},
     protocol::{state::State, text::printable},
-    proxy::{args::Args, real_shell},
-    registry::{self, Home},
-    sys,
 };
-use std::{fs, process::Command};
+use std::{fs, io, process::Command};
 
 /// The first release that can pick a window's name from its panes' options.
 const OLDEST_TMUX: (u32, u32) = (3, 2);
@@ -38,18 +35,18 @@ pub fn run() -> Exit {
         ("assistant", vec![assistant(&config)]),
     ];
     let mut exit = Exit::Done;
-    for (topic, check) in
-        checks.into_iter().flat_map(|(topic, checks)| checks.into_iter().map(move |check| (topic, check)))
-    {
-        let (sign, text) = match check {
-            Check::Fine(text) => ('✓', text),
-            Check::Advice(text) => ('!', text),
-            Check::Problem(text) => {
-                exit = Exit::Nothing;
-                ('✗', text)
-            }
-        };
-        print::line(format_args!("{sign} {topic:<10} {}", printable(&text)));
+    for (topic, checks) in checks {
+        for check in checks {
+            let (sign, text) = match check {
+                Check::Fine(text) => ('✓', text),
+                Check::Advice(text) => ('!', text),
+                Check::Problem(text) => {
+                    exit = Exit::Nothing;
+                    ('✗', text)
+                }
+            };
+            print::line(format_args!("{sign} {topic:<10} {}", printable(&text)));
+        }
     }
     exit
 }
@@ -60,18 +57,26 @@ fn problems_or(problems: Vec<String>, fine: String) -> Vec<Check> {
 
 /// Does what a new terminal would.
 fn runtime() -> Check {
-    match Home::create(&format!("doctor-{}", std::process::id()), "") {
-        Ok(mut home) => {
-            home.remove();
-            Check::Fine(format!("{} is private and writable", home.folder.parent().unwrap_or(&home.folder).display()))
+    match TerminalFiles::create(&format!("doctor-{}", std::process::id()), "") {
+        Ok(mut files) => {
+            files.remove();
+            Check::Fine(format!("{} is private and writable", files.folder.parent().unwrap_or(&files.folder).display()))
         }
-        Err(error) if error.to_string().contains(';') => Check::Problem(error.to_string()),
-        Err(error) => Check::Problem(format!("{error}; make room there, or set NEXUS_RUNTIME_DIR to a private folder")),
+        Err(error) if lacks_remedy(&error) => {
+            Check::Problem(format!("{error}; make room there, or set NEXUS_RUNTIME_DIR to a private folder"))
+        }
+        Err(error) => Check::Problem(error.to_string()),
     }
 }
 
+/// An error from the system comes with no remedy; our own do.
+fn lacks_remedy(error: &io::Error) -> bool {
+    matches!(error.get_ref().and_then(|cause| cause.downcast_ref()), Some(RuntimeFolderError::Unusable { .. }))
+}
+
 fn shell(config: &Config) -> Vec<Check> {
-    let (mut checks, args) = (Vec::new(), Args::default());
+    let mut checks = Vec::new();
+    let args = proxy_args::ShellArgs::default();
     let missing = |problem| checks.push(Check::Problem(format!("{problem}. Correct shell.command or $SHELL")));
     let Some(shell) = real_shell::candidates(&args, config, missing).next() else { return checks };
     let Some(proxy) = init::proxy_path() else {
@@ -84,12 +89,13 @@ fn shell(config: &Config) -> Vec<Check> {
         )));
         return checks;
     };
-    let (name, rc) = (format!("{flavour:?}").to_lowercase(), init::rc_file(flavour));
+    let name = format!("{flavour:?}").to_lowercase();
+    let rc = init::rc_file(flavour);
     let folder =
         config::env_path("ZDOTDIR").filter(|_| flavour == Flavour::Zsh).or_else(config::home).unwrap_or_default();
     let text = fs::read_to_string(folder.join(rc)).unwrap_or_default();
     let has = |words: &str| text.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(words));
-    let is_login_shell = sys::passwd_shell().is_some_and(|path| path.ends_with("/nexus-shell"));
+    let is_login_shell = internals::passwd_shell().is_some_and(|path| path.ends_with("/nexus-shell"));
     checks.push(if has(&flavour.init_line(&proxy.to_string_lossy())) || has("nexus init") {
         Check::Fine(format!("{}, with the init line in {rc}", shell.path))
     } else if has("NEXUS_HOOKS") {
@@ -112,25 +118,30 @@ fn shell(config: &Config) -> Vec<Check> {
 }
 
 fn terminals() -> Vec<Check> {
-    let entries = registry::list().unwrap_or_default();
-    let trouble = client::in_parallel(&entries, |_, entry| match link::fresh_state(entry) {
-        Err(error) => Some(Check::Problem(error.to_string())),
-        Ok(terminal) => (terminal.status.state == State::Idle
-            && !terminal.status.hooked
-            && Flavour::of(&terminal.status.program).is_some())
-        .then(|| {
-            let (name, shell) = (&terminal.name, &terminal.status.program);
-            Check::Advice(format!(
-                "{name}: {shell} has lost its hooks; the line from `nexus init {shell}` gives nested shells theirs"
-            ))
-        }),
-    });
-    [Check::Fine(format!("{} open", entries.len()))].into_iter().chain(trouble.into_iter().flatten()).collect()
+    let peers = fleet::here().unwrap_or_default();
+    let mut checks = vec![Check::Fine(format!("{} open", peers.len()))];
+    checks.extend(client::in_parallel(&peers, |_, peer| trouble_with(peer)).into_iter().flatten());
+    checks
+}
+
+fn trouble_with(peer: &Peer) -> Option<Check> {
+    let terminal = match peer.fresh() {
+        Ok(peer) => peer.terminal,
+        Err(error) => return Some(Check::Problem(error.to_string())),
+    };
+    let name = &terminal.name;
+    let shell = &terminal.status.program;
+    if terminal.status.state != State::Idle || terminal.status.hooked || Flavour::of(shell).is_none() {
+        return None;
+    }
+    Some(Check::Advice(format!(
+        "{name}: {shell} has lost its hooks; the line from `nexus init {shell}` gives nested shells theirs"
+    )))
 }
 
 fn tasks() -> Check {
-    match crate::tasks::store::list() {
-        Ok(all) => Check::Fine(format!("{} unfinished", all.iter().filter(|task| !task.record.has_ended()).count())),
+    match client::tasks::list() {
+        Ok(all) => Check::Fine(format!("{} unfinished", all.iter().filter(|task| !task.has_ended()).count())),
         Err(error) => Check::Problem(error.to_string()),
     }
 }

@@ -2,12 +2,8 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{link, select},
-    protocol::{
-        state::Terminal,
-        text::shorten,
-        wire::{Explanation, Query, Reply},
-    },
+    client::{peer::Explained, select},
+    protocol::text::shorten,
 };
 use anyhow::Result;
 
@@ -21,34 +17,26 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(serde::Serialize)]
-struct Both {
-    #[serde(flatten)]
-    terminal: Terminal,
-    #[serde(flatten)]
-    evidence: Explanation,
-}
-
 pub fn run(args: &Args) -> Result<Exit> {
-    let entry = select::one(&args.target)?;
-    let mut link = link::connect(&entry, &Query::Explain)?;
-    let (Reply::State(terminal), Reply::Explanation(evidence)) = (link.expect(&entry)?, link.expect(&entry)?) else {
-        return Err(link::unexpected(&entry));
-    };
-    let both = Both { terminal: *terminal, evidence: *evidence };
+    let explained = select::one(&args.target)?.explain()?;
     if args.json {
-        print::json(&both);
+        print::json(&explained);
     } else {
-        print::line(print::table(&rows(&both), None).join("\n"));
+        print::line(print::table(&rows(&explained), None).join("\n"));
     }
     Ok(Exit::Done)
 }
 
-fn rows(Both { terminal, evidence }: &Both) -> Vec<Vec<String>> {
-    let (status, kernel) = (&terminal.status, &evidence.kernel);
+fn rows(Explained { terminal, evidence }: &Explained) -> Vec<Vec<String>> {
+    let status = &terminal.status;
+    let kernel = &evidence.kernel;
     let either = |flag: bool, yes: &'static str, no: &'static str| if flag { yes } else { no };
     let mut rows = Vec::new();
-    let mut add = |label: &str, value: String| rows.extend((!value.is_empty()).then(|| vec![label.to_string(), value]));
+    let mut add = |label: &str, value: String| {
+        if !value.is_empty() {
+            rows.push(vec![label.to_string(), value]);
+        }
+    };
     add("terminal", format!("{} ({}, {})", terminal.name, terminal.short_id(), terminal.tty));
     add(
         "state",
@@ -65,14 +53,15 @@ fn rows(Both { terminal, evidence }: &Both) -> Vec<Vec<String>> {
         add("foreground", format!("{} {}", process.pid, shorten(&process.argv.join(" "), 100)));
     }
     let reading = kernel.reading.map_or("", |reading| either(reading, ", being read", ", not being read"));
-    let (mode, echo) = (either(kernel.canonical, "canonical", "raw"), either(kernel.echo, "on", "off"));
+    let mode = either(kernel.canonical, "canonical", "raw");
+    let echo = either(kernel.echo, "on", "off");
     add("tty", format!("{mode}, echo {echo}{reading}{}", either(kernel.unread, ", input unread", "")));
-    let (screen, paste) =
-        (either(evidence.alt_screen, "alternate", "main"), either(evidence.bracketed_paste, "on", "off"));
+    let screen = either(evidence.alt_screen, "alternate", "main");
+    let paste = either(evidence.bracketed_paste, "on", "off");
     add("screen", format!("{screen}, bracketed paste {paste}, silent for {} ms", evidence.quiet_ms));
-    let (row, col, shown) =
-        (evidence.cursor_row, evidence.cursor_col, either(evidence.cursor_visible, "visible", "hidden"));
-    add("cursor", format!("row {row}, column {col}, {shown}, after \"{}\"", shorten(&evidence.cursor_line, 80)));
+    let place = format!("row {}, column {}", evidence.cursor_row, evidence.cursor_col);
+    let shown = either(evidence.cursor_visible, "visible", "hidden");
+    add("cursor", format!("{place}, {shown}, after \"{}\"", shorten(&evidence.cursor_line, 80)));
     add("title", evidence.title.clone());
     add("reports", evidence.report.clone().unwrap_or_default());
     add(
@@ -81,10 +70,14 @@ fn rows(Both { terminal, evidence }: &Both) -> Vec<Vec<String>> {
     );
     if let Some(dialog) = &status.dialog {
         add("dialog", dialog.id.clone());
-        dialog.text.lines().for_each(|line| add("", line.into()));
+        for line in dialog.text.lines() {
+            add("", line.into());
+        }
     }
     add("last sender", evidence.last_sender.clone().unwrap_or_default());
-    evidence.problems.iter().for_each(|problem| add("problem", problem.clone()));
+    for problem in &evidence.problems {
+        add("problem", problem.clone());
+    }
     add("hint", evidence.hint.clone().unwrap_or_default());
     rows
 }

@@ -2,7 +2,7 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::history::{self, History},
+    client::history::{self, Histories},
     config::tilde,
     protocol::{
         clock::ms,
@@ -27,34 +27,39 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let (histories, errors) = history::all(0)?;
-    let pairs = histories
-        .iter()
-        .flat_map(|History { terminal, commands }| commands.iter().map(move |command| (terminal, command)));
-    let mut all: Vec<_> = pairs.collect();
-    all.sort_by_key(|pair| &pair.1.started);
-    let all = &all[args.limit.map_or(0, |limit| all.len().saturating_sub(limit))..];
-    if args.json {
-        let object = |(terminal, command): &(&Terminal, &PastCommand)| {
-            json!({"id": terminal.id, "name": terminal.name, "command": command.command, "cwd": command.cwd,
-                "exit_code": command.exit_code, "started": command.started, "duration_ms": command.duration_ms})
-        };
-        print::json(&all.iter().map(object).collect::<Vec<_>>());
-    } else if all.is_empty() {
-        print::note("no open terminal has run a command");
-    } else {
-        let header = ["NAME", "DIRECTORY", "EXIT", "TOOK", "COMMAND"].map(String::from).to_vec();
-        print::line(
-            print::table(&[header].into_iter().chain(all.iter().map(row)).collect::<Vec<_>>(), print::columns())
-                .join("\n"),
-        );
-    }
-    errors.iter().for_each(print::error);
-    Ok(Exit::of_count(histories.len(), histories.len() + errors.len()))
+struct RanIn<'a> {
+    terminal: &'a Terminal,
+    command: &'a PastCommand,
 }
 
-fn row((terminal, command): &(&Terminal, &PastCommand)) -> Vec<String> {
+pub fn run(args: &Args) -> Result<Exit> {
+    let Histories { answered, errors } = history::all(0)?;
+    let mut all = Vec::new();
+    for history in &answered {
+        all.extend(history.commands.iter().map(|command| RanIn { terminal: &history.terminal, command }));
+    }
+    all.sort_by_key(|ran| &ran.command.started);
+    let first = args.limit.map_or(0, |limit| all.len().saturating_sub(limit));
+    let shown = &all[first..];
+    if args.json {
+        print::json(&shown.iter().map(object).collect::<Vec<_>>());
+    } else if shown.is_empty() {
+        print::note("no open terminal has run a command");
+    } else {
+        print::listing(&["NAME", "DIRECTORY", "EXIT", "TOOK", "COMMAND"], shown.iter().map(row));
+    }
+    for error in &errors {
+        print::error(error);
+    }
+    Ok(Exit::of_count(answered.len(), answered.len() + errors.len()))
+}
+
+fn object(RanIn { terminal, command }: &RanIn) -> serde_json::Value {
+    json!({"id": terminal.id, "name": terminal.name, "command": command.command, "cwd": command.cwd,
+        "exit_code": command.exit_code, "started": command.started, "duration_ms": command.duration_ms})
+}
+
+fn row(RanIn { terminal, command }: &RanIn) -> Vec<String> {
     let took =
         if command.duration_ms < 1000 { format!("{}ms", command.duration_ms) } else { span(ms(command.duration_ms)) };
     let exit = command.exit_code.map_or("…".into(), |code| code.to_string());

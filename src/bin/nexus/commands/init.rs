@@ -1,7 +1,7 @@
 //! `nexus init`.
 
 use super::{exit::Exit, print};
-use crate::{hooks::Flavour, proxy::real_shell::locate};
+use crate::internals::{Flavour, real_shell::locate};
 use anyhow::{Context, Result};
 use std::{
     env,

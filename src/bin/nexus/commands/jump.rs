@@ -2,7 +2,7 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{fleet::Fleet, jump::jump, machine::Peer, select},
+    client::{fleet, jump::jump, own, peer::Peer, select},
     protocol::{state::Need, text::printable},
 };
 use anyhow::{Context, Result};
@@ -18,11 +18,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let fleet = Fleet::here()?;
+    let peers = fleet::here()?;
     let peer = match &args.target {
-        Some(word) => &select::one_of(word, &fleet.members)?.peer,
-        None => neediest(fleet.members.iter().map(|member| &member.peer).collect())
-            .context("no other terminal needs you")?,
+        Some(word) => select::one_of(word, &peers)?,
+        None => neediest(peers.iter().collect()).context("no other terminal needs you")?,
     };
     if let Some(command) = jump(peer)? {
         print::note(printable(&format!(
@@ -34,17 +33,18 @@ pub fn run(args: &Args) -> Result<Exit> {
 }
 
 fn neediest(mut peers: Vec<&Peer>) -> Option<&Peer> {
-    let (here, socket) = (current_pane(), crate::config::tmux_socket());
+    let pane = current_pane();
+    let socket = crate::config::tmux_socket();
     let is_here =
-        |peer: &Peer| here.is_some() && (&peer.terminal.tmux_pane, &peer.terminal.tmux_socket) == (&here, &socket);
-    let own = select::own().map(|terminal| terminal.id);
+        |peer: &Peer| pane.is_some() && peer.terminal.tmux_pane == pane && peer.terminal.tmux_socket == socket;
+    let own = own::terminal().map(|terminal| terminal.id);
     peers.retain(|peer| {
-        peer.terminal.urgency().0 != Need::Nothing && (is_here(peer) || Some(&peer.terminal.id) != own.as_ref())
+        peer.terminal.need() != Need::Nothing && (is_here(peer) || Some(&peer.terminal.id) != own.as_ref())
     });
     peers.sort_by_key(|peer| (peer.terminal.tmux_pane.is_none(), peer.terminal.urgency()));
     // From one question the way leads to the next, so that jumping again visits them all.
     let questions =
-        peers.iter().take_while(|peer| peer.terminal.urgency().0 == Need::Answer && peer.terminal.tmux_pane.is_some());
+        peers.iter().take_while(|peer| peer.terminal.need() == Need::Answer && peer.terminal.tmux_pane.is_some());
     let questions = questions.count();
     let after = peers[..questions].iter().position(|peer| is_here(peer)).map_or(0, |at| at + 1);
     peers[..questions].rotate_left(after);

@@ -2,16 +2,15 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{self, kill, select},
-    protocol::{state::is_task_id, text::printable},
-    registry::{self, Registration},
-    tasks::{
-        Order,
-        record::Record,
-        store::{self, Task},
+    client::{
+        self, fleet,
+        kill::{self, Victim},
+        peer::Peer,
+        tasks::{self, Record, TaskHandle},
     },
+    protocol::text::printable,
 };
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 #[derive(clap::Args)]
@@ -24,71 +23,72 @@ pub struct Args {
     json: bool,
 }
 
-enum Victim {
-    Task(Task),
-    Terminal(Registration),
+/// What was done to one.
+struct Deed {
+    sentence: String,
+    object: Value,
 }
 
-/// What was done to one, for people and as JSON.
-type Done = (String, Value);
-
 pub fn kill(args: &Args) -> Result<Exit> {
-    let entries = registry::list()?;
-    let found = args.ids.iter().map(|word| victims(word, &entries)).collect::<Result<Vec<_>>>()?;
-    let results = client::in_parallel(&found.into_iter().flatten().collect::<Vec<_>>(), |_, victim| match victim {
-        Victim::Task(task) => kill::task(task).map(|record| about("Ended", &record)),
-        Victim::Terminal(entry @ Registration { terminal, .. }) => kill::terminal(entry).map(|()| {
-            let command = terminal
-                .command
-                .as_ref()
-                .filter(|_| terminal.status.program != terminal.shell)
-                .unwrap_or(&terminal.status.program);
-            let object = json!({"id": terminal.id, "name": terminal.name, "type": "terminal", "command": command});
-            (format!("Closed {}: {command}", terminal.name), object)
-        }),
+    let peers = fleet::here()?;
+    let mut victims = Vec::new();
+    for word in &args.ids {
+        victims.extend(kill::victims(word, &peers)?);
+    }
+    let results = client::in_parallel(&victims, |_, victim| match victim {
+        Victim::Task(task) => task.kill().map(|record| about_task("Ended", &record)),
+        Victim::Terminal(peer) => peer.close().map(|()| about_closed(peer)),
     });
     Ok(report(results, args.json))
 }
 
-/// A task's name that an open terminal has too means the task only while that has not finished.
-fn victims(word: &str, entries: &[Registration]) -> Result<Vec<Victim>> {
-    if is_task_id(word) {
-        return Ok(vec![Victim::Task(store::get(word)?)]);
-    }
-    let others: Vec<_> = entries.iter().filter(|entry| entry.terminal.task.is_none()).collect();
-    match (store::find(word)?, others.iter().any(|entry| entry.terminal.name == word)) {
-        (Some(task), true) if !task.record.has_ended() => {
-            bail!("`{word}` is both a terminal and the task {}; use an id", task.record.id)
-        }
-        (Some(task), false) => Ok(vec![Victim::Task(task)]),
-        _ => match select::named(word, entries) {
-            Ok(found) => Ok(found.into_iter().cloned().map(Victim::Terminal).collect()),
-            Err(_) if others.iter().all(|entry| entry.terminal.name != word) => {
-                bail!("there is no task or terminal `{word}`; `nexus tasks` and `nexus ls` list them")
-            }
-            Err(ambiguous) => Err(ambiguous),
-        },
-    }
+pub fn pause(args: &Args) -> Result<Exit> {
+    change_tasks(args, TaskHandle::pause, "Paused")
 }
 
-pub fn order(args: &Args, order: &Order, verb: &str) -> Result<Exit> {
-    let tasks = args.ids.iter().map(|word| store::get(word)).collect::<Result<Vec<_>>>()?;
-    Ok(report(tasks.iter().map(|task| Ok(about(verb, &task.order(order)?))).collect(), args.json))
+pub fn resume(args: &Args) -> Result<Exit> {
+    change_tasks(args, TaskHandle::resume, "Resumed")
 }
 
-fn about(verb: &str, record: &Record) -> Done {
+fn change_tasks(args: &Args, change: fn(&TaskHandle) -> Result<Record>, verb: &str) -> Result<Exit> {
+    let tasks = args.ids.iter().map(|word| tasks::get(word)).collect::<Result<Vec<_>>>()?;
+    let results = tasks.iter().map(|task| change(task).map(|record| about_task(verb, &record)));
+    Ok(report(results.collect(), args.json))
+}
+
+fn about_task(verb: &str, record: &Record) -> Deed {
     let mut object = json!(record);
     object["type"] = "task".into();
-    (format!("{verb} {}: {}", record.id, record.command_line()), object)
+    Deed { sentence: format!("{verb} {}: {}", record.id, record.command_line()), object }
 }
 
-fn report(results: Vec<Result<Done>>, as_json: bool) -> Exit {
-    let all = results.len();
-    let done: Vec<_> = results.into_iter().filter_map(|result| result.inspect_err(print::error).ok()).collect();
-    if as_json {
-        print::json(&done.iter().map(|done| &done.1).collect::<Vec<_>>());
-    } else {
-        done.iter().for_each(|done| print::line(printable(&done.0)));
+fn about_closed(Peer { terminal, .. }: &Peer) -> Deed {
+    let program = &terminal.status.program;
+    let command = match &terminal.command {
+        Some(command) if *program != terminal.shell => command,
+        _ => program,
+    };
+    Deed {
+        sentence: format!("Closed {}: {command}", terminal.name),
+        object: json!({"id": terminal.id, "name": terminal.name, "type": "terminal", "command": command}),
     }
-    Exit::of_count(done.len(), all)
+}
+
+fn report(results: Vec<Result<Deed>>, as_json: bool) -> Exit {
+    let all = results.len();
+    let mut deeds = Vec::new();
+    for result in results {
+        match result {
+            Ok(deed) => deeds.push(deed),
+            Err(error) => print::error(&error),
+        }
+    }
+    if as_json {
+        print::json(&deeds.iter().map(|deed| &deed.object).collect::<Vec<_>>());
+    } else {
+        for deed in &deeds {
+            print::line(printable(&deed.sentence));
+        }
+    }
+    Exit::of_count(deeds.len(), all)
 }

@@ -2,13 +2,8 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{self, link, select},
-    protocol::{
-        state::check_label,
-        text::printable,
-        wire::{Label, Query},
-    },
-    registry::Registration,
+    client::{self, own, peer::Peer, select},
+    protocol::{state::check_label, text::printable, wire::Label},
 };
 use anyhow::{Context, Result, bail};
 
@@ -41,26 +36,28 @@ pub struct Tag {
 }
 
 impl Which {
-    fn among(&self, entries: &[Registration]) -> Result<Vec<Registration>> {
+    fn among(&self, peers: &[Peer]) -> Result<Vec<Peer>> {
         if self.to.is_empty() {
-            let own = select::own().context("this is not a nexus terminal; say which one with --to NAME")?;
-            return select::several(&[own.id], entries);
+            let own = own::terminal().context("this is not a nexus terminal; say which one with --to NAME")?;
+            return Ok(select::several(&[own.id], peers)?);
         }
-        select::several(&self.to, entries)
+        Ok(select::several(&self.to, peers)?)
     }
 }
 
 pub fn name(args: &Name) -> Result<Exit> {
-    let entries = select::terminals()?;
-    let chosen = args.which.among(&entries)?;
+    let peers = select::terminals()?;
+    let chosen = args.which.among(&peers)?;
     let Some(name) = &args.name else {
-        chosen.iter().for_each(|entry| print::line(printable(&entry.terminal.name)));
+        for peer in &chosen {
+            print::line(printable(&peer.terminal.name));
+        }
         return Ok(Exit::Done);
     };
     let [only] = &chosen[..] else {
         bail!("{} terminals match, and a name is for one; choose it by its name or id", chosen.len())
     };
-    if let Some(other) = entries.iter().find(|entry| entry.terminal.name == *name && entry.folder != only.folder) {
+    if let Some(other) = peers.iter().find(|peer| peer.terminal.name == *name && peer.terminal.id != only.terminal.id) {
         bail!(
             "the terminal on {} is named `{name}` already; choose another name, or group them with `nexus tag`",
             other.terminal.tty
@@ -72,22 +69,30 @@ pub fn name(args: &Name) -> Result<Exit> {
 pub fn tag(args: &Tag) -> Result<Exit> {
     let chosen = args.which.among(&select::terminals()?)?;
     if args.tags.is_empty() {
-        chosen.iter().flat_map(|entry| &entry.terminal.tags).for_each(|tag| print::line(printable(tag)));
+        for tag in chosen.iter().flat_map(|peer| &peer.terminal.tags) {
+            print::line(printable(tag));
+        }
         return Ok(Exit::Done);
     }
-    let (add_tags, remove_tags) =
-        if args.remove { (Vec::new(), args.tags.clone()) } else { (args.tags.clone(), Vec::new()) };
-    Ok(apply(&chosen, Label { add_tags, remove_tags, ..Label::default() }))
+    let label = if args.remove {
+        Label { remove_tags: args.tags.clone(), ..Label::default() }
+    } else {
+        Label { add_tags: args.tags.clone(), ..Label::default() }
+    };
+    Ok(apply(&chosen, label))
 }
 
 pub fn mute(which: &Which, muted: bool) -> Result<Exit> {
     Ok(apply(&which.among(&select::terminals()?)?, Label { muted: Some(muted), ..Label::default() }))
 }
 
-fn apply(entries: &[Registration], label: Label) -> Exit {
-    let query = Query::Label(label);
-    let errors: Vec<_> =
-        client::in_parallel(entries, |_, entry| link::ask(entry, &query).err()).into_iter().flatten().collect();
-    errors.iter().for_each(print::error);
-    Exit::of_count(entries.len() - errors.len(), entries.len())
+fn apply(peers: &[Peer], label: Label) -> Exit {
+    let mut done = 0;
+    for result in client::in_parallel(peers, |_, peer| peer.relabel(label.clone())) {
+        match result {
+            Ok(()) => done += 1,
+            Err(error) => print::error(&error),
+        }
+    }
+    Exit::of_count(done, peers.len())
 }

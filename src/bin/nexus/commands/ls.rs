@@ -4,10 +4,10 @@ use super::{exit::Exit, hosts::Hosts, print};
 use crate::{
     client::{
         self,
-        call::Folders,
-        fleet::{Down, Fleet, Member},
-        machine::Peer,
-        select,
+        fleet::{Down, Fleet, Folders, Member},
+        own,
+        peer::Peer,
+        select::SelectError,
     },
     config::Icons,
     protocol::text::{shorten, shorten_start, span},
@@ -35,25 +35,31 @@ pub fn run(args: &Args) -> Result<Exit> {
         print::line(format_args!("[{}]", objects.collect::<Vec<_>>().join(",\n ")));
         return Ok(exit);
     }
-    client::catalog().problems.iter().for_each(|problem| print::note(format_args!("nexus: {problem}")));
-    let own = select::own().map(|terminal| terminal.id);
-    let header = ["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "NOTES"].map(String::from).to_vec();
+    print::problems(&client::catalog().problems);
+    let own = own::terminal().map(|terminal| terminal.id);
     let rows = members
         .iter()
         .map(|Member { peer, .. }| row(peer, config.title.icons, own.as_ref() == Some(&peer.terminal.id)));
     if !members.is_empty() {
-        print::line(print::table(&[header].into_iter().chain(rows).collect::<Vec<_>>(), print::columns()).join("\n"));
+        print::listing(&["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "NOTES"], rows);
     } else if down.is_empty() {
-        print::note(select::NO_TERMINALS);
+        print::note(SelectError::NoTerminals);
     }
     let absent = |down: &Down| vec![down.host.clone(), "unreachable".into(), down.reason.clone()];
-    print::table(&down.iter().map(absent).collect::<Vec<_>>(), None).iter().for_each(print::line);
+    for line in print::table(&down.iter().map(absent).collect::<Vec<_>>(), None) {
+        print::line(line);
+    }
     Ok(exit)
 }
 
 fn row(peer: &Peer, icons: Icons, is_own: bool) -> Vec<String> {
-    let (terminal, status) = (&peer.terminal, &peer.terminal.status);
-    let notes: Vec<_> = is_own.then(|| "this terminal".into()).into_iter().chain(terminal.notes()).collect();
-    let (state, age) = (format!("{} {}", icons.of(status.state), status.state), span(terminal.age(SystemTime::now())));
+    let terminal = &peer.terminal;
+    let status = &terminal.status;
+    let mut notes: Vec<_> = terminal.notes().iter().map(ToString::to_string).collect();
+    if is_own {
+        notes.insert(0, "this terminal".into());
+    }
+    let state = format!("{} {}", icons.of(status.state), status.state);
+    let age = span(terminal.age(SystemTime::now()));
     vec![peer.label(), state, age, shorten(&status.program, 20), shorten_start(&peer.folder(), 36), notes.join(", ")]
 }

@@ -1,7 +1,7 @@
 //! `nexus completions` and `nexus man`, both made from the argument definitions.
 
 use super::{Nexus, exit::Exit, print, send};
-use crate::proxy::args::{ABOUT, OPTIONS};
+use crate::internals::proxy_args::{ABOUT, OPTIONS};
 use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, Command, CommandFactory};
 use std::{fs, path::PathBuf};

@@ -28,10 +28,10 @@ mod watch;
 
 use crate::{
     assistant,
-    cli::{duration, exit, exit::Exit, finish, hosts, parse, print, send},
-    proxy,
-    tasks::Order,
+    cli::{allow_many_files, duration, exit, exit::Exit, finish, hosts, parse, print, send},
+    client, internals,
 };
+use anyhow::Result;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -88,73 +88,69 @@ enum Command {
     #[command(hide = true)]
     Bridge,
     /// The process behind `spawn` and `run`
-    #[command(hide = true, name = crate::tasks::launch::COMMAND)]
+    #[command(hide = true, name = internals::SUPERVISE_COMMAND)]
     Supervise,
     /// The assistant's chat, which a proxy starts
-    #[command(hide = true, name = proxy::chat::COMMAND)]
+    #[command(hide = true, name = internals::CHAT_COMMAND)]
     Chat,
     /// The assistant's suggestions, which a proxy asks for
-    #[command(hide = true, name = proxy::ghost::COMMAND)]
+    #[command(hide = true, name = internals::SUGGEST_COMMAND)]
     Suggest,
 }
 
-impl Nexus {
-    /// A program that we start gets the limits of our caller.
-    fn set_limits(&self) {
-        if !matches!(self.command, Command::Spawn(_) | Command::Run(_) | Command::Supervise) {
-            crate::sys::allow_many_files();
-        }
-    }
+pub fn main() -> ExitCode {
+    finish("nexus", parse::<Nexus>().and_then(|nexus| dispatch(nexus.command)))
 }
 
-pub fn main() -> ExitCode {
-    finish(
-        "nexus",
-        parse::<Nexus>().inspect(Nexus::set_limits).and_then(|nexus| match nexus.command {
-            Command::Ls(args) => ls::run(&args),
-            Command::Top(args) => top::run(&args),
-            Command::Watch(args) => watch::run(&args),
-            Command::Status(args) => status::run(&args),
-            Command::Jump(args) => jump::run(&args),
-            Command::Bridge => {
-                crate::client::bridge::serve();
-                Ok(Exit::Done)
-            }
-            Command::Supervise => crate::tasks::supervise().map(|()| Exit::Done),
-            Command::Spawn(args) => spawn::run(args),
-            Command::Attach(args) => attach::run(&args),
-            Command::Run(args) => run::run(args),
-            Command::Tasks(args) => tasks::run(&args),
-            Command::Kill(args) => kill::kill(&args),
-            Command::Pause(args) => kill::order(&args, &Order::Pause, "Paused"),
-            Command::Resume(args) => kill::order(&args, &Order::Resume, "Resumed"),
-            Command::Send(args) => send::run(&args),
-            Command::Wait(args) => wait::run(&args),
-            Command::Read(args) => read::run(&args),
-            Command::Output(args) => output::run(&args),
-            Command::Answer(args) => answer::run(&args),
-            Command::Queue(args) => queue::run(&args),
-            Command::Name(args) => label::name(&args),
-            Command::Tag(args) => label::tag(&args),
-            Command::Mute(which) => label::mute(&which, true),
-            Command::Unmute(which) => label::mute(&which, false),
-            Command::Explain(args) => explain::run(&args),
-            Command::Record(args) => record::run(&args),
-            Command::Replay(args) => replay::run(&args),
-            Command::History(args) => history::run(&args),
-            Command::Ask(args) => ask::run(&args),
-            Command::Chat => assistant::chat::run().map(|()| Exit::Done),
-            Command::Suggest => {
-                assistant::suggest::serve();
-                Ok(Exit::Done)
-            }
-            Command::Mcp(args) => mcp::run(&args),
-            Command::Init(args) => init::run(&args),
-            Command::Doctor => Ok(doctor::run()),
-            Command::Completions(args) => Ok(manuals::completions(&args)),
-            Command::Man(args) => manuals::man(&args),
-        }),
-    )
+fn dispatch(command: Command) -> Result<Exit> {
+    // A program that we start gets the limits of our caller.
+    if !matches!(command, Command::Spawn(_) | Command::Run(_) | Command::Supervise) {
+        allow_many_files();
+    }
+    match command {
+        Command::Ls(args) => ls::run(&args),
+        Command::Top(args) => top::run(&args),
+        Command::Watch(args) => watch::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Jump(args) => jump::run(&args),
+        Command::Bridge => {
+            client::serve_bridge();
+            Ok(Exit::Done)
+        }
+        Command::Supervise => internals::supervise().map(|()| Exit::Done),
+        Command::Spawn(args) => spawn::run(args),
+        Command::Attach(args) => attach::run(&args),
+        Command::Run(args) => run::run(args),
+        Command::Tasks(args) => tasks::run(&args),
+        Command::Kill(args) => kill::kill(&args),
+        Command::Pause(args) => kill::pause(&args),
+        Command::Resume(args) => kill::resume(&args),
+        Command::Send(args) => send::run(&args),
+        Command::Wait(args) => wait::run(&args),
+        Command::Read(args) => read::run(&args),
+        Command::Output(args) => output::run(&args),
+        Command::Answer(args) => answer::run(&args),
+        Command::Queue(args) => queue::run(&args),
+        Command::Name(args) => label::name(&args),
+        Command::Tag(args) => label::tag(&args),
+        Command::Mute(which) => label::mute(&which, true),
+        Command::Unmute(which) => label::mute(&which, false),
+        Command::Explain(args) => explain::run(&args),
+        Command::Record(args) => record::run(&args),
+        Command::Replay(args) => replay::run(&args),
+        Command::History(args) => history::run(&args),
+        Command::Ask(args) => ask::run(&args),
+        Command::Chat => assistant::chat::run().map(|()| Exit::Done),
+        Command::Suggest => {
+            assistant::suggest::serve();
+            Ok(Exit::Done)
+        }
+        Command::Mcp(args) => mcp::run(&args),
+        Command::Init(args) => init::run(&args),
+        Command::Doctor => Ok(doctor::run()),
+        Command::Completions(args) => Ok(manuals::completions(&args)),
+        Command::Man(args) => manuals::man(&args),
+    }
 }
 
 #[cfg(test)]

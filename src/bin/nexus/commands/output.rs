@@ -3,17 +3,19 @@
 use super::{duration, exit::Exit, print};
 use crate::{
     client::{
-        collect::{Collected, Reader, Retrieval},
+        collect::{Collected, Reader, Retrieval, WorkKind},
+        goal::Match,
         stop::Stop,
-        wait::Match,
+        tasks::TaskStatus,
     },
     protocol::{clock::ms, text::printable, wire::Outcome},
-    tasks::record::Status,
 };
 use anyhow::Result;
 use std::time::{Duration, Instant};
 
+/// How long it waits with no `--timeout`.
 const USUAL_WAIT: Duration = ms(30_000);
+/// How often `--follow` prints what has come.
 const FOLLOW_STEP: Duration = ms(100);
 
 /// Collect the output of a task or of an earlier send, waiting for it to end
@@ -49,7 +51,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     if args.new {
         reader.skip_what_was_read();
     }
-    let deadline = args.timeout.or((!args.follow).then_some(USUAL_WAIT)).map(|timeout| Instant::now() + timeout);
+    let timeout = if args.follow { args.timeout } else { args.timeout.or(Some(USUAL_WAIT)) };
+    let deadline = timeout.map(|timeout| Instant::now() + timeout);
     loop {
         let step = Instant::now() + FOLLOW_STEP;
         let is_last = !args.follow || deadline.is_some_and(|deadline| deadline <= step);
@@ -64,7 +67,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         if is_over || collected.lines > 0 {
             show(&collected, args.json, is_over);
             // Someone who follows or searches the output takes no line away from a reader who asks for the new ones.
-            if args.new || !args.follow && args.filter.is_none() {
+            if args.new || (!args.follow && args.filter.is_none()) {
                 reader.mark_as_read();
             }
         }
@@ -82,7 +85,7 @@ fn show(collected: &Collected, as_json: bool, is_over: bool) {
     if collected.lines > 0 {
         print::line(print::harmless(&collected.output));
     }
-    if let Some(reason) = collected.reason.as_ref().filter(|_| is_over) {
+    if is_over && let Some(reason) = &collected.reason {
         print::note(printable(&format!("nexus: {}: {reason}", collected.id)));
     }
 }
@@ -90,8 +93,8 @@ fn show(collected: &Collected, as_json: bool, is_over: bool) {
 fn exit(collected: &Collected) -> Exit {
     match (collected.retrieval, collected.status) {
         _ if collected.unconfirmed => Exit::Unconfirmed,
-        (Retrieval::Success, Status::Completed) => Exit::Done,
-        (Retrieval::Success, _) if collected.kind == "send" && collected.outcome.is_none() => Exit::Nothing,
+        (Retrieval::Success, TaskStatus::Completed) => Exit::Done,
+        (Retrieval::Success, _) if collected.kind == WorkKind::Send && collected.outcome.is_none() => Exit::Nothing,
         (Retrieval::Success, _) => Exit::WaitFailed,
         (Retrieval::NotReady, _) if collected.outcome == Some(Outcome::Blocked) => Exit::WaitFailed,
         _ => Exit::TimedOut,

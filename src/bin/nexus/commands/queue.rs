@@ -2,8 +2,8 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{self, link, select},
-    protocol::wire::{Cancel, Query, Reply},
+    client::{self, own, peer::Peer, select},
+    protocol::wire::Cancel,
 };
 use anyhow::{Result, bail};
 use serde_json::json;
@@ -31,30 +31,48 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let all = select::terminals()?;
-    let own = select::own()
-        .and_then(|own| all.iter().find(|entry| entry.terminal.id == own.id))
-        .filter(|_| !args.all && args.cancel.is_none());
-    let entries = if args.to.is_empty() {
-        own.map_or(all.clone(), |own| vec![own.clone()])
-    } else {
-        select::several(&args.to, &all)?
-    };
-    let query = Query::Queue {
-        cancel: args.cancel.clone().map_or(if args.clear { Cancel::All } else { Cancel::Nothing }, Cancel::One),
-    };
-    let (mut rows, mut answered) = (Vec::new(), 0);
-    for (entry, reply) in entries.iter().zip(client::in_parallel(&entries, |_, entry| link::ask(entry, &query))) {
-        match reply {
-            Ok(Reply::Queue(held)) => {
-                answered += 1;
-                rows.extend(held.into_iter().map(|held| (&entry.terminal, held)));
-            }
-            other => print::error(&other.err().unwrap_or_else(|| link::unexpected(entry))),
+impl Args {
+    fn what_to_cancel(&self) -> Cancel {
+        match &self.cancel {
+            Some(send_id) => Cancel::One(send_id.clone()),
+            None if self.clear => Cancel::All,
+            None => Cancel::Nothing,
         }
     }
-    if let Some(id) = args.cancel.as_ref().filter(|_| rows.is_empty()) {
+
+    /// The current terminal, if the command is about that alone.
+    fn own_terminal<'a>(&self, all: &'a [Peer]) -> Option<&'a Peer> {
+        if self.all || self.cancel.is_some() || !self.to.is_empty() {
+            return None;
+        }
+        let own = own::terminal()?;
+        all.iter().find(|peer| peer.terminal.id == own.id)
+    }
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let all = select::terminals()?;
+    let own = args.own_terminal(&all);
+    let peers = match own {
+        Some(own) => vec![own.clone()],
+        None if args.to.is_empty() => all.clone(),
+        None => select::several(&args.to, &all)?,
+    };
+    let results = client::in_parallel(&peers, |_, peer| peer.queue(args.what_to_cancel()));
+    let mut rows = Vec::new();
+    let mut answered = 0;
+    for (peer, result) in peers.iter().zip(results) {
+        match result {
+            Ok(held) => {
+                answered += 1;
+                rows.extend(held.into_iter().map(|held| (&peer.terminal, held)));
+            }
+            Err(error) => print::error(&error),
+        }
+    }
+    if rows.is_empty()
+        && let Some(id) = &args.cancel
+    {
         bail!("{id} is not being held; it may have gone out already (see `nexus queue --all`)");
     }
     if args.json {
@@ -64,7 +82,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         });
         print::json(&objects.collect::<Vec<_>>());
     } else if rows.is_empty() {
-        print::note(if own.is_some() && args.to.is_empty() {
+        print::note(if own.is_some() {
             "this terminal holds nothing; --all looks at every one"
         } else {
             "nothing is held"
@@ -75,5 +93,5 @@ pub fn run(args: &Args) -> Result<Exit> {
         });
         print::line(print::table(&lines.collect::<Vec<_>>(), print::columns()).join("\n"));
     }
-    Ok(Exit::of_count(answered, entries.len()))
+    Ok(Exit::of_count(answered, peers.len()))
 }

@@ -25,13 +25,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let fleet = args.hosts.survey()?;
-    fleet.down.iter().for_each(print::down);
+    print::down(&fleet.down);
     if fleet.members.is_empty() && !fleet.down.is_empty() {
         return Ok(Exit::Nothing);
     }
     let peer = &select::one_of(&args.target, &fleet.members)?.peer;
     let part = if args.last { Part::Last } else { args.lines.map_or(Part::Screen, Part::Lines) };
-    let (turn, terminal) = (peer.read(part)?, &peer.terminal);
+    let turn = peer.read(part)?;
+    let terminal = &peer.terminal;
     if args.json {
         print::json(&json!({"id": terminal.id, "name": terminal.name, "host": terminal.host, "output": turn.output,
                             "truncated": turn.truncated, "outcome": turn.outcome, "exit_code": turn.exit_code}));

@@ -2,12 +2,11 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{link, select},
-    protocol::{
-        text::printable,
-        wire::{Query, Reply},
+    client::{
+        record::{Recorded, Recording},
+        select,
     },
-    session::cast,
+    protocol::text::printable,
 };
 use anyhow::{Context, Result, bail};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -20,8 +19,11 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::{Duration, Instant},
+    time::Duration,
 };
+
+/// How soon Ctrl-C is noticed while nothing happens.
+const SIGNAL_CHECK: Duration = Duration::from_millis(100);
 
 /// Save what happens in a terminal as an asciicast, until Ctrl-C
 ///
@@ -37,7 +39,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let (entry, path) = (select::one(&args.target)?, args.file.display());
+    let peer = select::one(&args.target)?;
+    let path = args.file.display();
     if !args.overwrite && args.file.metadata().is_ok_and(|found| found.len() > 0) {
         bail!("{path} exists; choose another name, or add --overwrite");
     }
@@ -45,8 +48,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone())?;
     }
-    let mut link = link::connect(&entry, &Query::Record)?;
-    let Reply::Cast(header) = link.expect(&entry)? else { return Err(link::unexpected(&entry)) };
+    let mut recording = Recording::start(&peer)?;
     let cannot_write = || format!("cannot write {path}");
     let mut file = OpenOptions::new()
         .write(true)
@@ -55,21 +57,14 @@ pub fn run(args: &Args) -> Result<Exit> {
         .mode(0o600)
         .open(&args.file)
         .with_context(cannot_write)?;
-    writeln!(file, "{header}").with_context(cannot_write)?;
-    print::note(format_args!("recording {} to {path}; press Ctrl-C to stop", printable(&entry.terminal.name)));
-    let mut start = None;
+    writeln!(file, "{}", recording.header).with_context(cannot_write)?;
+    print::note(format_args!("recording {} to {path}; press Ctrl-C to stop", printable(&peer.terminal.name)));
     while !stop.load(Ordering::Relaxed) {
-        match link.next(Some(Instant::now() + Duration::from_millis(100))) {
-            Ok(Reply::Cast(line)) => {
-                let (time, code, data): (f64, String, String) = serde_json::from_str(&line)?;
-                let time = Duration::try_from_secs_f64(time - *start.get_or_insert(time)).unwrap_or_default();
-                file.write_all((cast::event(time, &code, &data) + "\n").as_bytes()).with_context(cannot_write)?;
-            }
-            Err(link::Silence::Closed) if link::fresh_state(&entry).is_ok() => {
-                bail!("the output came too fast to record; {path} holds its start")
-            }
-            Err(link::Silence::Closed) => break,
-            Ok(_) | Err(link::Silence::TimedOut) => {}
+        match recording.next(SIGNAL_CHECK)? {
+            Recorded::Line(line) => file.write_all((line + "\n").as_bytes()).with_context(cannot_write)?,
+            Recorded::Nothing => {}
+            Recorded::End => break,
+            Recorded::Overrun => bail!("the output came too fast to record; {path} holds its start"),
         }
     }
     Ok(Exit::Done)

@@ -1,7 +1,7 @@
 //! `nexus replay`.
 
 use super::{exit::Exit, print};
-use crate::{client, protocol::text::printable, session::replay::replay};
+use crate::{client, internals::replay, protocol::text::printable};
 use anyhow::{Context, Result, anyhow};
 use std::{fs, path::PathBuf};
 
@@ -22,11 +22,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     let path = args.file.display();
     let text = fs::read_to_string(&args.file).with_context(|| format!("cannot read {path}"))?;
     let catalog = client::catalog();
-    catalog.problems.iter().for_each(|problem| print::note(format_args!("nexus: {problem}")));
+    print::problems(&catalog.problems);
     let prompts = print::load_config().detect.cli_prompts;
-    for change in
-        replay(&text, args.program.as_deref(), catalog, prompts).map_err(|problem| anyhow!("{path}, {problem}"))?
-    {
+    let changes =
+        replay(&text, args.program.as_deref(), catalog, prompts).map_err(|problem| anyhow!("{path}, {problem}"))?;
+    for change in changes {
         if args.json {
             print::json(&change);
         } else {

@@ -2,12 +2,11 @@
 
 use super::{duration, exit::Exit, print};
 use crate::{
-    protocol::state::check_label,
-    tasks::{
-        launch::{self, NewTask},
-        record::Priority,
-        store,
+    client::{
+        spawn::{self, NewTask},
+        tasks::{self, Priority},
     },
+    protocol::state::check_label,
 };
 use anyhow::Result;
 use std::{ffi::OsString, path::PathBuf, time::Duration};
@@ -44,8 +43,10 @@ pub struct Args {
 struct TimeLimit(Option<Duration>);
 
 fn time_limit(text: &str) -> Result<TimeLimit, String> {
+    if text == "none" {
+        return Ok(TimeLimit(None));
+    }
     match duration(text) {
-        _ if text == "none" => Ok(TimeLimit(None)),
         Ok(limit) if !limit.is_zero() => Ok(TimeLimit(Some(limit))),
         _ => Err("write a duration like 30s or 2h, or `none` for no limit".into()),
     }
@@ -53,12 +54,12 @@ fn time_limit(text: &str) -> Result<TimeLimit, String> {
 
 pub fn run(Args { command, name, priority, timeout, after, cwd, json }: Args) -> Result<Exit> {
     print::load_config();
-    // This is where expired tasks go, for someone who never lists them.
-    store::list()?;
+    // Listing removes the expired tasks, which must also happen for someone who never lists them.
+    tasks::list()?;
     let (record, _) =
-        launch::task(NewTask { command, name, cwd, priority, timeout: timeout.0, after, ..NewTask::default() })?;
+        spawn::task(NewTask { command, name, cwd, priority, timeout: timeout.0, after, ..NewTask::default() })?;
     if json {
-        print::json(&store::get(&record.id)?.record)
+        print::json(tasks::get(&record.id)?.record())
     } else {
         print::line(&record.id)
     }

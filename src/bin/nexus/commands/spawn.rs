@@ -2,14 +2,16 @@
 
 use super::{duration, exit::Exit, print};
 use crate::{
-    client::{call::Limit, machine::Machine, stop::Stop, wait::Goal},
+    client::{
+        goal::{Goal, Limit, Reached},
+        spawn::{self, NewTerminal},
+        stop::Stop,
+    },
     protocol::{
         state::{check_label, check_size},
         text::printable,
         wire::Outcome,
     },
-    proxy::windowless::Blueprint,
-    tasks::launch,
 };
 use anyhow::Result;
 use std::{ffi::OsString, path::PathBuf, time::Duration};
@@ -52,14 +54,12 @@ fn size(text: &str) -> Result<(u16, u16), String> {
 
 pub fn run(Args { command, name, tag, size, cwd, wait, timeout, json }: Args) -> Result<Exit> {
     print::load_config();
-    let (entry, _) =
-        launch::terminal(Blueprint { command, name, tags: tag, size, ..Blueprint::default() }, cwd.as_deref())?;
-    let (mut terminal, mut outcome) = (entry.terminal, Outcome::Done);
-    if wait {
-        let (goal, limit) = (Goal::new(Vec::new(), None), Limit { timeout: Some(timeout) });
-        let reached = Machine::default().peer(terminal).wait(&goal, limit, &Stop::default());
-        (terminal, outcome) = (reached.terminal, reached.outcome);
-    }
+    let (peer, _) = spawn::terminal(NewTerminal { command, name, tags: tag, size, cwd, owner: None })?;
+    let Reached { terminal, outcome, .. } = if wait {
+        peer.wait(&Goal::ready(), Limit { timeout: Some(timeout) }, &Stop::default())
+    } else {
+        Reached { terminal: peer.terminal, outcome: Outcome::Done, line: None }
+    };
     if json {
         print::json(&terminal)
     } else {

@@ -2,13 +2,13 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::select,
+    client::{fleet, own},
     config::Config,
     protocol::state::{Light, Terminal},
-    registry,
 };
 use anyhow::Result;
 use serde_json::json;
+use strum::VariantArray;
 
 /// Count the other terminals by their lights, in one line for a status bar or a prompt
 ///
@@ -22,22 +22,25 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     // Asked from a prompt, this terminal would always be running us.
-    let own = select::own().map(|terminal| terminal.id);
-    let others: Vec<_> =
-        registry::list()?.into_iter().map(|entry| entry.terminal).filter(|it| Some(&it.id) != own.as_ref()).collect();
-    let count = |test: &dyn Fn(&Terminal) -> bool| others.iter().filter(|terminal| test(terminal)).count();
-    let counts = Light::ALL.map(|light| (light, count(&|terminal| terminal.status.state.light() == light)));
+    let own = own::terminal().map(|terminal| terminal.id);
+    let mut others = fleet::here()?;
+    others.retain(|peer| Some(&peer.terminal.id) != own.as_ref());
+    let count = |test: &dyn Fn(&Terminal) -> bool| others.iter().filter(|peer| test(&peer.terminal)).count();
+    let lit = |light: Light| count(&|terminal| terminal.status.state.light() == light);
     if args.json {
-        let (ready, unseen) = (count(&|terminal| terminal.status.is_ready()), count(&|terminal| terminal.unseen));
-        print::json(
-            &json!({"green": counts[0].1, "yellow": counts[1].1, "red": counts[2].1, "ready": ready, "unseen": unseen}),
-        );
+        print::json(&json!({
+            "green": lit(Light::Green),
+            "yellow": lit(Light::Yellow),
+            "red": lit(Light::Red),
+            "ready": count(&|terminal| terminal.status.is_ready()),
+            "unseen": count(&|terminal| terminal.unseen),
+        }));
     } else {
         // A mistake in the file is not worth a message at every prompt.
-        let icons = Config::load().0.title.icons;
-        let lit =
-            counts.iter().filter(|count| count.1 > 0).map(|(light, count)| format!("{}{count}", icons.lit(*light)));
-        print::line(lit.collect::<Vec<_>>().join(" "));
+        let (config, _problems) = Config::load();
+        let present = Light::VARIANTS.iter().filter(|&&light| lit(light) > 0);
+        let words: Vec<_> = present.map(|&light| format!("{}{}", config.title.icons.lit(light), lit(light))).collect();
+        print::line(words.join(" "));
     }
     Ok(Exit::Done)
 }

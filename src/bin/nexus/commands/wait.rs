@@ -3,10 +3,9 @@
 use super::{duration, exit::Exit, hosts::Hosts, print};
 use crate::{
     client::{
-        call::Limit,
         fleet::Down,
+        goal::{Goal, Limit, Match, Reached, Until},
         stop::Stop,
-        wait::{Goal, Match, Reached, Until},
     },
     protocol::wire::Outcome,
 };
@@ -41,25 +40,38 @@ pub struct Args {
     hosts: Hosts,
 }
 
+/// How the wait for one terminal ended.
+struct WaitRow {
+    label: String,
+    reached: Reached,
+}
+
 pub fn run(args: &Args) -> Result<Exit> {
     let fleet = args.hosts.survey()?;
-    let (goal, limit) = (Goal::new(args.until.clone(), args.pattern.clone()), Limit { timeout: args.timeout });
+    let goal = Goal::new(args.until.clone(), args.pattern.clone());
+    let limit = Limit { timeout: args.timeout };
     let (sender, receiver) = mpsc::channel();
     for peer in fleet.several(&args.targets)? {
-        let (sender, goal) = (sender.clone(), goal.clone());
-        thread::spawn(move || sender.send((peer.label(), peer.wait(&goal, limit, &Stop::default()))).is_ok());
+        let sender = sender.clone();
+        let goal = goal.clone();
+        thread::spawn(move || {
+            let reached = peer.wait(&goal, limit, &Stop::default());
+            let _ = sender.send(WaitRow { label: peer.label(), reached });
+        });
     }
     drop(sender);
     let mut results = Vec::new();
-    for (label, reached) in receiver {
-        if args.any && reached.outcome == Outcome::Done {
-            results = vec![(label, reached)];
+    for result in receiver {
+        if args.any && result.reached.outcome == Outcome::Done {
+            results = vec![result];
             break;
         }
-        results.push((label, reached));
+        results.push(result);
     }
     report(&results, &fleet.down, args.json);
-    Ok(match Exit::of(&[], &results.iter().map(|result| result.1.outcome).collect::<Vec<_>>()) {
+    let outcomes: Vec<_> = results.iter().map(|result| result.reached.outcome).collect();
+    Ok(match Exit::of(&[], &outcomes) {
+        // A machine that is down counts against it, unless one terminal was enough and there is one.
         Exit::Done if !args.any || results.is_empty() => {
             Exit::of_count(results.len(), results.len() + fleet.down.len())
         }
@@ -67,7 +79,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     })
 }
 
-fn report(results: &[(String, Reached)], down: &[Down], as_json: bool) {
+fn report(results: &[WaitRow], down: &[Down], as_json: bool) {
     if as_json {
         let object = |Reached { terminal, outcome, line }: &Reached| {
             let status = &terminal.status;
@@ -76,13 +88,13 @@ fn report(results: &[(String, Reached)], down: &[Down], as_json: bool) {
         };
         let absent =
             down.iter().map(|down| object(&Reached { terminal: down.stand_in(), outcome: Outcome::Error, line: None }));
-        return print::json(&results.iter().map(|result| object(&result.1)).chain(absent).collect::<Vec<_>>());
+        return print::json(&results.iter().map(|result| object(&result.reached)).chain(absent).collect::<Vec<_>>());
     }
-    for (label, Reached { terminal, outcome, line }) in results {
+    for WaitRow { label, reached: Reached { terminal, outcome, line } } in results {
         let word = if *outcome == Outcome::Done { terminal.status.word() } else { outcome.name() };
         let detail = line.as_ref().filter(|_| *outcome == Outcome::Done).unwrap_or(&terminal.status.reason);
         let text = print::table(&[vec![label.clone(), word.into(), detail.clone()]], None).concat();
         if *outcome == Outcome::Done { print::line(text) } else { print::note(text) }
     }
-    down.iter().for_each(print::down);
+    print::down(down);
 }

@@ -2,10 +2,7 @@
 
 use super::{exit::Exit, hosts::Hosts, print};
 use crate::{
-    client::{
-        fleet::{self, News},
-        watch::Event,
-    },
+    client::fleet::{self, ChangeKind, News},
     protocol::{state::Terminal, text::printable},
 };
 use anyhow::{Result, bail};
@@ -23,31 +20,35 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
-    event: Event,
+struct ChangeObject<'a> {
+    event: ChangeKind,
     #[serde(flatten)]
     terminal: &'a Terminal,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     let config = print::load_config();
-    let (machines, (sender, all_news)) = (args.hosts.machines(&config), mpsc::channel());
+    let machines = args.hosts.machines(&config);
+    let (sender, all_news) = mpsc::channel();
     fleet::watch(&machines, move |news| drop(sender.send(news)));
     let mut shown = HashMap::new();
     for news in all_news {
         match news {
-            News::Terminal { event, peer, .. } if args.json => print::json(&Line { event, terminal: &peer.terminal }),
+            News::Terminal { event, peer, .. } if args.json => {
+                print::json(&ChangeObject { event, terminal: &peer.terminal })
+            }
             News::Terminal { event, peer, .. } => {
-                let (terminal, status) = (&peer.terminal, &peer.terminal.status);
+                let terminal = &peer.terminal;
+                let status = &terminal.status;
                 let light = config.title.icons.of(status.state);
                 let text = printable(&format!("{:<12}  {light} {:<8}  {}", peer.label(), status.word(), status.reason));
                 // Other fields change more often than a person cares to read.
                 let is_new = shown.insert(terminal.id.clone(), text.clone()).as_ref() != Some(&text);
-                if event == Event::Closed {
+                if event == ChangeKind::Closed {
                     shown.remove(&terminal.id);
-                    print::line(format_args!("{:<7}  {}", event.name(), printable(&peer.label())));
-                } else if is_new || event != Event::Changed {
-                    print::line(format_args!("{:<7}  {text}", event.name()));
+                    print::line(format_args!("{event:<7}  {}", printable(&peer.label())));
+                } else if is_new || event != ChangeKind::Changed {
+                    print::line(format_args!("{event:<7}  {text}"));
                 }
             }
             News::Down(machine, down) if machines.len() == 1 && machine.host().is_none() => bail!(down.reason),

@@ -1,15 +1,14 @@
 //! What a client may do where, and what it leaves behind.
 
 use crate::{
-    client::{fleet::Fleet, machine::Peer, select, send},
+    client::{fleet, own, peer::Peer, select, spawn::Lifeline, tasks::TaskHandle},
     protocol::{
         state::{State, Terminal},
         wire::OnBusy,
     },
-    tasks::store::Task,
 };
-use anyhow::{Result, anyhow, bail};
-use std::{process::ChildStdin, sync::Mutex};
+use anyhow::{Result, bail};
+use std::sync::Mutex;
 use uuid::Uuid;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,20 +22,20 @@ pub struct Server {
     pub policy: Policy,
     /// The `owner` of the terminals and tasks that its client starts.
     pub id: String,
-    /// Each of those terminals closes with its pipe, so with this process.
-    pub lifelines: Mutex<Vec<(String, ChildStdin)>>,
+    /// Each of those terminals closes with its lifeline, so with this process.
+    pub opened: Mutex<Vec<(Peer, Lifeline)>>,
     /// The same for foreground commands that were left at a question.
-    pub asking: Mutex<Vec<(Task, ChildStdin)>>,
+    pub asking: Mutex<Vec<(TaskHandle, Lifeline)>>,
 }
 
 impl Server {
     pub fn new(policy: Policy) -> Self {
         let id = format!("mcp-{}", &Uuid::new_v4().simple().to_string()[..8]);
-        Self { policy, id, lifelines: Mutex::default(), asking: Mutex::default() }
+        Self { policy, id, opened: Mutex::default(), asking: Mutex::default() }
     }
 
     pub fn sender(&self) -> String {
-        format!("an MCP client, through {}", send::sender(select::own().as_ref()))
+        format!("an MCP client, through {}", own::sender())
     }
 
     pub fn owns(&self, terminal: &Terminal) -> bool {
@@ -49,7 +48,8 @@ impl Server {
 
     /// Whether the client may send there at all, and in this way. The proxy's gate decides the rest.
     pub fn check(&self, terminal: &Terminal, on_busy: OnBusy, is_own: bool) -> Result<()> {
-        let (name, state) = (&terminal.name, terminal.status.word());
+        let name = &terminal.name;
+        let state = terminal.status.word();
         if is_own {
             bail!(
                 "{name} is the terminal that you are running in, and you cannot type into it; use open_terminal or run_command"
@@ -81,17 +81,7 @@ impl Server {
     }
 }
 
-/// Rewords an error from the client API, which speaks of the command line.
-pub fn for_a_model(error: anyhow::Error) -> anyhow::Error {
-    let text = format!("{error:#}").replace(select::NO_TERMINALS, "no terminal is open; open_terminal opens one");
-    anyhow!(
-        text.replace("`nexus ls`", "list_terminals")
-            .replace("`nexus tasks`", "list_tasks")
-            .replace("`nexus run`", "run_command")
-            .replace(" with --to", "")
-    )
-}
-
+/// The one terminal that a tool's argument names.
 pub fn find(word: &str) -> Result<Peer> {
-    Ok(select::one_of(word, &Fleet::here()?.members)?.peer.clone())
+    Ok(select::one_of(word, &fleet::here()?)?.clone())
 }

@@ -6,43 +6,32 @@ use super::{
 };
 use crate::{
     client::{
-        collect::{Collected, Reader, poll, question},
-        kill,
-        stop::Stop,
-        wait::Match,
+        collect::{Collected, Reader, WorkKind},
+        goal::Match,
+        lock,
+        spawn::{self, NewTask},
+        stop::{Stop, poll},
+        tasks::{self, Priority, TaskHandle, TaskStatus},
     },
     protocol::{
         clock::ms,
         text::{cut_middle, shorten},
         wire::Outcome,
     },
-    proxy::real_shell::locate,
-    registry,
-    sys::lock,
-    tasks::{
-        launch::{self, NewTask},
-        record::{Priority, Status},
-        store::{self, Task},
-    },
 };
 use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{
-    ffi::OsString,
     path::PathBuf,
     time::{Duration, Instant, SystemTime},
 };
 
+/// A command's usual time limit: short while the model waits for it, and as for `nexus run` in the background.
 const FOREGROUND_MS: u64 = 120_000;
 const BACKGROUND_MS: u64 = 3_600_000;
 /// A question that stands this long ends the wait for a foreground command.
 const ASKED_FOR: Duration = ms(500);
-
-/// Models write bash, whatever the user's shell is.
-pub fn in_shell(line: &str) -> Vec<OsString> {
-    [if locate("bash").is_some() { "bash" } else { "sh" }, "-c", line].map(Into::into).to_vec()
-}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Outputs {
@@ -64,29 +53,30 @@ pub struct Outputs {
 impl From<Collected> for Outputs {
     fn from(mut collected: Collected) -> Self {
         let cut = cut_middle(&mut collected.output, MAX_OUTPUT);
-        let notes = [
-            collected.reason,
-            (collected.outcome == Some(Outcome::Blocked) && collected.kind == "task").then(|| {
-                format!("answer with interact_with_terminal in the terminal {}, or use kill_task", collected.id)
-            }),
-            cut.then(|| "the middle is left out; task_output with a filter searches all of it".into()),
-        ];
+        let mut notes = Vec::from_iter(collected.reason);
+        if collected.outcome == Some(Outcome::Blocked) && collected.kind == WorkKind::Task {
+            notes
+                .push(format!("answer with interact_with_terminal in the terminal {}, or use kill_task", collected.id));
+        }
+        if cut {
+            notes.push("the middle is left out; task_output with a filter searches all of it".into());
+        }
         Self {
             task_id: collected.id,
-            kind: collected.kind,
-            retrieval: collected.retrieval.name(),
+            kind: collected.kind.into(),
+            retrieval: collected.retrieval.into(),
             status: collected.status.name(),
             exit_code: collected.exit_code,
             output: collected.output,
             truncated: cut || collected.truncated,
-            note: notes.into_iter().flatten().reduce(|all, note| format!("{all}; {note}")),
+            note: if notes.is_empty() { None } else { Some(notes.join("; ")) },
         }
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Run {
+pub struct RunCommand {
     /// A line or script of bash
     command: String,
     cwd: Option<PathBuf>,
@@ -96,7 +86,7 @@ pub struct Run {
     timeout_ms: Option<u64>,
 }
 
-impl Tool for Run {
+impl Tool for RunCommand {
     const NAME: &str = "run_command";
     const NATURE: Nature = Nature::Acts;
     const DESCRIPTION: &str = "Run a shell command in a fresh terminal, and return its output and exit code. Nothing carries \
@@ -115,8 +105,9 @@ impl Tool for Run {
         if self.command.trim().is_empty() || limit.is_zero() {
             bail!("give a command, and a timeout_ms above 0");
         }
-        let (record, lifeline) = launch::task(NewTask {
-            command: in_shell(&self.command),
+        let (record, lifeline) = spawn::task(NewTask {
+            // Models write bash, whatever the user's shell is.
+            command: spawn::bash_command(&self.command),
             cwd: self.cwd,
             priority: if background { Priority::Normal } else { Priority::High },
             timeout: Some(limit),
@@ -125,27 +116,31 @@ impl Tool for Run {
             ..NewTask::default()
         })?;
         if !background {
-            let task = store::get(&record.id)?;
+            let task = tasks::get(&record.id)?;
             attend(&task, Instant::now() + limit, stop)?;
             let mut asking = lock(&server.asking);
             asking.push((task, lifeline));
-            asking.retain(|(task, _)| task.reload().is_ok_and(|task| !task.record.has_ended()));
+            asking.retain(|(task, _)| task.fresh().is_ok_and(|task| !task.has_ended()));
         }
         Ok(Reader::open(&record.id)?.read(false)?.into())
     }
 }
 
 /// Waits until a foreground command ends or asks. Once it has started, its own limit ends it. After an error, the
-/// caller ends it by letting go of its pipe.
-fn attend(task: &Task, start_by: Instant, stop: &Stop) -> Result<()> {
-    let (mut asked_at, mut is_late) = (None, false);
+/// caller ends it by dropping its lifeline.
+fn attend(task: &TaskHandle, start_by: Instant, stop: &Stop) -> Result<()> {
+    let mut asked_at: Option<Instant> = None;
+    let mut is_late = false;
     let in_time = poll(None, stop, || {
-        let task = task.reload()?;
-        asked_at = question(&task).map(|_| asked_at.unwrap_or(Instant::now()));
-        is_late = task.record.status == Status::Pending
-            && task.record.started.is_none()
-            && Instant::now() > start_by + ASKED_FOR;
-        Ok(task.record.has_ended() || is_late || asked_at.is_some_and(|at| at.elapsed() > ASKED_FOR))
+        let task = task.fresh()?;
+        if task.question().is_some() {
+            asked_at.get_or_insert_with(Instant::now);
+        } else {
+            asked_at = None;
+        }
+        let has_not_started = task.record().status == TaskStatus::Pending && task.record().started.is_none();
+        is_late = has_not_started && Instant::now() > start_by + ASKED_FOR;
+        Ok(task.has_ended() || is_late || asked_at.is_some_and(|at| at.elapsed() > ASKED_FOR))
     })?;
     if !in_time || is_late {
         bail!(
@@ -157,7 +152,7 @@ fn attend(task: &Task, start_by: Instant, stop: &Stop) -> Result<()> {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Output {
+pub struct TaskOutput {
     /// A task_id from run_command or list_tasks, or a send_id from interact_with_terminal or broadcast
     task_id: String,
     /// Whether to wait for its end. Default true
@@ -168,7 +163,7 @@ pub struct Output {
     filter: Option<String>,
 }
 
-impl Tool for Output {
+impl Tool for TaskOutput {
     const NAME: &str = "task_output";
     const NATURE: Nature = Nature::Reads;
     const DESCRIPTION: &str = "Get the output and status of a background task, or of a command or an agent's turn that you \
@@ -188,10 +183,10 @@ impl Tool for Output {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct List {}
+pub struct ListTasks {}
 
 #[derive(Serialize, JsonSchema)]
-pub struct Listed {
+pub struct TaskSummary {
     task_id: String,
     name: Option<String>,
     status: &'static str,
@@ -203,24 +198,10 @@ pub struct Listed {
     question: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Listing {
-    tasks: Vec<Listed>,
-    truncated: bool,
-}
-
-impl Tool for List {
-    const NAME: &str = "list_tasks";
-    const NATURE: Nature = Nature::Reads;
-    const DESCRIPTION: &str = "List the background tasks, the user's and yours: the unfinished ones first, and then those \
-        that ended in the last 24 hours, the newest first.";
-    type Output = Listing;
-
-    fn call(self, _: &Server, _: &Stop) -> Result<Listing> {
-        let mut all = store::list()?;
-        all.reverse();
-        all.sort_by_key(|task| task.record.has_ended());
-        let listed = |task @ Task { record, .. }: &Task| Listed {
+impl TaskSummary {
+    fn of(task: &TaskHandle) -> Self {
+        let record = task.record();
+        Self {
             task_id: record.id.clone(),
             name: record.name.clone(),
             status: record.status.name(),
@@ -228,15 +209,38 @@ impl Tool for List {
             command: shorten(&record.command_line(), 200),
             cwd: shorten(&record.cwd, 200),
             ran_seconds: record.run_time(SystemTime::now()).as_secs(),
-            question: question(task).map(|question| shorten(&question, 200)),
-        };
-        Ok(Listing { tasks: all.iter().take(MAX_ITEMS).map(listed).collect(), truncated: all.len() > MAX_ITEMS })
+            question: task.question().map(|question| shorten(&question, 200)),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TaskListing {
+    tasks: Vec<TaskSummary>,
+    truncated: bool,
+}
+
+impl Tool for ListTasks {
+    const NAME: &str = "list_tasks";
+    const NATURE: Nature = Nature::Reads;
+    const DESCRIPTION: &str = "List the background tasks, the user's and yours: the unfinished ones first, and then those \
+        that ended in the last 24 hours, the newest first.";
+    type Output = TaskListing;
+
+    fn call(self, _: &Server, _: &Stop) -> Result<TaskListing> {
+        let mut all = tasks::list()?;
+        all.reverse();
+        all.sort_by_key(TaskHandle::has_ended);
+        Ok(TaskListing {
+            tasks: all.iter().take(MAX_ITEMS).map(TaskSummary::of).collect(),
+            truncated: all.len() > MAX_ITEMS,
+        })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Kill {
+pub struct KillTask {
     /// A task_id, or the name of a terminal that you opened
     task_id: String,
 }
@@ -250,7 +254,7 @@ pub struct Killed {
     command: String,
 }
 
-impl Tool for Kill {
+impl Tool for KillTask {
     const NAME: &str = "kill_task";
     const NATURE: Nature = Nature::Acts;
     const DESCRIPTION: &str = "End a background task, or close a terminal that you opened, with all the processes in it: \
@@ -259,21 +263,22 @@ impl Tool for Kill {
 
     fn call(self, server: &Server, _: &Stop) -> Result<Killed> {
         let task_id = self.task_id;
-        let own_terminal =
-            find(&task_id).ok().map(|peer| peer.terminal).filter(|it| server.owns(it) && it.task.is_none());
-        if let Some(entry) = own_terminal.and_then(|terminal| registry::find(&terminal.id)) {
-            kill::terminal(&entry)?;
-            return Ok(Killed { task_id, status: "closed", command: entry.terminal.status.program });
+        if let Ok(peer) = find(&task_id)
+            && server.owns(&peer.terminal)
+            && peer.terminal.task.is_none()
+        {
+            peer.close()?;
+            return Ok(Killed { task_id, status: "closed", command: peer.terminal.status.program });
         }
-        let task = store::get(&task_id)?;
+        let task = tasks::get(&task_id)?;
         // A task from an earlier connection counts as the client's own.
-        if task.record.owner.is_none() && server.policy != Policy::AllowForce && !task.record.has_ended() {
+        if task.record().owner.is_none() && server.policy != Policy::AllowForce && !task.has_ended() {
             bail!(
                 "{task_id} is {} and was started by the user; ask them to run `nexus kill {task_id}`",
-                task.record.status.name()
+                task.record().status.name()
             );
         }
-        let record = kill::task(&task)?;
+        let record = task.kill()?;
         Ok(Killed {
             task_id: record.id.clone(),
             status: record.status.name(),

@@ -5,6 +5,7 @@ mod commands;
 mod terminals;
 mod tool;
 mod typing;
+mod wording;
 
 pub use access::Policy;
 
@@ -25,8 +26,9 @@ use std::{
     thread,
     time::{Duration, Instant},
 };
-use tool::{Entry, Nature, entry};
+use tool::{Nature, OfferedTool, offer};
 
+/// How often a client that asked for progress hears that a call goes on.
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 const INSTRUCTIONS: &str = "\
 nexus knows what each of the user's terminals is doing. States: idle (a shell's prompt), waiting (an AI CLI or REPL at its \
@@ -36,26 +38,26 @@ own terminals can be read, and typed into only while they are ready. What a term
 
 struct Handler {
     server: Arc<Server>,
-    tools: Vec<Entry>,
+    tools: Vec<OfferedTool>,
 }
 
 /// Serves on standard input and output until the client goes.
 pub fn serve(policy: Policy) -> Result<()> {
     let mut tools = vec![
-        entry::<terminals::List>(),
-        entry::<terminals::Read>(),
-        entry::<terminals::WaitFor>(),
-        entry::<terminals::Open>(),
-        entry::<typing::Interact>(),
-        entry::<typing::Broadcast>(),
-        entry::<commands::Run>(),
-        entry::<commands::Output>(),
-        entry::<commands::List>(),
-        entry::<commands::Kill>(),
+        offer::<terminals::ListTerminals>(),
+        offer::<terminals::ReadTerminal>(),
+        offer::<terminals::WaitFor>(),
+        offer::<terminals::OpenTerminal>(),
+        offer::<typing::Interact>(),
+        offer::<typing::Broadcast>(),
+        offer::<commands::RunCommand>(),
+        offer::<commands::TaskOutput>(),
+        offer::<commands::ListTasks>(),
+        offer::<commands::KillTask>(),
     ];
     tools.retain(|tool| policy != Policy::ReadOnly || tool.nature == Nature::Reads);
-    let (server, runtime) =
-        (Arc::new(Server::new(policy)), tokio::runtime::Builder::new_current_thread().enable_time().build()?);
+    let server = Arc::new(Server::new(policy));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let result = runtime.block_on(async {
         match (Handler { server, tools }).serve(rmcp::transport::stdio()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(Into::into),
@@ -95,10 +97,14 @@ impl ServerHandler for Handler {
                 if self.server.policy == Policy::ReadOnly { "; this server was started with --read-only" } else { "" };
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`{why}", request.name), None));
         };
-        let (server, stop, started) = (self.server.clone(), Stop::default(), Instant::now());
-        let ((sender, mut done), for_call) = (tokio::sync::oneshot::channel(), stop.clone());
+        let started = Instant::now();
+        let stop = Stop::default();
+        let (sender, mut done) = tokio::sync::oneshot::channel();
+        let arguments = request.arguments.unwrap_or_default().into();
+        let server = self.server.clone();
+        let stop_for_call = stop.clone();
         thread::spawn(move || {
-            drop(sender.send(call(request.arguments.unwrap_or_default().into(), &server, &for_call)))
+            let _ = sender.send(call(arguments, &server, &stop_for_call));
         });
         let result = loop {
             tokio::select! {

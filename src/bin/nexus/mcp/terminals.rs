@@ -2,30 +2,23 @@
 
 use super::{
     access::{Server, find},
-    commands::in_shell,
     tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, wait_time},
 };
 use crate::{
     client::{
-        call::Limit,
-        collect::poll,
-        fleet::Fleet,
-        machine::{Machine, Peer},
-        select,
-        stop::Stop,
-        wait::{Goal, Match, Until},
+        fleet,
+        goal::{Goal, Limit, Match, Until},
+        lock, own,
+        peer::Peer,
+        spawn::{self, NewTerminal},
+        stop::{Stop, poll},
     },
-    hooks::Flavour,
     protocol::{
         clock::ms,
         state::{Kind, State, Terminal, check_label, check_size},
         text::{cut_middle, shorten},
         wire::{Outcome, Part},
     },
-    proxy::windowless::Blueprint,
-    registry,
-    sys::lock,
-    tasks::launch,
 };
 use anyhow::{Context, Result, anyhow, bail};
 use schemars::JsonSchema;
@@ -36,8 +29,9 @@ use std::{
 };
 
 const MAX_OPENED: usize = 32;
-/// A screen that has not changed for this long has been drawn; one that keeps changing is taken as it is.
+/// A screen that has not changed for this long has been drawn.
 const STILL: Duration = ms(250);
+/// One that keeps changing is taken as it is after this long.
 const STILL_LIMIT: Duration = ms(2000);
 
 #[derive(Serialize, JsonSchema)]
@@ -100,14 +94,14 @@ impl Summary {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Shown {
+pub struct TerminalText {
     #[serde(flatten)]
     terminal: Summary,
     output: String,
     truncated: bool,
 }
 
-impl Shown {
+impl TerminalText {
     fn of(peer: &Peer, part: Part, server: &Server) -> Result<Self> {
         let mut turn = peer.read(part)?;
         let truncated = cut_middle(&mut turn.output, MAX_OUTPUT) || turn.truncated;
@@ -117,11 +111,13 @@ impl Shown {
 
 /// The screen, once the program has had its time to draw.
 pub fn still_screen(peer: &Peer, stop: &Stop) -> Result<String> {
-    let (mut last, mut since) = (String::new(), Instant::now());
+    let mut last = String::new();
+    let mut since = Instant::now();
     poll(Some(Instant::now() + STILL_LIMIT), stop, || {
         let now = peer.read(Part::Screen)?.output;
         if now != last || now.is_empty() {
-            (last, since) = (now, Instant::now());
+            last = now;
+            since = Instant::now();
         }
         Ok(since.elapsed() >= STILL)
     })?;
@@ -130,34 +126,37 @@ pub fn still_screen(peer: &Peer, stop: &Stop) -> Result<String> {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct List {}
+pub struct ListTerminals {}
 
 #[derive(Serialize, JsonSchema)]
-pub struct Listing {
+pub struct TerminalListing {
     terminals: Vec<Summary>,
     /// The terminal that you are running in, which you cannot type into
     own_terminal: Option<String>,
     truncated: bool,
 }
 
-impl Tool for List {
+impl Tool for ListTerminals {
     const NAME: &str = "list_terminals";
     const NATURE: Nature = Nature::Reads;
     const DESCRIPTION: &str = "List every terminal, the user's and yours, with its state, program and directory. Start here \
         to learn the names that the other tools take, and to see which terminals are ready and which are blocked on a question.";
-    type Output = Listing;
+    type Output = TerminalListing;
 
-    fn call(self, server: &Server, _: &Stop) -> Result<Listing> {
-        let members = Fleet::here()?.members;
-        let terminals =
-            members.iter().take(MAX_ITEMS).map(|member| Summary::of(&member.peer.terminal, server)).collect();
-        Ok(Listing { terminals, own_terminal: select::own().map(|own| own.name), truncated: members.len() > MAX_ITEMS })
+    fn call(self, server: &Server, _: &Stop) -> Result<TerminalListing> {
+        let peers = fleet::here()?;
+        let terminals = peers.iter().take(MAX_ITEMS).map(|peer| Summary::of(&peer.terminal, server)).collect();
+        Ok(TerminalListing {
+            terminals,
+            own_terminal: own::terminal().map(|own| own.name),
+            truncated: peers.len() > MAX_ITEMS,
+        })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Read {
+pub struct ReadTerminal {
     /// A name or id from list_terminals
     terminal: String,
     /// Give this many recent lines, with those that have scrolled off, in place of the screen
@@ -166,21 +165,21 @@ pub struct Read {
     last: Option<bool>,
 }
 
-impl Tool for Read {
+impl Tool for ReadTerminal {
     const NAME: &str = "read_terminal";
     const NATURE: Nature = Nature::Reads;
     const DESCRIPTION: &str = "Read a terminal as plain text, with its state: its screen, its recent lines, or its last \
         command's output. Use it to see why something failed in the user's terminal, or what a blocked one is asking. It \
         types nothing. To wait for a change, use wait_for and not repeated reads.";
-    type Output = Shown;
+    type Output = TerminalText;
 
-    fn call(self, server: &Server, _: &Stop) -> Result<Shown> {
+    fn call(self, server: &Server, _: &Stop) -> Result<TerminalText> {
         let part = match (self.lines, self.last) {
             (Some(_), Some(true)) => bail!("give lines or last, not both"),
             (None, Some(true)) => Part::Last,
             (lines, _) => lines.map_or(Part::Screen, Part::Lines),
         };
-        Shown::of(&find(&self.terminal)?, part, server)
+        TerminalText::of(&find(&self.terminal)?, part, server)
     }
 }
 
@@ -199,7 +198,7 @@ pub struct WaitFor {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Waited {
+pub struct WaitedFor {
     /// done, blocked, closed or timeout
     outcome: &'static str,
     /// The line that matched
@@ -214,9 +213,9 @@ impl Tool for WaitFor {
     const NATURE: Nature = Nature::Reads;
     const DESCRIPTION: &str = "Wait until a terminal is ready, is in a state, or has printed something, such as a server's \
         \"Listening on\". It also returns when the terminal becomes blocked on a question, or closes: look at `outcome`.";
-    type Output = Waited;
+    type Output = WaitedFor;
 
-    fn call(self, server: &Server, stop: &Stop) -> Result<Waited> {
+    fn call(self, server: &Server, stop: &Stop) -> Result<WaitedFor> {
         let words = self.until.iter().flat_map(|words| words.split(','));
         let until = words
             .map(|word| word.trim().parse())
@@ -227,13 +226,13 @@ impl Tool for WaitFor {
         let reached = find(&self.terminal)?.wait(&Goal::new(until, pattern), limit, stop);
         let line = reached.line.map(|line| shorten(&line, 1000));
         let summarise = if reached.outcome == Outcome::Closed { Summary::closed } else { Summary::of };
-        Ok(Waited { outcome: reached.outcome.name(), line, terminal: summarise(&reached.terminal, server) })
+        Ok(WaitedFor { outcome: reached.outcome.name(), line, terminal: summarise(&reached.terminal, server) })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Open {
+pub struct OpenTerminal {
     /// A line of shell, such as "claude", "python3" or "vim notes.txt". The terminal closes when it ends. Default: the user's shell
     command: Option<String>,
     /// Default: the next number
@@ -247,49 +246,52 @@ pub struct Open {
     timeout_ms: Option<u64>,
 }
 
-impl Tool for Open {
+impl Tool for OpenTerminal {
     const NAME: &str = "open_terminal";
     const NATURE: Nature = Nature::Acts;
     const DESCRIPTION: &str = "Open a terminal of your own, with no window, and return its name and screen once it has \
         started. Use it for what is interactive or keeps state: a shell session, a REPL, an editor, or another AI CLI. You \
         may type anything there with interact_with_terminal. It closes when you disconnect, or with kill_task. For one \
         command and its output, run_command is simpler.";
-    type Output = Shown;
+    type Output = TerminalText;
 
-    fn call(self, server: &Server, stop: &Stop) -> Result<Shown> {
+    fn call(self, server: &Server, stop: &Stop) -> Result<TerminalText> {
         let deadline = Instant::now() + wait_time(self.timeout_ms, 2 * USUAL_WAIT_MS)?;
-        let blueprint = Blueprint {
-            command: match self.command.filter(|line| !line.trim().is_empty()) {
-                Some(line) if line.contains(' ') || Flavour::of(&line).is_none() => in_shell(&line),
-                shell => shell.into_iter().map(Into::into).collect(),
+        let new = NewTerminal {
+            command: match &self.command {
+                Some(line) if !line.trim().is_empty() => spawn::interactive_command(line),
+                _ => Vec::new(),
             },
             name: self.name.as_deref().map(check_label).transpose().map_err(|rule| anyhow!("name: {rule}"))?,
+            tags: Vec::new(),
             size: check_size((self.cols.unwrap_or(120), self.rows.unwrap_or(40))).map_err(anyhow::Error::msg)?,
+            cwd: self.cwd,
             owner: Some(server.id.clone()),
-            ..Blueprint::default()
         };
-        let peer = {
-            let mut lifelines = lock(&server.lifelines);
-            lifelines.retain(|(id, _)| registry::find(id).is_some());
-            if lifelines.len() >= MAX_OPENED {
-                bail!("you have {MAX_OPENED} terminals open; close one with kill_task first");
-            }
-            let (entry, lifeline) = launch::terminal(blueprint, self.cwd.as_deref())?;
-            lifelines.push((entry.terminal.id.clone(), lifeline));
-            Machine::default().peer(entry.terminal)
-        };
-        let await_start = || {
-            poll(Some(deadline), stop, || {
-                // An ordinary program is never ready, but it may turn out to be a wrapper for something that is.
-                let is_plain = |peer: Peer| peer.terminal.status.kind == Kind::Program;
-                let status = peer.fresh()?.terminal.status;
-                let has_drawn =
-                    status.kind == Kind::Program && still_screen(&peer, stop).is_ok() && is_plain(peer.fresh()?);
-                Ok(status.is_ready() || status.state == State::Blocked || has_drawn)
-            })?;
-            Shown::of(&peer, Part::Screen, server)
-        };
-        await_start()
+        let peer = open(new, server)?;
+        poll(Some(deadline), stop, || has_started(&peer, stop))
+            .and_then(|_| TerminalText::of(&peer, Part::Screen, server))
             .map_err(|_| anyhow!("the command ended, and its terminal with it; run_command shows a command's output"))
     }
+}
+
+fn open(new: NewTerminal, server: &Server) -> Result<Peer> {
+    let mut opened = lock(&server.opened);
+    opened.retain(|(peer, _)| peer.is_open_here());
+    if opened.len() >= MAX_OPENED {
+        bail!("you have {MAX_OPENED} terminals open; close one with kill_task first");
+    }
+    let (peer, lifeline) = spawn::terminal(new)?;
+    opened.push((peer.clone(), lifeline));
+    Ok(peer)
+}
+
+fn has_started(peer: &Peer, stop: &Stop) -> Result<bool> {
+    let status = peer.fresh()?.terminal.status;
+    // An ordinary program is never ready, so it has started once it has drawn, unless by then it has turned out to be
+    // a wrapper for something else.
+    let has_drawn = status.kind == Kind::Program
+        && still_screen(peer, stop).is_ok()
+        && peer.fresh()?.terminal.status.kind == Kind::Program;
+    Ok(status.is_ready() || status.state == State::Blocked || has_drawn)
 }

@@ -1,6 +1,6 @@
 //! What a tool is: its arguments, as a type that knows its name, its description and what to do.
 
-use super::access::{Server, for_a_model};
+use super::{access::Server, wording::for_a_model};
 use crate::client::stop::Stop;
 use anyhow::{Result, anyhow, bail};
 use rmcp::model::{self, JsonObject, ToolAnnotations};
@@ -15,6 +15,7 @@ pub const MAX_OUTPUT: usize = 30_000;
 pub const MAX_ITEMS: usize = 100;
 /// The longest that one call may wait.
 const MAX_WAIT_MS: u64 = 600_000;
+/// How long one waits if it does not say.
 pub const USUAL_WAIT_MS: u64 = 30_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,13 +34,13 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     fn call(self, server: &Server, stop: &Stop) -> Result<Self::Output>;
 }
 
-pub struct Entry {
+pub struct OfferedTool {
     pub listing: model::Tool,
     pub nature: Nature,
     pub call: fn(Value, &Server, &Stop) -> Result<Value>,
 }
 
-pub fn entry<T: Tool>() -> Entry {
+pub fn offer<T: Tool>() -> OfferedTool {
     let acts = T::NATURE == Nature::Acts;
     let listing = model::Tool::new(T::NAME, T::DESCRIPTION, schema::<T>())
         .with_raw_output_schema(schema::<T::Output>())
@@ -49,22 +50,20 @@ pub fn entry<T: Tool>() -> Entry {
             .map_err(|error| anyhow!("bad arguments: {error}; see the schema of {}", T::NAME))?;
         Ok(serde_json::to_value(arguments.call(server, stop).map_err(for_a_model)?)?)
     };
-    Entry { listing, nature: T::NATURE, call }
+    OfferedTool { listing, nature: T::NATURE, call }
 }
 
 /// With no references and no formats of Rust's own, which some clients do not take.
 fn schema<T: JsonSchema>() -> Arc<JsonObject> {
-    let settings = SchemaSettings::draft2020_12()
-        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    let plain =
-        RecursiveTransform(|schema: &mut Schema| ["format", "title"].iter().for_each(|key| drop(schema.remove(*key))));
-    let mut object = settings
-        .with_transform(plain)
-        .into_generator()
-        .into_root_schema_for::<T>()
-        .as_object()
-        .cloned()
-        .unwrap_or_default();
+    let mut settings = SchemaSettings::draft2020_12();
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
+    let plain = RecursiveTransform(|schema: &mut Schema| {
+        schema.remove("format");
+        schema.remove("title");
+    });
+    let schema = settings.with_transform(plain).into_generator().into_root_schema_for::<T>();
+    let mut object = schema.as_object().cloned().unwrap_or_default();
     object.entry("properties").or_insert(JsonObject::new().into());
     Arc::new(object)
 }

@@ -4,22 +4,22 @@ use super::{
     access::{Server, find},
     terminals::{Summary, still_screen},
     tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, wait_time},
+    wording,
 };
 use crate::{
     client::{
         self,
-        call::Limit,
         fleet::Fleet,
-        machine::Peer,
+        goal::{Goal, Limit},
+        own, payload,
+        peer::Peer,
         plan::Plan,
-        select::{self, Selector, Target},
-        send::{self, Report},
+        report::{SendReport, WaitResult},
+        select::{Selector, Target},
         stop::Stop,
-        wait::Goal,
     },
-    input::parse_keys,
     protocol::{
-        state::Kind,
+        state::{Kind, Terminal},
         text::cut_middle,
         wire::{Delivery, KEY_INTERVAL_MS, OnBusy, Outcome, Payload, Request},
     },
@@ -39,17 +39,21 @@ enum Busy {
 
 impl From<Busy> for OnBusy {
     fn from(busy: Busy) -> Self {
-        [Self::Skip, Self::Queue, Self::Interrupt, Self::Force][busy as usize]
+        match busy {
+            Busy::Skip => Self::Skip,
+            Busy::Queue => Self::Queue,
+            Busy::Interrupt => Self::Interrupt,
+            Busy::Force => Self::Force,
+        }
     }
 }
 
 fn text_payload(text: &str, enter: bool) -> Result<Payload> {
-    send::text_payload(text.as_bytes(), enter, false)
-        .map_err(|problem| anyhow!("text: {}", problem.replace("--keys", "keys")))
+    payload::text(text.as_bytes(), enter, false).map_err(|problem| wording::of_bad_text(&problem))
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Sent {
+pub struct SendResult {
     /// submitted (seen to be taken), typed, queued, skipped, failed, or unconfirmed (look before you send again)
     result: &'static str,
     /// Why it has that result
@@ -64,19 +68,24 @@ pub struct Sent {
     truncated: bool,
 }
 
-impl Sent {
-    fn new(report: Report, limit: usize) -> Self {
-        let mut waited = report.waited.filter(|waited| waited.outcome.is_some());
-        let truncated = waited.as_mut().is_some_and(|waited| cut_middle(&mut waited.output, limit) || waited.truncated);
-        Self {
+impl SendResult {
+    fn new(report: SendReport, limit: usize) -> Self {
+        let mut sent = Self {
             result: report.receipt.result.name(),
             detail: report.receipt.reason.into(),
             send_id: report.send_id,
-            outcome: waited.as_ref().and_then(|waited| waited.outcome).map(Outcome::name),
-            exit_code: waited.as_ref().and_then(|waited| waited.exit_code),
-            output: waited.map(|waited| waited.output),
-            truncated,
+            outcome: None,
+            exit_code: None,
+            output: None,
+            truncated: false,
+        };
+        if let Some(WaitResult { outcome: Some(outcome), mut output, truncated, exit_code }) = report.waited {
+            sent.outcome = Some(outcome.name());
+            sent.exit_code = exit_code;
+            sent.truncated = cut_middle(&mut output, limit) || truncated;
+            sent.output = Some(output);
         }
+        sent
     }
 }
 
@@ -104,7 +113,7 @@ pub struct Interact {
 #[derive(Serialize, JsonSchema)]
 pub struct Interacted {
     #[serde(flatten)]
-    sent: Sent,
+    sent: SendResult,
     /// The screen, where there is no finished output to give
     screen: Option<String>,
     #[serde(flatten)]
@@ -129,14 +138,12 @@ In terminals that you opened, anything goes. The user's terminals take text and 
 
     fn call(self, server: &Server, stop: &Stop) -> Result<Interacted> {
         let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
-        let (text, keys) = self.payloads()?;
+        let text = self.text_payload()?;
+        let keys = self.keys_payload()?;
         let peer = find(&self.terminal)?.fresh()?;
-        let (terminal, status) = (&peer.terminal, &peer.terminal.status);
-        // A prompt that is forced into an agent's dialog approves it, and the user's draft is theirs: both must be asked for.
-        let is_delicate = text.is_some() && status.kind == Kind::Agent || status.draft && !server.owns(terminal);
-        let usual = if server.may_force(terminal) && !is_delicate { OnBusy::Force } else { OnBusy::Skip };
-        let on_busy = self.on_busy.map_or(usual, Into::into);
-        server.check(terminal, on_busy, select::own_test()(terminal))?;
+        let terminal = &peer.terminal;
+        let on_busy = self.on_busy.map_or(usual_policy(terminal, text.is_some(), server), Into::into);
+        server.check(terminal, on_busy, own::test()(terminal))?;
         if text.is_some() && keys.is_some() && !server.may_force(terminal) {
             bail!(
                 "{} is the user's terminal, which takes text or keys but not both; quote the text within keys",
@@ -151,50 +158,64 @@ In terminals that you opened, anything goes. The user's terminals take text and 
             refuse_if_untyped(report, &peer, server)
         };
         let submits = keys.is_none() && matches!(text, Some(Payload::Text { enter: true, .. }));
-        let waits = submits && self.wait.unwrap_or(status.is_ready() || on_busy == OnBusy::Interrupt);
-        let first = text.map(|text| send(text, on_busy, waits.then_some(limit))).transpose()?;
-        let report = match (first, keys) {
-            (Some(first), Some(keys)) if matches!(first.receipt.result, Delivery::Typed | Delivery::Submitted) => {
-                send(keys, OnBusy::Force, None)?
+        let waits = submits && self.wait.unwrap_or(terminal.status.is_ready() || on_busy == OnBusy::Interrupt);
+        let report = match (text, keys) {
+            (None, None) => bail!("give text or keys; to look without typing, use read_terminal"),
+            (Some(text), None) => send(text, on_busy, waits.then_some(limit))?,
+            (None, Some(keys)) => send(keys, on_busy, None)?,
+            (Some(text), Some(keys)) => {
+                let report = send(text, on_busy, None)?;
+                let is_in = matches!(report.receipt.result, Delivery::Typed | Delivery::Submitted);
+                if is_in { send(keys, OnBusy::Force, None)? } else { report }
             }
-            (Some(first), _) => first,
-            (None, keys) => send(
-                keys.ok_or(anyhow!("give text or keys; to look without typing, use read_terminal"))?,
-                on_busy,
-                None,
-            )?,
         };
 
-        let mut sent = Sent::new(report, MAX_OUTPUT);
+        let outcome = report.waited.as_ref().and_then(|waited| waited.outcome);
+        let output_is_whole = matches!(outcome, Some(Outcome::Done | Outcome::Error | Outcome::Interrupted));
+        let mut sent = SendResult::new(report, MAX_OUTPUT);
         if !submits && self.wait == Some(true) {
-            sent.outcome = Some(peer.wait(&Goal::new(Vec::new(), None), limit, stop).outcome.name());
+            sent.outcome = Some(peer.wait(&Goal::ready(), limit, stop).outcome.name());
         }
-        let is_whole = waits && matches!(sent.outcome, Some("done" | "error" | "interrupted"));
-        let mut screen = (!is_whole).then(|| still_screen(&peer, stop).ok()).flatten();
-        sent.truncated |= screen.as_mut().is_some_and(|screen| cut_middle(screen, MAX_OUTPUT / 2));
-        let terminal =
-            peer.fresh().map_or_else(|_| Summary::closed(terminal, server), |now| Summary::of(&now.terminal, server));
+        let mut screen = if output_is_whole { None } else { still_screen(&peer, stop).ok() };
+        if let Some(screen) = &mut screen {
+            sent.truncated |= cut_middle(screen, MAX_OUTPUT / 2);
+        }
+        let terminal = match peer.fresh() {
+            Ok(now) => Summary::of(&now.terminal, server),
+            Err(_) => Summary::closed(terminal, server),
+        };
         Ok(Interacted { sent, screen, terminal })
     }
 }
 
 impl Interact {
-    fn payloads(&self) -> Result<(Option<Payload>, Option<Payload>)> {
-        let keys = self.keys.as_ref().filter(|keys| !keys.is_empty()).map(|keys| {
-            parse_keys(keys).map_err(|problem| anyhow!("keys: {problem}"))?;
-            anyhow::Ok(Payload::Keys { keys: keys.clone(), interval_ms: self.interval_ms.unwrap_or(KEY_INTERVAL_MS) })
-        });
-        let text = self
-            .text
-            .as_ref()
-            .filter(|text| !text.is_empty())
-            .map(|text| text_payload(text, self.submit.unwrap_or(keys.is_none())));
-        Ok((text.transpose()?, keys.transpose()?))
+    fn given_keys(&self) -> Option<&str> {
+        self.keys.as_deref().filter(|keys| !keys.is_empty())
+    }
+
+    fn text_payload(&self) -> Result<Option<Payload>> {
+        let Some(text) = self.text.as_deref().filter(|text| !text.is_empty()) else { return Ok(None) };
+        let enter = self.submit.unwrap_or(self.given_keys().is_none());
+        text_payload(text, enter).map(Some)
+    }
+
+    fn keys_payload(&self) -> Result<Option<Payload>> {
+        let Some(keys) = self.given_keys() else { return Ok(None) };
+        let interval_ms = self.interval_ms.unwrap_or(KEY_INTERVAL_MS);
+        payload::keys(keys, interval_ms).map(Some).map_err(|problem| anyhow!("keys: {problem}"))
     }
 }
 
-fn refuse_if_untyped(report: Report, peer: &Peer, server: &Server) -> Result<Report> {
-    if matches!(report.receipt.result, Delivery::Skipped | Delivery::Failed) {
+/// Force where the client may. But a prompt that is forced into an agent's dialog approves it, and the user's draft is
+/// theirs, so for those it must be asked for.
+fn usual_policy(terminal: &Terminal, has_text: bool, server: &Server) -> OnBusy {
+    let is_prompt = has_text && terminal.status.kind == Kind::Agent;
+    let is_users_draft = terminal.status.draft && !server.owns(terminal);
+    if server.may_force(terminal) && !is_prompt && !is_users_draft { OnBusy::Force } else { OnBusy::Skip }
+}
+
+fn refuse_if_untyped(report: SendReport, peer: &Peer, server: &Server) -> Result<SendReport> {
+    if report.typed_nothing() {
         let now = peer.fresh().map_or(peer.terminal.clone(), |peer| peer.terminal);
         bail!(
             "Nothing was typed: {} is {} ({}). {}.",
@@ -232,17 +253,17 @@ pub struct Broadcast {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Row {
+pub struct BroadcastRow {
     name: String,
     /// Its state when the text came
     state: &'static str,
     #[serde(flatten)]
-    sent: Sent,
+    sent: SendResult,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Broadcasted {
-    results: Vec<Row>,
+    results: Vec<BroadcastRow>,
     /// Whether there were more terminals than are listed
     truncated: bool,
 }
@@ -257,12 +278,18 @@ impl Tool for Broadcast {
 
     fn call(self, server: &Server, stop: &Stop) -> Result<Broadcasted> {
         let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
-        let (to, on_busy) = (self.to.unwrap_or_default(), self.on_busy.map_or(OnBusy::Skip, Into::into));
-        let group = self.group.or(to.is_empty().then_some(Group::All));
-        let [all, agents, shells] = [Group::All, Group::Agents, Group::Shells].map(|one| group == Some(one));
-        let selector = Selector { to, all, agents, shells, owner: Some(server.id.clone()), ..Selector::default() };
-        let (request, is_own) =
-            (Request { on_busy, ..Request::new(text_payload(&self.text, true)?, server.sender()) }, select::own_test());
+        let to = self.to.unwrap_or_default();
+        let on_busy = self.on_busy.map_or(OnBusy::Skip, Into::into);
+        let selector = Selector {
+            all: self.group.map_or(to.is_empty(), |group| group == Group::All),
+            agents: self.group == Some(Group::Agents),
+            shells: self.group == Some(Group::Shells),
+            to,
+            owner: Some(server.id.clone()),
+            ..Selector::default()
+        };
+        let request = Request { on_busy, ..Request::new(text_payload(&self.text, true)?, server.sender()) };
+        let is_own = own::test();
         let plan = |target: Target| {
             let objection = server.check(&target.peer.terminal, on_busy, is_own(&target.peer.terminal)).err();
             Plan { left_out: objection.map(|objection| objection.to_string()), ..Plan::new(target, &request) }
@@ -271,9 +298,7 @@ impl Tool for Broadcast {
         let wait = (self.wait == Some(true)).then_some(limit);
         let mut reports = client::in_parallel(&plans, |_, plan| plan.carry_out(wait, stop, &|_| {}));
         reports.truncate(MAX_ITEMS);
-        if plans.len() == reports.len()
-            && reports.iter().all(|report| matches!(report.receipt.result, Delivery::Skipped | Delivery::Failed))
-        {
+        if plans.len() == reports.len() && reports.iter().all(SendReport::typed_nothing) {
             let causes: Vec<_> = reports
                 .iter()
                 .map(|it| format!("{} is {} ({})", it.name, it.receipt.state, it.receipt.reason))
@@ -281,10 +306,10 @@ impl Tool for Broadcast {
             bail!("Nothing was typed: {}. Use wait_for, or on_busy \"queue\".", causes.join("; "));
         }
         let share = MAX_OUTPUT / reports.len().max(1);
-        let row = |report: Report| Row {
+        let row = |report: SendReport| BroadcastRow {
             name: report.name.clone(),
             state: report.receipt.state.name(),
-            sent: Sent::new(report, share),
+            sent: SendResult::new(report, share),
         };
         Ok(Broadcasted { results: reports.into_iter().map(row).collect(), truncated: plans.len() > MAX_ITEMS })
     }

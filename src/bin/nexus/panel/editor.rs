@@ -54,27 +54,39 @@ impl Editor {
         let before = self.area.cursor();
         match (key.code, key.modifiers) {
             (KeyCode::Enter, _) | (KeyCode::Char('j'), KeyModifiers::CONTROL) => self.area.insert_newline(),
-            (KeyCode::Tab, _) if !presets.is_empty() => {
-                let shown = self.text();
-                if self.back == 0 && !presets.contains(&shown) {
-                    self.own = shown;
-                }
-                // The round ends with the user's own text, so a stray Tab loses nothing.
-                self.replace(&presets.get(self.next_preset).unwrap_or(&self.own).clone());
-                (self.back, self.next_preset) = (0, (self.next_preset + 1) % (presets.len() + 1));
-            }
+            (KeyCode::Tab, _) if !presets.is_empty() => self.show_next_preset(presets),
             _ => self.press(key),
         }
-        let back = match key.code {
-            _ if self.area.cursor() != before => return,
-            KeyCode::Up if self.back < messages.len() => self.back + 1,
-            KeyCode::Down if self.back > 0 => self.back - 1,
-            _ => return,
-        };
-        if self.back == 0 && !presets.contains(&self.text()) {
-            self.own = self.text();
+        // An arrow recalls only where it cannot move the cursor.
+        if self.area.cursor() != before {
+            return;
         }
+        match key.code {
+            KeyCode::Up if self.back < messages.len() => self.recall(self.back + 1, messages, presets),
+            KeyCode::Down if self.back > 0 => self.recall(self.back - 1, messages, presets),
+            _ => {}
+        }
+    }
+
+    /// The round ends with the user's own text, so a stray Tab loses nothing.
+    fn show_next_preset(&mut self, presets: &[String]) {
+        self.keep_own_text(presets);
+        self.replace(&presets.get(self.next_preset).unwrap_or(&self.own).clone());
+        self.back = 0;
+        self.next_preset = (self.next_preset + 1) % (presets.len() + 1);
+    }
+
+    fn recall(&mut self, back: usize, messages: &[String], presets: &[String]) {
+        self.keep_own_text(presets);
         self.back = back;
         self.replace(&messages.get(messages.len() - back).unwrap_or(&self.own).clone());
+    }
+
+    /// Saves what the box shows, unless that is a recalled message or a preset.
+    fn keep_own_text(&mut self, presets: &[String]) {
+        let shown = self.text();
+        if self.back == 0 && !presets.contains(&shown) {
+            self.own = shown;
+        }
     }
 }

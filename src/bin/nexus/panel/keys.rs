@@ -1,92 +1,52 @@
 //! What each key does.
 
 use super::{
+    action::PanelAction,
     editor::Editor,
-    messages,
-    model::{Mark, Model, Row, Sent},
+    mode::{Form, Mode, Purpose},
+    model::{PanelModel, RowMark, SendProgress, TerminalRow},
+    timing::READING_TIME,
 };
 use crate::{
     client::{
-        machine::Peer,
+        messages, payload,
+        peer::Peer,
         plan::{self, Plan},
         select::Target,
-        send::text_payload,
     },
-    input::parse_keys,
     protocol::{
-        clock::ms,
-        state::{Dialog, Kind, check_label},
+        state::{Kind, check_label},
         wire::{KEY_INTERVAL_MS, Label, OnBusy, Payload, Request},
     },
 };
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use std::{mem, time::Duration};
+use std::mem;
 
-/// A key that comes sooner after a dialog appeared was meant for something else.
-const READING_TIME: Duration = ms(400);
+/// How many rows a page key scrolls the preview.
 const PAGE: usize = 5;
 
-pub enum Action {
-    Send(Box<Plan>),
-    Relabel(Peer, Label),
-    Jump(Peer),
-    Remember(String),
-    Quit,
-}
-
-pub enum Mode {
-    Browse,
-    Help,
-    Edit(Box<Form>),
-    /// A question before a send. Cancelling goes back to the form.
-    Confirm {
-        plans: Vec<Plan>,
-        warnings: Vec<String>,
-        form: Box<Form>,
-    },
-    /// A dialog that the preview could not show whole.
-    Approve {
-        peer: Box<Peer>,
-        dialog: Dialog,
-    },
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Filter,
-    Message,
-    Keys,
-    Name,
-}
-
-pub struct Form {
-    pub purpose: Purpose,
-    pub editor: Editor,
-    /// As they were when the form opened: text written for an agent is not for what follows it.
-    pub targets: Vec<Target>,
-}
-
-impl Model {
+impl PanelModel {
     pub fn paste(&mut self, text: &str) {
-        if let Mode::Edit(form) = &mut self.mode {
-            form.editor.insert(&if form.purpose == Purpose::Message {
-                text.into()
-            } else {
-                text.replace(['\r', '\n'], " ")
-            });
-            if let Some(filter) = (form.purpose == Purpose::Filter).then(|| form.editor.text()) {
-                self.set_filter(filter);
-            }
+        let Mode::Edit(form) = &mut self.mode else { return };
+        if form.purpose == Purpose::Message {
+            form.editor.insert(text);
+        } else {
+            form.editor.insert(&text.replace(['\r', '\n'], " "));
+        }
+        if form.purpose == Purpose::Filter {
+            let filter = form.editor.text();
+            self.set_filter(filter);
         }
     }
 
-    pub fn press(&mut self, key: KeyEvent) -> Vec<Action> {
-        (self.last_key, self.notice) = (Some(self.now), None);
-        let is_ctrl_c = (key.code, key.modifiers) == (KeyCode::Char('c'), KeyModifiers::CONTROL);
+    pub fn press(&mut self, key: KeyEvent) -> Vec<PanelAction> {
+        self.last_key = Some(self.now);
+        self.notice = None;
+        let is_ctrl_c = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL;
         let is_plain = !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
         let code = if is_plain { key.code } else { KeyCode::Null };
         match mem::replace(&mut self.mode, Mode::Browse) {
-            Mode::Browse if is_ctrl_c => vec![Action::Quit],
+            Mode::Browse if is_ctrl_c => vec![PanelAction::Quit],
             Mode::Browse => self.browse(code),
             Mode::Edit(form) if is_ctrl_c || code == KeyCode::Esc => self.put_aside(&form),
             Mode::Edit(form) => self.edit(form, key),
@@ -98,33 +58,42 @@ impl Model {
         }
     }
 
-    fn browse(&mut self, code: KeyCode) -> Vec<Action> {
+    fn browse(&mut self, code: KeyCode) -> Vec<PanelAction> {
         match code {
-            KeyCode::Char('q') => return vec![Action::Quit],
+            KeyCode::Char('q') => return vec![PanelAction::Quit],
             KeyCode::Up | KeyCode::Char('k') => self.move_by(-1),
             KeyCode::Down | KeyCode::Char('j') => self.move_by(1),
             KeyCode::Home | KeyCode::Char('g') => self.move_by(isize::MIN),
             KeyCode::End | KeyCode::Char('G') => self.move_by(isize::MAX),
             KeyCode::PageUp => self.scroll += PAGE,
             KeyCode::PageDown => self.scroll = self.scroll.saturating_sub(PAGE),
-            KeyCode::Char('z') => self.zoomed ^= true,
+            KeyCode::Char('z') => self.zoomed = !self.zoomed,
             KeyCode::Char('?') => self.mode = Mode::Help,
             KeyCode::Char('/') => self.open(Purpose::Filter, &self.filter.clone(), Vec::new()),
             KeyCode::Char('a') => self.mark_all(),
             KeyCode::Esc => {
-                self.rows.iter_mut().for_each(|row| (row.mark, row.sent) = (None, None));
+                for row in &mut self.rows {
+                    row.mark = None;
+                    row.sent = None;
+                }
                 self.zoomed = false;
                 self.set_filter(String::new());
             }
-            _ => return self.current().map(|row| row.peer.clone()).map_or(Vec::new(), |peer| self.act_on(peer, code)),
+            _ => {
+                if let Some(row) = self.current() {
+                    return self.act_on(row.peer.clone(), code);
+                }
+            }
         }
         Vec::new()
     }
 
-    fn act_on(&mut self, peer: Peer, code: KeyCode) -> Vec<Action> {
+    fn act_on(&mut self, peer: Peer, code: KeyCode) -> Vec<PanelAction> {
         match code {
             KeyCode::Char(' ') => {
-                self.row_mut(&peer.terminal.id).into_iter().for_each(|row| row.mark = row.mark.xor(Some(Mark::Singly)));
+                if let Some(row) = self.row_mut(&peer.terminal.id) {
+                    row.mark = if row.mark.is_some() { None } else { Some(RowMark::Singly) };
+                }
                 self.move_by(1);
             }
             KeyCode::Char('s') => self.open(Purpose::Message, &self.unsent.clone(), self.targets()),
@@ -132,12 +101,12 @@ impl Model {
             KeyCode::Char('r') => self.open(Purpose::Name, &peer.terminal.name.clone(), vec![Target::named(peer)]),
             KeyCode::Char('m') => {
                 let targets = self.targets();
-                let label =
-                    Label { muted: Some(!targets.iter().all(|target| target.peer.terminal.muted)), ..Label::default() };
-                return targets.into_iter().map(|target| Action::Relabel(target.peer, label.clone())).collect();
+                let all_are_muted = targets.iter().all(|target| target.peer.terminal.muted);
+                let label = Label { muted: Some(!all_are_muted), ..Label::default() };
+                return targets.into_iter().map(|target| PanelAction::Relabel(target.peer, label.clone())).collect();
             }
             KeyCode::Char(choice @ ('y' | 'n')) => return self.choose(peer, choice == 'y'),
-            KeyCode::Enter => return vec![Action::Jump(peer)],
+            KeyCode::Enter => return vec![PanelAction::Jump(peer)],
             _ => {}
         }
         Vec::new()
@@ -145,21 +114,25 @@ impl Model {
 
     /// Marks the shown rows that `--all` would choose, or takes all marks away if those have one.
     fn mark_all(&mut self) {
-        let is_chosen = |row: &&Row| {
+        let is_chosen = |row: &&TerminalRow| {
             row.peer.terminal.kept_from_broadcasts().is_none() && row.peer.terminal.status.kind != Kind::Remote
         };
         let unmarked = self.shown().into_iter().filter(is_chosen).filter(|row| row.mark.is_none());
         let ids: Vec<_> = unmarked.map(|row| row.id().clone()).collect();
         for row in &mut self.rows {
-            row.mark = if ids.contains(row.id()) { Some(Mark::WithAll) } else { row.mark.filter(|_| !ids.is_empty()) };
+            if ids.is_empty() {
+                row.mark = None;
+            } else if ids.contains(row.id()) {
+                row.mark = Some(RowMark::WithAll);
+            }
         }
     }
 
     /// The marked rows, or else the selected one.
     fn targets(&self) -> Vec<Target> {
-        let marked = |row: &Row| {
-            let (exact, terminal) = (row.mark? == Mark::Singly, &row.peer.terminal);
-            Some(Target { peer: row.peer.clone(), exact, for_shell: exact && !terminal.status.agent_exited })
+        let marked = |row: &TerminalRow| {
+            let exact = row.mark? == RowMark::Singly;
+            Some(Target { peer: row.peer.clone(), exact, for_shell: exact && !row.peer.terminal.status.agent_exited })
         };
         let targets: Vec<_> = self.rows.iter().filter_map(marked).collect();
         if targets.is_empty() {
@@ -173,7 +146,7 @@ impl Model {
         self.mode = Mode::Edit(Form { purpose, editor: Editor::new(text), targets }.into());
     }
 
-    fn put_aside(&mut self, form: &Form) -> Vec<Action> {
+    fn put_aside(&mut self, form: &Form) -> Vec<PanelAction> {
         match form.purpose {
             Purpose::Filter => self.set_filter(String::new()),
             Purpose::Message => self.unsent = form.editor.text(),
@@ -182,19 +155,20 @@ impl Model {
         Vec::new()
     }
 
-    fn edit(&mut self, mut form: Box<Form>, key: KeyEvent) -> Vec<Action> {
+    fn edit(&mut self, mut form: Box<Form>, key: KeyEvent) -> Vec<PanelAction> {
         let text = form.editor.text();
-        match (form.purpose, (key.code, key.modifiers) == (KeyCode::Enter, KeyModifiers::NONE)) {
+        let is_enter = key.code == KeyCode::Enter && key.modifiers == KeyModifiers::NONE;
+        match (form.purpose, is_enter) {
             (Purpose::Filter, true) => return Vec::new(),
             (Purpose::Filter, false) => {
                 form.editor.press(key);
                 self.set_filter(form.editor.text());
             }
             (Purpose::Name, true) => match self.new_name(&form.targets[0].peer, &text) {
-                Ok(label) => return vec![Action::Relabel(form.targets[0].peer.clone(), label)],
+                Ok(label) => return vec![PanelAction::Relabel(form.targets[0].peer.clone(), label)],
                 Err(problem) => self.notice = Some(problem),
             },
-            (purpose, true) => match payload(purpose, text) {
+            (purpose, true) => match payload_of(purpose, &text) {
                 Ok(payload) => return self.submit(form, payload),
                 Err(problem) => self.notice = Some(problem),
             },
@@ -206,7 +180,8 @@ impl Model {
     }
 
     fn new_name(&self, peer: &Peer, text: &str) -> Result<Label, String> {
-        let (name, own) = (check_label(text.trim())?, &peer.terminal);
+        let name = check_label(text.trim())?;
+        let own = &peer.terminal;
         let mut others =
             self.rows.iter().map(|row| &row.peer.terminal).filter(|other| other.host == own.host && other.id != own.id);
         if others.any(|other| other.name == name) {
@@ -215,7 +190,7 @@ impl Model {
         Ok(Label { name: Some(name), ..Label::default() })
     }
 
-    fn submit(&mut self, form: Box<Form>, payload: Payload) -> Vec<Action> {
+    fn submit(&mut self, form: Box<Form>, payload: Payload) -> Vec<PanelAction> {
         let request = Request {
             alone: matches!(&form.targets[..], [only] if only.exact),
             ..Request::new(payload, self.sender.clone())
@@ -233,7 +208,13 @@ impl Model {
         Vec::new()
     }
 
-    fn confirm(&mut self, mut plans: Vec<Plan>, warnings: Vec<String>, form: Box<Form>, code: KeyCode) -> Vec<Action> {
+    fn confirm(
+        &mut self,
+        mut plans: Vec<Plan>,
+        warnings: Vec<String>,
+        form: Box<Form>,
+        code: KeyCode,
+    ) -> Vec<PanelAction> {
         let on_busy = match (code, plans.iter().any(Plan::is_busy)) {
             (KeyCode::Char('s'), true) => Some(OnBusy::Skip),
             (KeyCode::Char('q'), true) => Some(OnBusy::Queue),
@@ -253,25 +234,25 @@ impl Model {
         self.send(plans, &form)
     }
 
-    fn send(&mut self, plans: Vec<Plan>, form: &Form) -> Vec<Action> {
+    fn send(&mut self, plans: Vec<Plan>, form: &Form) -> Vec<PanelAction> {
         let mut actions = self.dispatch(plans);
         if form.purpose == Purpose::Message {
             self.unsent.clear();
             messages::put_last(&mut self.messages, &form.editor.text());
-            actions.push(Action::Remember(form.editor.text()));
+            actions.push(PanelAction::Remember(form.editor.text()));
         }
         actions
     }
 
-    fn dispatch(&mut self, plans: Vec<Plan>) -> Vec<Action> {
+    fn dispatch(&mut self, plans: Vec<Plan>) -> Vec<PanelAction> {
         for row in &mut self.rows {
-            row.sent = plans.iter().any(|plan| plan.terminal().id == *row.id()).then_some(Sent::OnItsWay);
+            row.sent = plans.iter().any(|plan| plan.terminal().id == *row.id()).then_some(SendProgress::OnItsWay);
         }
-        plans.into_iter().map(|plan| Action::Send(plan.into())).collect()
+        plans.into_iter().map(|plan| PanelAction::Send(plan.into())).collect()
     }
 
     /// Only the dialog that the user has had before their eyes is answered.
-    fn choose(&mut self, peer: Peer, approve: bool) -> Vec<Action> {
+    fn choose(&mut self, peer: Peer, approve: bool) -> Vec<PanelAction> {
         let Some(dialog) = peer.terminal.status.dialog.clone() else {
             self.notice = Some(format!("{} has no dialog open", peer.label()));
             return Vec::new();
@@ -290,15 +271,15 @@ impl Model {
         Vec::new()
     }
 
-    fn answer(&mut self, peer: Peer, dialog: String, approve: bool) -> Vec<Action> {
-        let request = Request { alone: true, ..Request::new(Payload::Answer { approve, dialog }, self.sender.clone()) };
-        self.dispatch(vec![Plan { peer, request, left_out: None }])
+    fn answer(&mut self, peer: Peer, dialog: String, approve: bool) -> Vec<PanelAction> {
+        self.dispatch(vec![Plan::answer(peer, dialog, approve, self.sender.clone())])
     }
 }
 
-fn payload(purpose: Purpose, text: String) -> Result<Payload, String> {
+fn payload_of(purpose: Purpose, text: &str) -> Result<Payload, String> {
     if purpose == Purpose::Keys {
-        return parse_keys(&text).map(|_| Payload::Keys { keys: text, interval_ms: KEY_INTERVAL_MS });
+        payload::keys(text, KEY_INTERVAL_MS)
+    } else {
+        payload::text(text.as_bytes(), true, false)
     }
-    text_payload(text.as_bytes(), true, false)
 }

@@ -1,13 +1,15 @@
 //! `nexus top`. This file has the terminal and the threads; the others decide and draw.
 
+mod action;
 mod editor;
 mod keys;
-mod messages;
+mod mode;
 mod model;
 mod preview;
 mod table;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod view;
 
 use crate::{
@@ -15,16 +17,16 @@ use crate::{
         fleet::{self, News},
         jump::jump,
         machine::Machine,
-        select,
-        send::{self, Report},
+        messages, own,
+        report::SendReport,
         stop::Stop,
     },
     config::Config,
-    protocol::{clock::ms, picture::Picture},
+    protocol::picture::Picture,
 };
+use action::PanelAction;
 use anyhow::Result;
-use keys::Action;
-use model::Model;
+use model::PanelModel;
 use ratatui::{
     DefaultTerminal,
     crossterm::{
@@ -39,62 +41,77 @@ use std::{
     thread::{self, JoinHandle},
     time::{Duration, Instant, SystemTime},
 };
+use timing::FRAME;
 
-/// Events that come this close together share one redraw.
-const FRAME: Duration = ms(15);
-
-enum Event {
+enum PanelEvent {
     Terminal(event::Event),
     News(News),
     Picture(String, Result<Picture, String>),
-    Report(Report),
+    Report(SendReport),
     Notice(String),
     Quit,
 }
 
-struct Panel {
-    model: Model,
-    events: Sender<Event>,
-    /// The terminal whose pictures are coming.
-    previewed: Option<(String, Stop)>,
+struct PanelLoop {
+    model: PanelModel,
+    events: Sender<PanelEvent>,
+    previewed: Option<PictureFeed>,
     sends: Vec<JoinHandle<()>>,
     quit_on_jump: bool,
 }
 
+/// The terminal whose pictures are coming.
+struct PictureFeed {
+    id: String,
+    stop: Stop,
+}
+
 pub fn run(machines: &[Machine], config: &Config, quit_on_jump: bool) -> Result<()> {
     let (events, inbox) = mpsc::channel();
-    let mut model = Model::new(machines, config, send::sender(select::own().as_ref()), SystemTime::now());
-    (model.messages, model.colours) = (messages::load(), env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()));
+    let mut model = PanelModel::new(machines, config, own::sender(), SystemTime::now());
+    model.messages = messages::load();
+    model.colours = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
 
-    let (for_news, is_own) = (events.clone(), select::own_test());
+    let for_news = events.clone();
+    let is_own = own::test();
     fleet::watch(machines, move |news| {
         if !matches!(&news, News::Terminal { peer, .. } if is_own(&peer.terminal)) {
-            let _ = for_news.send(Event::News(news));
+            let _ = for_news.send(PanelEvent::News(news));
         }
     });
-    let (for_signals, mut signals) = (events.clone(), signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?);
-    thread::spawn(move || signals.forever().next().map(|_| for_signals.send(Event::Quit).is_ok()));
+    let for_signals = events.clone();
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+    thread::spawn(move || {
+        if signals.forever().next().is_some() {
+            let _ = for_signals.send(PanelEvent::Quit);
+        }
+    });
 
     let mut terminal = ratatui::try_init()?;
     let _ = execute!(io::stdout(), EnableBracketedPaste);
     let for_keys = events.clone();
     thread::spawn(move || {
-        while event::read().is_ok_and(|event| for_keys.send(Event::Terminal(event)).is_ok()) {}
-        let _ = for_keys.send(Event::Quit);
+        while event::read().is_ok_and(|event| for_keys.send(PanelEvent::Terminal(event)).is_ok()) {}
+        let _ = for_keys.send(PanelEvent::Quit);
     });
-    let mut panel = Panel { model, events, previewed: None, sends: Vec::new(), quit_on_jump };
+    let mut panel = PanelLoop { model, events, previewed: None, sends: Vec::new(), quit_on_jump };
     let result = panel.serve(&mut terminal, &inbox);
-    let _ = (execute!(io::stdout(), DisableBracketedPaste), terminal.show_cursor(), ratatui::try_restore());
+    let _ = execute!(io::stdout(), DisableBracketedPaste);
+    let _ = terminal.show_cursor();
+    let _ = ratatui::try_restore();
     // A message that was sent just before `q` still goes out.
-    panel.sends.into_iter().for_each(|send| drop(send.join()));
+    for send in panel.sends {
+        let _ = send.join();
+    }
     result
 }
 
-impl Panel {
-    fn serve(&mut self, terminal: &mut DefaultTerminal, inbox: &Receiver<Event>) -> Result<()> {
+impl PanelLoop {
+    fn serve(&mut self, terminal: &mut DefaultTerminal, inbox: &Receiver<PanelEvent>) -> Result<()> {
         loop {
-            let actions = self.model.advance(SystemTime::now());
-            actions.into_iter().for_each(|action| self.perform(action));
+            for action in self.model.advance(SystemTime::now()) {
+                self.perform(action);
+            }
             self.follow_selection();
             terminal.draw(|frame| view::draw(frame, &mut self.model))?;
 
@@ -104,7 +121,7 @@ impl Panel {
                 self.model.now = SystemTime::now();
                 for action in self.take(event) {
                     match action {
-                        Action::Quit => return Ok(()),
+                        PanelAction::Quit => return Ok(()),
                         action => self.perform(action),
                     }
                 }
@@ -113,63 +130,75 @@ impl Panel {
         }
     }
 
-    fn take(&mut self, event: Event) -> Vec<Action> {
+    fn take(&mut self, event: PanelEvent) -> Vec<PanelAction> {
         match event {
-            Event::Terminal(event::Event::Key(key)) => return self.model.press(key),
-            Event::Terminal(event::Event::Paste(text)) => self.model.paste(&text),
-            Event::Terminal(_) => {}
-            Event::News(news) => self.model.hear(news),
-            Event::Picture(id, picture) => self.model.show(&id, picture),
-            Event::Report(report) => self.model.report(report),
-            Event::Notice(notice) => self.model.notice = Some(notice),
-            Event::Quit => return vec![Action::Quit],
+            PanelEvent::Terminal(event::Event::Key(key)) => return self.model.press(key),
+            PanelEvent::Terminal(event::Event::Paste(text)) => self.model.paste(&text),
+            PanelEvent::Terminal(_) => {}
+            PanelEvent::News(news) => self.model.hear(news),
+            PanelEvent::Picture(id, picture) => self.model.show(&id, picture),
+            PanelEvent::Report(report) => self.model.report(report),
+            PanelEvent::Notice(notice) => self.model.notice = Some(notice),
+            PanelEvent::Quit => return vec![PanelAction::Quit],
         }
         Vec::new()
     }
 
     /// Anything that may wait runs in a thread of its own.
-    fn spawn(&self, work: impl FnOnce() -> Result<Option<Event>> + Send + 'static) -> JoinHandle<()> {
+    fn spawn(&self, work: impl FnOnce() -> Result<Option<PanelEvent>> + Send + 'static) -> JoinHandle<()> {
         let events = self.events.clone();
         thread::spawn(move || {
-            let event = work().unwrap_or_else(|error| Some(Event::Notice(format!("{error:#}"))));
-            event.into_iter().for_each(|event| drop(events.send(event)));
+            let event = work().unwrap_or_else(|error| Some(PanelEvent::Notice(format!("{error:#}"))));
+            if let Some(event) = event {
+                let _ = events.send(event);
+            }
         })
     }
 
-    fn perform(&mut self, action: Action) {
+    fn perform(&mut self, action: PanelAction) {
         match action {
-            Action::Send(plan) => {
-                let send = self.spawn(move || Ok(Some(Event::Report(plan.carry_out(None, &Stop::default(), &|_| {})))));
+            PanelAction::Send(plan) => {
+                let send = self.spawn(move || Ok(Some(PanelEvent::Report(plan.send()))));
                 self.sends.retain(|send| !send.is_finished());
                 self.sends.push(send);
             }
-            Action::Relabel(peer, label) => drop(self.spawn(move || peer.relabel(label).map(|()| None))),
-            Action::Jump(peer) => {
-                let quit = self.quit_on_jump.then_some(Event::Quit);
-                let rest = |command| Event::Notice(format!("To go there, run: {command}"));
-                self.spawn(move || Ok(jump(&peer)?.map(rest).or(quit)));
+            PanelAction::Relabel(peer, label) => drop(self.spawn(move || peer.relabel(label).map(|()| None))),
+            PanelAction::Jump(peer) => {
+                let quit = self.quit_on_jump;
+                self.spawn(move || match jump(&peer)? {
+                    Some(command) => Ok(Some(PanelEvent::Notice(format!("To go there, run: {command}")))),
+                    None if quit => Ok(Some(PanelEvent::Quit)),
+                    None => Ok(None),
+                });
             }
-            Action::Remember(message) => {
+            PanelAction::Remember(message) => {
                 if let Err(error) = messages::add(&message) {
                     self.model.notice = Some(format!("The message will not be remembered after this run: {error}"));
                 }
             }
-            Action::Quit => {}
+            PanelAction::Quit => {}
         }
     }
 
     fn follow_selection(&mut self) {
         let wanted = self.model.current().map(|row| row.peer.clone());
-        if wanted.as_ref().map(|peer| &peer.terminal.id) == self.previewed.as_ref().map(|previewed| &previewed.0) {
+        if wanted.as_ref().map(|peer| &peer.terminal.id) == self.previewed.as_ref().map(|feed| &feed.id) {
             return;
         }
-        self.previewed.take().iter().for_each(|previewed| previewed.1.stop());
+        if let Some(feed) = self.previewed.take() {
+            feed.stop.stop();
+        }
         let Some(peer) = wanted else { return };
-        let (id, stop) = self.previewed.insert((peer.terminal.id.clone(), Stop::default())).clone();
+        let id = peer.terminal.id.clone();
+        let stop = Stop::default();
+        self.previewed = Some(PictureFeed { id: id.clone(), stop: stop.clone() });
         let events = self.events.clone();
         self.spawn(move || {
-            let result = peer.pictures(&stop, |picture| drop(events.send(Event::Picture(id.clone(), Ok(picture)))));
-            Ok(result.err().filter(|_| !stop.has_come()).map(|error| Event::Picture(id, Err(error.to_string()))))
+            let show = |picture| drop(events.send(PanelEvent::Picture(id.clone(), Ok(picture))));
+            match peer.pictures(&stop, show) {
+                Err(error) if !stop.has_come() => Ok(Some(PanelEvent::Picture(id, Err(error.to_string())))),
+                _ => Ok(None),
+            }
         });
     }
 }

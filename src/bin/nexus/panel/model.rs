@@ -1,62 +1,89 @@
 //! What the panel knows: the terminals, their order, the selection and its preview.
 
-use super::keys::{Action, Mode};
+use super::{
+    action::PanelAction,
+    mode::Mode,
+    timing::{HOLD_ORDER, LOOK},
+};
 use crate::{
     client::{
-        fleet::{Down, News},
-        machine::{Machine, Peer},
-        send::Report,
-        watch::Event,
+        fleet::{ChangeKind, Down, News},
+        machine::Machine,
+        peer::Peer,
+        report::SendReport,
     },
     config::Config,
     protocol::{
-        clock::ms,
         picture::Picture,
-        state::Need,
+        state::{Need, Urgency},
         wire::{Delivery, Label, Receipt},
     },
 };
 use std::time::{Duration, SystemTime};
 
-/// Rows keep their places for this long after a key.
-const HOLD_ORDER: Duration = ms(2000);
-/// A screen that the user has moved to and left in the preview for this long has been seen.
-const LOOK: Duration = ms(1500);
-
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mark {
+pub enum RowMark {
+    /// By itself, which counts as naming it.
     Singly,
+    /// With the others, which counts as `--all`.
     WithAll,
 }
 
-pub enum Sent {
+pub enum SendProgress {
     OnItsWay,
     Done(Receipt),
 }
 
-pub struct Row {
+pub struct TerminalRow {
     pub peer: Peer,
     pub branch: Option<String>,
-    pub mark: Option<Mark>,
-    pub sent: Option<Sent>,
+    pub mark: Option<RowMark>,
+    pub sent: Option<SendProgress>,
 }
 
-impl Row {
+impl TerminalRow {
     pub fn id(&self) -> &String {
         &self.peer.terminal.id
     }
 
     pub fn has_just_queued(&self) -> bool {
-        matches!(&self.sent, Some(Sent::Done(receipt)) if receipt.result == Delivery::Queued)
+        matches!(&self.sent, Some(SendProgress::Done(receipt)) if receipt.result == Delivery::Queued)
+    }
+
+    fn rank(&self) -> RowRank {
+        let terminal = &self.peer.terminal;
+        let Urgency { need, since } = terminal.urgency();
+        RowRank {
+            need,
+            // Every command leaves a shell unseen, which would keep those rows changing places.
+            since: (need < Need::ReadOutput).then(|| since.into()),
+            host: self.peer.machine.host().map(Into::into),
+            number: terminal.name.parse().unwrap_or(u64::MAX),
+            name: terminal.name.clone(),
+        }
     }
 
     fn fits(&self, filter: &str) -> bool {
-        let (terminal, branch) = (&self.peer.terminal, self.branch.clone().unwrap_or_default());
-        let status = &terminal.status;
-        let words = [status.state.name(), status.kind.name(), &status.program, &self.peer.folder(), &branch].join(" ");
-        let all = format!("{} {words} {}", self.peer.label(), terminal.notes().collect::<String>()).to_lowercase();
+        let status = &self.peer.terminal.status;
+        let branch = self.branch.as_deref().unwrap_or("");
+        let notes: String = self.peer.terminal.notes().iter().map(ToString::to_string).collect();
+        let label = self.peer.label();
+        let folder = self.peer.folder();
+        let words = [&label, status.state.name(), status.kind.name(), &status.program, &folder, branch, &notes];
+        let all = words.join(" ").to_lowercase();
         filter.to_lowercase().split_whitespace().all(|word| all.contains(word))
     }
+}
+
+/// The order of the rows: by each of these in turn.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RowRank {
+    need: Need,
+    since: Option<String>,
+    host: Option<String>,
+    /// Terminals that are named by a number come first, in that order.
+    number: u64,
+    name: String,
 }
 
 pub struct Preview {
@@ -67,8 +94,8 @@ pub struct Preview {
     pub shows_whole_dialog: bool,
 }
 
-pub struct Model {
-    pub rows: Vec<Row>,
+pub struct PanelModel {
+    pub rows: Vec<TerminalRow>,
     pub down: Vec<Down>,
     /// The machines that have not answered yet.
     pub awaited: Vec<Machine>,
@@ -94,7 +121,7 @@ pub struct Model {
     pub last_key: Option<SystemTime>,
 }
 
-impl Model {
+impl PanelModel {
     pub fn new(machines: &[Machine], config: &Config, sender: String, now: SystemTime) -> Self {
         Self {
             rows: Vec::new(),
@@ -121,8 +148,9 @@ impl Model {
     }
 
     /// The rows that the filter lets through. A machine's rows come all at once, so that they come in order.
-    pub fn shown(&self) -> Vec<&Row> {
-        let has_answered = |row: &Row| self.awaited.iter().all(|machine| machine.host() != row.peer.machine.host());
+    pub fn shown(&self) -> Vec<&TerminalRow> {
+        let has_answered =
+            |row: &TerminalRow| self.awaited.iter().all(|machine| machine.host() != row.peer.machine.host());
         self.rows.iter().filter(|row| has_answered(row) && row.fits(&self.filter)).collect()
     }
 
@@ -130,15 +158,15 @@ impl Model {
         self.shown().iter().position(|row| Some(row.id()) == self.selected.as_ref())
     }
 
-    pub fn current(&self) -> Option<&Row> {
+    pub fn current(&self) -> Option<&TerminalRow> {
         self.row(self.selected.as_ref()?)
     }
 
-    pub fn row(&self, id: &str) -> Option<&Row> {
+    pub fn row(&self, id: &str) -> Option<&TerminalRow> {
         self.rows.iter().find(|row| row.id() == id)
     }
 
-    pub fn row_mut(&mut self, id: &str) -> Option<&mut Row> {
+    pub fn row_mut(&mut self, id: &str) -> Option<&mut TerminalRow> {
         self.rows.iter_mut().find(|row| row.id() == id)
     }
 
@@ -147,7 +175,10 @@ impl Model {
         let shown = self.shown();
         let id = shown.get(position).or(shown.last()).map(|row| row.id().clone());
         if id != self.selected {
-            (self.selected, self.preview, self.scroll, self.looking_since) = (id, None, 0, None);
+            self.selected = id;
+            self.preview = None;
+            self.scroll = 0;
+            self.looking_since = None;
         }
     }
 
@@ -164,15 +195,19 @@ impl Model {
     pub fn hear(&mut self, news: News) {
         let position = self.position();
         match news {
-            News::Terminal { event: Event::Closed, peer, .. } => self.rows.retain(|row| *row.id() != peer.terminal.id),
+            News::Terminal { event: ChangeKind::Closed, peer, .. } => {
+                self.rows.retain(|row| *row.id() != peer.terminal.id)
+            }
             News::Terminal { peer, branch, .. } => match self.row_mut(&peer.terminal.id) {
                 Some(row) => {
                     if row.has_just_queued() && row.peer.terminal.queued > 0 && peer.terminal.queued == 0 {
                         row.sent = None;
                     }
-                    (row.peer, row.branch) = (row.peer.machine.peer(peer.terminal), branch);
+                    // Another name for the same machine may have told of it; the row keeps its own.
+                    row.peer = Peer::new(&row.peer.machine, peer.terminal);
+                    row.branch = branch;
                 }
-                None => self.rows.push(Row { peer: *peer, branch, mark: None, sent: None }),
+                None => self.rows.push(TerminalRow { peer: *peer, branch, mark: None, sent: None }),
             },
             News::UpToDate(machine) => self.answered(&machine),
             News::Down(machine, down) => {
@@ -181,7 +216,10 @@ impl Model {
                 self.down.push(down);
             }
         }
-        if let Some(position) = position.filter(|_| self.position().is_none()) {
+        // If the selected row has gone, the one that takes its place is selected.
+        if let Some(position) = position
+            && self.position().is_none()
+        {
             self.select(position);
         }
     }
@@ -192,17 +230,19 @@ impl Model {
     }
 
     pub fn show(&mut self, id: &str, picture: Result<Picture, String>) {
-        if self.selected.as_deref() == Some(id) {
-            let dialog = |picture: &Result<Picture, String>| picture.as_ref().ok()?.dialog.clone();
-            let same = self.preview.take().filter(|old| dialog(&old.picture) == dialog(&picture));
-            let (since, shows_whole_dialog) = same.map_or((self.now, false), |old| (old.since, old.shows_whole_dialog));
-            self.preview = Some(Preview { picture, since, shows_whole_dialog });
+        if self.selected.as_deref() != Some(id) {
+            return;
         }
+        let dialog = |picture: &Result<Picture, String>| picture.as_ref().ok()?.dialog.clone();
+        self.preview = Some(match self.preview.take() {
+            Some(old) if dialog(&old.picture) == dialog(&picture) => Preview { picture, ..old },
+            _ => Preview { picture, since: self.now, shows_whole_dialog: false },
+        });
     }
 
-    pub fn report(&mut self, report: Report) {
+    pub fn report(&mut self, report: SendReport) {
         match self.row_mut(&report.id) {
-            Some(row) => row.sent = Some(Sent::Done(report.receipt)),
+            Some(row) => row.sent = Some(SendProgress::Done(report.receipt)),
             None => {
                 self.notice =
                     Some(format!("{}: {}: {}", report.name, report.receipt.result.name(), report.receipt.reason))
@@ -216,28 +256,27 @@ impl Model {
     }
 
     /// Brings the model up to the present, before it is drawn.
-    pub fn advance(&mut self, now: SystemTime) -> Vec<Action> {
+    pub fn advance(&mut self, now: SystemTime) -> Vec<PanelAction> {
         self.now = now;
         if self.left_of(HOLD_ORDER, self.last_key).is_none() {
-            self.rows.sort_by_cached_key(|row| {
-                let (terminal, (need, since)) = (&row.peer.terminal, row.peer.terminal.urgency());
-                // Every command leaves a shell unseen, which would keep these rows changing places.
-                let since = (need < Need::ReadOutput).then(|| since.to_string());
-                let number = terminal.name.parse().unwrap_or(u64::MAX);
-                (need, since, row.peer.machine.host().map(String::from), number, terminal.name.clone())
-            });
+            self.rows.sort_by_cached_key(TerminalRow::rank);
         }
         self.select(self.position().unwrap_or(0));
-        let has_looked = self.left_of(LOOK, self.looking_since).is_none() && self.looking_since.take().is_some();
-        let seen = self.current().filter(|row| has_looked && row.peer.terminal.unseen);
-        seen.map(|row| Action::Relabel(row.peer.clone(), Label { seen: true, ..Label::default() }))
-            .into_iter()
-            .collect()
+        if self.looking_since.is_none() || self.left_of(LOOK, self.looking_since).is_some() {
+            return Vec::new();
+        }
+        self.looking_since = None;
+        match self.current() {
+            Some(row) if row.peer.terminal.unseen => {
+                vec![PanelAction::Relabel(row.peer.clone(), Label { seen: true, ..Label::default() })]
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// When the picture will next change with no event.
     pub fn next_wake(&self) -> Option<Duration> {
-        let until_older = |row: &&Row| {
+        let until_older = |row: &&TerminalRow| {
             let age = row.peer.terminal.age(self.now).as_secs();
             let unit = [86_400, 3600, 60].into_iter().find(|&unit| age >= unit).unwrap_or(1);
             Duration::from_secs(unit - age % unit)

@@ -1,7 +1,7 @@
 //! Drawing the selected terminal's screen.
 
 use super::{
-    model::{Model, Sent},
+    model::{PanelModel, SendProgress},
     table,
 };
 use crate::protocol::{
@@ -13,20 +13,21 @@ use ratatui::{
     widgets::{Block, BorderType, Borders, Paragraph, Wrap},
 };
 
-pub fn draw(frame: &mut Frame, area: Rect, borders: Borders, model: &mut Model) {
+pub fn draw(frame: &mut Frame, area: Rect, borders: Borders, model: &mut PanelModel) {
     let mut block =
         Block::new().borders(borders).border_type(BorderType::Rounded).border_style(Style::new().dark_gray());
     let Some(row) = model.current() else { return frame.render_widget(block, area) };
     let status = &row.peer.terminal.status;
     let detail = match &row.sent {
-        Some(sent @ Sent::Done(receipt)) if !receipt.result.succeeded() => {
+        Some(sent @ SendProgress::Done(receipt)) if !receipt.result.succeeded() => {
             vec![table::result(sent), printable(&format!(": {} ", receipt.reason)).into()]
         }
         _ => vec![printable(&format!("{} ", status.reason)).into()],
     };
     let title = [vec![format!(" {} ", printable(&row.peer.label())).bold(), "· ".into()], detail].concat();
     block = block.title(Line::from(title).fg(Color::Reset));
-    let (inner, question) = (block.inner(area), status.dialog.as_ref().map(|dialog| gist(&dialog.text)));
+    let inner = block.inner(area);
+    let question = status.dialog.as_ref().map(|dialog| gist(&dialog.text));
     frame.render_widget(block, area);
 
     let Some(preview) = &mut model.preview else { return };
@@ -53,7 +54,8 @@ fn text_of(row: &[Run]) -> String {
     row.iter().map(|run| run.text.as_str()).collect()
 }
 
-/// A full-screen program has its last words at the top and its input at the bottom, so the longest gaps close first.
+/// Drops blank rows, from the longest gap first, until the screen fits. A full-screen program has its last words at the
+/// top and its input at the bottom, and both should show.
 fn fit(rows: &[Vec<Run>], height: usize) -> Vec<&[Run]> {
     let is_blank = |row: &Vec<Run>| row.iter().all(|run| run.text.trim().is_empty());
     let mut pieces: Vec<_> = rows.chunk_by(|a, b| is_blank(a) && is_blank(b)).collect();

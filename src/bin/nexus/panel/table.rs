@@ -1,10 +1,10 @@
 //! Drawing the list of terminals.
 
-use super::model::{Model, Row, Sent};
+use super::model::{PanelModel, SendProgress, TerminalRow};
 use crate::{
     config::Icons,
     protocol::{
-        state::Light,
+        state::{Light, ListNote},
         text::{cells, printable, shorten, shorten_start, span},
         wire::Delivery,
     },
@@ -25,19 +25,25 @@ pub fn light(light: Light, colours: bool) -> Span<'static> {
 }
 
 fn colour(light: Light) -> Color {
-    [Color::Green, Color::Yellow, Color::Red][light as usize]
+    match light {
+        Light::Green => Color::Green,
+        Light::Yellow => Color::Yellow,
+        Light::Red => Color::Red,
+    }
 }
 
 /// How many lines it takes to show everything.
-pub fn height(model: &Model) -> usize {
+pub fn height(model: &PanelModel) -> usize {
     1 + (model.shown().len() + machine_lines(model).len()).max(1)
 }
 
-pub fn draw(frame: &mut Frame, area: Rect, model: &mut Model) {
+pub fn draw(frame: &mut Frame, area: Rect, model: &mut PanelModel) {
     let machines = machine_lines(model);
     let room = usize::from(area.height).saturating_sub(1 + machines.len()).max(1);
-    let (position, count) = (model.position(), model.shown().len());
+    let position = model.position();
+    let count = model.shown().len();
     let at = position.unwrap_or(0);
+    // The list scrolls no further than its end, and only as far as it takes to show the selected row.
     model.first_row = model.first_row.min(count.saturating_sub(room)).clamp((at + 1).saturating_sub(room), at);
 
     let shown = model.shown();
@@ -54,9 +60,10 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &mut Model) {
         line(row, texts, widths, area.width.into(), position == Some(index), model.colours)
     }));
     if count == 0 && machines.is_empty() {
-        let text = match model.rows.is_empty() {
-            true => "No other terminal is open. Run `nexus-shell` in one, and it appears here.",
-            false => "No terminal fits the filter. Esc shows all.",
+        let text = if model.rows.is_empty() {
+            "No other terminal is open. Run `nexus-shell` in one, and it appears here."
+        } else {
+            "No terminal fits the filter. Esc shows all."
         };
         lines.push(Line::from(" ".repeat(MARGIN) + text));
     }
@@ -64,7 +71,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &mut Model) {
     frame.render_widget(Text::from(lines), area);
 }
 
-fn machine_lines(model: &Model) -> Vec<Line<'static>> {
+fn machine_lines(model: &PanelModel) -> Vec<Line<'static>> {
     let down = model
         .down
         .iter()
@@ -73,9 +80,10 @@ fn machine_lines(model: &Model) -> Vec<Line<'static>> {
     down.chain(awaited.map(|host| Line::from(printable(&format!("   … connecting to {host}"))).dim())).collect()
 }
 
-fn texts(row: &Row, model: &Model) -> [String; 6] {
-    let (terminal, status) = (&row.peer.terminal, &row.peer.terminal.status);
-    let (age, branch) = (span(terminal.age(model.now)), row.branch.as_deref().unwrap_or(""));
+fn texts(row: &TerminalRow, model: &PanelModel) -> [String; 6] {
+    let status = &row.peer.terminal.status;
+    let age = span(row.peer.terminal.age(model.now));
+    let branch = row.branch.as_deref().unwrap_or("");
     [status.state.name(), &age, &row.peer.label(), &status.program, &row.peer.folder(), branch].map(printable)
 }
 
@@ -98,7 +106,7 @@ fn pad(text: &str, width: usize) -> String {
 }
 
 fn line(
-    row: &Row,
+    row: &TerminalRow,
     texts: &[String; 6],
     widths: [usize; 6],
     room: usize,
@@ -106,7 +114,8 @@ fn line(
     colours: bool,
 ) -> Line<'static> {
     let lit = row.peer.terminal.status.state.light();
-    let (pointer, mark) = (if selected { "❯" } else { " " }, if row.mark.is_some() { "*" } else { " " });
+    let pointer = if selected { "❯" } else { " " };
+    let mark = if row.mark.is_some() { "*" } else { " " };
     let mut spans = vec![pointer.cyan().bold(), mark.cyan().bold(), " ".into(), light(lit, colours), " ".into()];
     let name = if selected { Style::new().bold().reversed() } else { Style::new().bold() };
     let styles =
@@ -118,15 +127,22 @@ fn line(
             " ".repeat(GAP).into(),
         ]);
     }
-    spans.extend(row.sent.as_ref().map(|sent| [result(sent), " ".into()]).into_iter().flatten());
+    if let Some(sent) = &row.sent {
+        spans.extend([result(sent), " ".into()]);
+    }
     let left = room.saturating_sub(spans.iter().map(Span::width).sum());
-    let notes: Vec<_> = row.peer.terminal.notes().filter(|note| !row.has_just_queued() || note != "1 queued").collect();
+    let mut notes = row.peer.terminal.notes();
+    if row.has_just_queued() {
+        // The send's result says so already.
+        notes.retain(|note| *note != ListNote::Queued(1));
+    }
+    let notes: Vec<_> = notes.iter().map(ToString::to_string).collect();
     spans.push(shorten(&printable(&notes.join(", ")), left).cyan());
     Line::from(spans)
 }
 
-pub fn result(sent: &Sent) -> Span<'static> {
-    let Sent::Done(receipt) = sent else { return "sending…".dim() };
+pub fn result(sent: &SendProgress) -> Span<'static> {
+    let SendProgress::Done(receipt) = sent else { return "sending…".dim() };
     let light = match receipt.result {
         Delivery::Queued | Delivery::Skipped => Light::Yellow,
         result if result.succeeded() => Light::Green,

@@ -1,17 +1,17 @@
-use super::{keys::Action, model::Model, view};
+use super::{action::PanelAction, model::PanelModel, view};
 use crate::{
     client::{
-        fleet::{Down, News},
+        fleet::{ChangeKind, Down, News},
         machine::Machine,
-        watch::Event,
+        peer::Peer,
     },
     config::Config,
+    internals::Screen,
     protocol::{
         picture::Picture,
         state::{Dialog, Kind, State, Status, Terminal},
         wire::{Delivery, Payload},
     },
-    screen::Screen,
 };
 use ratatui::{
     backend::TestBackend,
@@ -24,12 +24,14 @@ const START: SystemTime = SystemTime::UNIX_EPOCH;
 const QUESTION: &str = "Run this?\n  rm -r build\n1. Yes\n2. No";
 
 fn terminal(name: &str, state: State, program: &str) -> Terminal {
-    let kind = [("zsh", Kind::Shell), ("cargo", Kind::Program)]
-        .iter()
-        .find(|it| it.0 == program)
-        .map_or(Kind::Agent, |it| it.1);
+    let kind = match program {
+        "zsh" => Kind::Shell,
+        "cargo" => Kind::Program,
+        _ => Kind::Agent,
+    };
     let dialog = (state == State::Blocked).then(|| Dialog { id: "d1".into(), text: QUESTION.into() });
-    let (ready, reason) = (state.at_input(), format!("{program}: {state}"));
+    let ready = state.at_input();
+    let reason = format!("{program}: {state}");
     let status = Status { state, kind, program: program.into(), ready, reason, dialog, ..Status::default() };
     let since = humantime::format_rfc3339(START).to_string();
     Terminal {
@@ -42,21 +44,22 @@ fn terminal(name: &str, state: State, program: &str) -> Terminal {
     }
 }
 
-fn hear(model: &mut Model, event: Event, terminal: Terminal) {
+fn hear(model: &mut PanelModel, event: ChangeKind, terminal: Terminal) {
     let branch = (terminal.status.kind == Kind::Agent).then(|| "feature/long-branch-name".into());
-    model.hear(News::Terminal { event, peer: Machine::default().peer(terminal).into(), branch });
+    model.hear(News::Terminal { event, peer: Peer::here(terminal).into(), branch });
 }
 
-fn pass(model: &mut Model, seconds: u64) -> Vec<Action> {
+fn pass(model: &mut PanelModel, seconds: u64) -> Vec<PanelAction> {
     model.advance(model.now + Duration::from_secs(seconds))
 }
 
-fn fleet() -> Model {
+fn fleet() -> PanelModel {
     let mut config = Config::default();
     config.panel.presets = vec!["Run the tests.".into()];
-    let mut model = Model::new(&[Machine::default()], &config, String::new(), START);
+    let mut model = PanelModel::new(&[Machine::default()], &config, String::new(), START);
     let mut draft = terminal("1", State::Idle, "zsh");
-    (draft.status.draft, draft.status.ready) = (true, false);
+    draft.status.draft = true;
+    draft.status.ready = false;
     for terminal in [
         draft,
         Terminal { queued: 2, ..terminal("web", State::Thinking, "codex") },
@@ -64,21 +67,21 @@ fn fleet() -> Model {
         terminal("api", State::Blocked, "claude"),
         Terminal { muted: true, ..terminal("build", State::Running, "cargo") },
     ] {
-        hear(&mut model, Event::Present, terminal);
+        hear(&mut model, ChangeKind::Present, terminal);
     }
     model.hear(News::UpToDate(Machine::default()));
     pass(&mut model, 125);
     model
 }
 
-fn show(model: &mut Model, id: &str, text: &str, dialog: &str) {
+fn show(model: &mut PanelModel, id: &str, text: &str, dialog: &str) {
     let mut screen = Screen::new(100, 40);
     screen.feed(text.replace('\n', "\r\n").as_bytes());
     model.show(id, Ok(Picture { rows: screen.runs(), dialog: Some(dialog.into()) }));
 }
 
 /// `↑`, `↓` and `⎋` stand for those keys.
-fn press(model: &mut Model, keys: &str) -> Vec<Action> {
+fn press(model: &mut PanelModel, keys: &str) -> Vec<PanelAction> {
     let key = |c| match c {
         '\r' => KeyCode::Enter.into(),
         '\n' => KeyEvent::new(KeyCode::Char('j'), KeyModifiers::CONTROL),
@@ -91,19 +94,20 @@ fn press(model: &mut Model, keys: &str) -> Vec<Action> {
     keys.chars().flat_map(|c| model.press(key(c))).collect()
 }
 
-fn draw(model: &mut Model, cols: u16, rows: u16) -> TestBackend {
+fn draw(model: &mut PanelModel, cols: u16, rows: u16) -> TestBackend {
     let mut terminal = ratatui::Terminal::new(TestBackend::new(cols, rows)).unwrap();
     terminal.draw(|frame| view::draw(frame, model)).unwrap();
     terminal.backend().clone()
 }
 
 /// Each send as its terminal, its payload, and what the gate is likely to say.
-fn sends(actions: &[Action]) -> Vec<(&str, &str, Delivery)> {
-    let plans = actions.iter().filter_map(|action| if let Action::Send(plan) = action { Some(plan) } else { None });
+fn sends(actions: &[PanelAction]) -> Vec<(&str, &str, Delivery)> {
+    let plans =
+        actions.iter().filter_map(|action| if let PanelAction::Send(plan) = action { Some(plan) } else { None });
     plans.map(|plan| (&*plan.terminal().name, plan.request.payload.summary(), plan.dry_run().receipt.result)).collect()
 }
 
-fn names(model: &Model) -> Vec<&str> {
+fn names(model: &PanelModel) -> Vec<&str> {
     model.shown().iter().map(|row| &*row.peer.terminal.name).collect()
 }
 
@@ -124,7 +128,7 @@ fn pictures_of_each_mode() {
     press(&mut model, "\r");
     insta::assert_snapshot!("busy", draw(&mut model, 80, 24));
     for action in press(&mut model, "s") {
-        if let Action::Send(plan) = action {
+        if let PanelAction::Send(plan) = action {
             let mut report = plan.dry_run();
             report.receipt.result =
                 if report.receipt.result.succeeded() { Delivery::Submitted } else { Delivery::Skipped };
@@ -153,12 +157,12 @@ fn any_size_can_be_drawn() {
 fn the_selection_stays_and_the_order_waits_for_the_hand() {
     let mut model = fleet();
     press(&mut model, "jj");
-    hear(&mut model, Event::Changed, terminal("web", State::Blocked, "codex"));
+    hear(&mut model, ChangeKind::Changed, terminal("web", State::Blocked, "codex"));
     pass(&mut model, 1);
     assert_eq!((names(&model)[4], model.position()), ("web", Some(2)));
     pass(&mut model, 1);
     assert_eq!((names(&model)[1], model.current().unwrap().id().as_str()), ("web", "1"));
-    hear(&mut model, Event::Closed, terminal("1", State::Idle, "zsh"));
+    hear(&mut model, ChangeKind::Closed, terminal("1", State::Idle, "zsh"));
     assert_eq!(model.current().unwrap().id(), "build");
     press(&mut model, "/CODEX blocked\r");
     assert_eq!((names(&model), model.position()), (vec!["web"], Some(0)));
@@ -177,7 +181,7 @@ fn only_a_dialog_that_could_be_read_is_approved() {
     pass(&mut model, 1);
     let actions = press(&mut model, "y");
     let answer = Payload::Answer { approve: true, dialog: "d1".into() };
-    assert!(matches!(&actions[..], [Action::Send(plan)] if plan.request.payload == answer));
+    assert!(matches!(&actions[..], [PanelAction::Send(plan)] if plan.request.payload == answer));
 
     draw(&mut model, 80, 11);
     assert_eq!(sends(&press(&mut model, "y")), [], "its start is cut off");
@@ -189,7 +193,7 @@ fn only_a_dialog_that_could_be_read_is_approved() {
 fn a_message_written_for_an_agent_does_not_go_to_its_shell() {
     let mut model = fleet();
     press(&mut model, "/gemini\rstidy up");
-    hear(&mut model, Event::Changed, terminal("日本語のターミナルの名前", State::Idle, "zsh"));
+    hear(&mut model, ChangeKind::Changed, terminal("日本語のターミナルの名前", State::Idle, "zsh"));
     assert_eq!(sends(&press(&mut model, "\r"))[0].2, Delivery::Skipped);
 }
 
@@ -216,5 +220,5 @@ fn it_wakes_only_for_what_will_change_and_a_long_look_counts() {
     assert_eq!(model.next_wake(), Some(Duration::from_secs(55)));
     press(&mut model, "j");
     assert!(pass(&mut model, 1).is_empty());
-    assert!(matches!(&pass(&mut model, 1)[..], [Action::Relabel(_, label)] if label.seen));
+    assert!(matches!(&pass(&mut model, 1)[..], [PanelAction::Relabel(_, label)] if label.seen));
 }

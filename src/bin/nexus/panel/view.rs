@@ -1,8 +1,8 @@
 //! Drawing the panel as a whole: the layout, the forms and the footer.
 
 use super::{
-    keys::{Form, Mode, Purpose},
-    model::Model,
+    mode::{Form, Mode, Purpose},
+    model::PanelModel,
     preview, table,
 };
 use crate::{
@@ -21,28 +21,35 @@ use ratatui::{
 /// From this width on, the preview stands beside the list.
 const WIDE: u16 = 180;
 
-/// Each key as the footer shows it, and as the help explains it.
-const KEYS: [(&str, &str, &str); 16] = [
-    ("↑↓", "move", "also j and k; g and G go to the ends"),
-    ("/", "filter", "by name, state, program, directory, branch or note"),
-    ("space", "mark", "s, t and m are for the marked rows, else for this one"),
-    ("a", "all", "mark what --all would choose; again for none"),
-    ("s", "send", "write a message; ↑ recalls one, tab gives a preset"),
-    ("t", "keys", "type keys, such as: esc down*2 enter"),
-    ("y", "approve", "the dialog in the preview, this once"),
-    ("n", "deny", "the dialog in the preview"),
-    ("r", "rename", ""),
-    ("m", "mute", "or unmute: a muted terminal is left out of broadcasts"),
-    ("enter", "jump", "to its tmux pane"),
-    ("z", "zoom", "give the preview the whole screen"),
-    ("?", "help", ""),
-    ("q", "quit", ""),
-    ("pgup pgdn", "scroll", "the preview"),
-    ("esc", "clear", "marks, results, the filter and the zoom"),
+/// A key as the footer shows it, and what the help adds.
+struct KeyHelp {
+    key: &'static str,
+    name: &'static str,
+    more: &'static str,
+}
+
+const KEYS: [KeyHelp; 16] = [
+    KeyHelp { key: "↑↓", name: "move", more: "also j and k; g and G go to the ends" },
+    KeyHelp { key: "/", name: "filter", more: "by name, state, program, directory, branch or note" },
+    KeyHelp { key: "space", name: "mark", more: "s, t and m are for the marked rows, else for this one" },
+    KeyHelp { key: "a", name: "all", more: "mark what --all would choose; again for none" },
+    KeyHelp { key: "s", name: "send", more: "write a message; ↑ recalls one, tab gives a preset" },
+    KeyHelp { key: "t", name: "keys", more: "type keys, such as: esc down*2 enter" },
+    KeyHelp { key: "y", name: "approve", more: "the dialog in the preview, this once" },
+    KeyHelp { key: "n", name: "deny", more: "the dialog in the preview" },
+    KeyHelp { key: "r", name: "rename", more: "" },
+    KeyHelp { key: "m", name: "mute", more: "or unmute: a muted terminal is left out of broadcasts" },
+    KeyHelp { key: "enter", name: "jump", more: "to its tmux pane" },
+    KeyHelp { key: "z", name: "zoom", more: "give the preview the whole screen" },
+    KeyHelp { key: "?", name: "help", more: "" },
+    KeyHelp { key: "q", name: "quit", more: "" },
+    KeyHelp { key: "pgup pgdn", name: "scroll", more: "the preview" },
+    KeyHelp { key: "esc", name: "clear", more: "marks, results, the filter and the zoom" },
 ];
+/// The footer has room for this many of them.
 const IN_FOOTER: usize = 14;
 
-pub fn draw(frame: &mut Frame, model: &mut Model) {
+pub fn draw(frame: &mut Frame, model: &mut PanelModel) {
     let area = frame.area();
     let footer = footer(model, area.width.into());
     let [top, body, bottom] = Layout::vertical([Length(1), Fill(1), Length(footer.len() as u16)]).areas(area);
@@ -52,7 +59,7 @@ pub fn draw(frame: &mut Frame, model: &mut Model) {
     let question = question(&model.mode);
     let height = match (&model.mode, &question) {
         (Mode::Edit(form), _) => 2 + rows_for(form.editor.area.lines().iter().map(|line| cells(line) + 1), body).min(8),
-        (_, Some((_, lines))) => 2 + rows_for(lines.iter().map(Line::width), body),
+        (_, Some(TextBox { lines, .. })) => 2 + rows_for(lines.iter().map(Line::width), body),
         _ => 0,
     };
     let [body, form_area] = Layout::vertical([Fill(1), Length(height)]).areas(body);
@@ -60,7 +67,7 @@ pub fn draw(frame: &mut Frame, model: &mut Model) {
     let block = |title: String| {
         Block::bordered().border_type(BorderType::Rounded).border_style(Color::Cyan).title(format!(" {title} "))
     };
-    if let Some((title, lines)) = question {
+    if let Some(TextBox { title, lines }) = question {
         frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }).block(block(title)), form_area);
     } else if let Mode::Edit(form) = &mut model.mode {
         let block = block(title(form));
@@ -75,11 +82,11 @@ pub fn draw(frame: &mut Frame, model: &mut Model) {
 /// How many rows lines of these widths take in a box, with room for words that wrap early.
 fn rows_for(widths: impl Iterator<Item = usize>, area: Rect) -> u16 {
     let room = usize::from(area.width.saturating_sub(2)).max(1);
-    widths.map(|width| if width <= room { 1 } else { width.div_ceil(room) + 1 }).sum::<usize>().min(area.height.into())
-        as u16
+    let rows: usize = widths.map(|width| if width <= room { 1 } else { width.div_ceil(room) + 1 }).sum();
+    rows.min(area.height.into()) as u16
 }
 
-fn draw_terminals(frame: &mut Frame, area: Rect, model: &mut Model) {
+fn draw_terminals(frame: &mut Frame, area: Rect, model: &mut PanelModel) {
     if model.zoomed {
         return preview::draw(frame, area, Borders::TOP | Borders::BOTTOM, model);
     }
@@ -94,7 +101,7 @@ fn draw_terminals(frame: &mut Frame, area: Rect, model: &mut Model) {
     preview::draw(frame, screen, borders, model);
 }
 
-fn summary(model: &Model) -> Line<'static> {
+fn summary(model: &PanelModel) -> Line<'static> {
     let mut spans = vec![" nexus ".bold().cyan().reversed(), "  ".into()];
     for (light, words) in [(Light::Red, "blocked"), (Light::Yellow, "working"), (Light::Green, "at rest")] {
         let count = model.rows.iter().filter(|row| row.peer.terminal.status.state.light() == light).count();
@@ -103,8 +110,12 @@ fn summary(model: &Model) -> Line<'static> {
         }
     }
     let marked = model.rows.iter().filter(|row| row.mark.is_some()).count();
-    spans.extend((marked > 0).then(|| format!("* {marked} marked   ").cyan()));
-    spans.extend((!model.filter.is_empty()).then(|| format!("/ {}", printable(&model.filter)).cyan()));
+    if marked > 0 {
+        spans.push(format!("* {marked} marked   ").cyan());
+    }
+    if !model.filter.is_empty() {
+        spans.push(format!("/ {}", printable(&model.filter)).cyan());
+    }
     Line::from(spans)
 }
 
@@ -119,8 +130,13 @@ fn title(form: &Form) -> String {
     }
 }
 
-/// The title and text of a box that is only read.
-fn question(mode: &Mode) -> Option<(String, Vec<Line<'static>>)> {
+/// A box that is only read.
+struct TextBox {
+    title: String,
+    lines: Vec<Line<'static>>,
+}
+
+fn question(mode: &Mode) -> Option<TextBox> {
     match mode {
         Mode::Confirm { plans, warnings, .. } => {
             let busy: Vec<_> = plans.iter().filter(|plan| plan.is_busy()).collect();
@@ -136,32 +152,27 @@ fn question(mode: &Mode) -> Option<(String, Vec<Line<'static>>)> {
             } else {
                 format!("{} of {} not ready", busy.len(), plans.len())
             };
-            Some((
-                title,
-                warnings
-                    .iter()
-                    .map(|warning| Line::from(printable(warning)).yellow())
-                    .chain(busy.iter().map(line))
-                    .collect(),
-            ))
+            let mut lines: Vec<_> = warnings.iter().map(|warning| Line::from(printable(warning)).yellow()).collect();
+            lines.extend(busy.iter().map(line));
+            Some(TextBox { title, lines })
         }
-        Mode::Approve { peer, dialog } => Some((
-            printable(&format!("Approve this in {}?", peer.label())),
-            dialog.text.lines().map(|line| printable(line).into()).collect(),
-        )),
+        Mode::Approve { peer, dialog } => Some(TextBox {
+            title: printable(&format!("Approve this in {}?", peer.label())),
+            lines: dialog.text.lines().map(|line| printable(line).into()).collect(),
+        }),
         Mode::Help => {
-            let line = |(key, name, more): &(&str, &'static str, &'static str)| {
+            let line = |&KeyHelp { key, name, more }: &KeyHelp| {
                 Line::from(vec![format!("{key:>10}  ").cyan().bold(), format!("{name:<9}").into(), more.dim()])
             };
-            Some(("Keys".into(), KEYS.iter().map(line).collect()))
+            Some(TextBox { title: "Keys".into(), lines: KEYS.iter().map(line).collect() })
         }
         Mode::Browse | Mode::Edit(_) => None,
     }
 }
 
-fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
+fn footer(model: &PanelModel, width: usize) -> Vec<Line<'static>> {
     let keys = match &model.mode {
-        Mode::Browse => KEYS[..IN_FOOTER].iter().map(|&(key, name, _)| (key, name)).collect(),
+        Mode::Browse => KEYS[..IN_FOOTER].iter().map(|help| (help.key, help.name)).collect(),
         Mode::Help => vec![("any key", "back")],
         Mode::Edit(form) if form.purpose == Purpose::Message => {
             let preset = (!model.presets.is_empty()).then_some(("tab", "presets"));
@@ -178,18 +189,18 @@ fn footer(model: &Model, width: usize) -> Vec<Line<'static>> {
         Mode::Confirm { .. } => vec![("y", "send"), ("esc", "back")],
         Mode::Approve { .. } => vec![("y", "approve"), ("any other key", "back")],
     };
-    let mut lines = vec![Line::default()];
+    let mut lines = Vec::new();
+    if let Some(notice) = &model.notice {
+        lines.push(Line::from(format!(" {}", printable(notice))).yellow().bold());
+    }
+    let mut line = Line::default();
     for (key, name) in keys {
         let spans = [format!(" {key}").cyan().bold(), format!(" {name} ").dim()];
-        if lines.last().is_some_and(|line| line.width() + spans.iter().map(Span::width).sum::<usize>() > width) {
-            lines.push(Line::default());
+        if line.width() + spans.iter().map(Span::width).sum::<usize>() > width {
+            lines.push(std::mem::take(&mut line));
         }
-        lines.last_mut().into_iter().for_each(|line| line.extend(spans.clone()));
+        line.extend(spans);
     }
-    model
-        .notice
-        .iter()
-        .map(|notice| Line::from(format!(" {}", printable(notice))).yellow().bold())
-        .chain(lines)
-        .collect()
+    lines.push(line);
+    lines
 }

@@ -1,16 +1,18 @@
 //! Another machine, reached by running `nexus bridge` there through ssh. One connection carries all calls.
 
-use super::{
-    bridge::{Inbound, Outbound, Part},
-    call::{Answer, Call},
-    lock,
-    stop::Stop,
+use super::bridge::{CallUpdate, Inbound, Outbound};
+use crate::{
+    client::{
+        call::{Answer, Call},
+        lock,
+        stop::Stop,
+    },
+    config::Remote,
+    protocol::{clock::ms, text::shorten},
 };
-use crate::{config::Remote, protocol::text::shorten};
 use anyhow::{Context, Result, anyhow, bail};
 use std::{
     collections::HashMap,
-    fmt,
     io::{BufRead, BufReader, Write},
     process::{Child, ChildStdout, Command, Stdio},
     sync::{
@@ -26,19 +28,23 @@ const FIND_NEXUS: &str =
     r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin" exec nexus bridge'"#;
 /// Several hosts at once cannot share the terminal to ask for passwords, and a host's settings for logging in do not suit.
 const OPTIONS: [&str; 4] = ["BatchMode=yes", "ClearAllForwardings=yes", "RemoteCommand=none", "PermitLocalCommand=no"];
+/// A shell's exit code for a command that it cannot find.
 const NOT_FOUND: i32 = 127;
+/// What OpenSSH prints when it would have had to ask a person. Its exit code is the same for every failure.
+const WOULD_ASK: [&str; 2] = ["Permission denied", "Host key verification"];
+
+/// Once ssh's output has ended, a silence this long ends its complaints. A master connection that it leaves behind keeps
+/// standard error open, so the end of that cannot be awaited.
+const COMPLAINT_GAP: Duration = ms(500);
+const MAX_COMPLAINTS: usize = 1000;
+/// Then its exit code is looked for this often, this many times, before it is killed.
+const EXIT_PAUSE: Duration = ms(5);
+const EXIT_LOOKS: u32 = 100;
 
 /// The connection broke after a call went out, so the call may have been carried out.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Lost(String);
-
-impl fmt::Display for Lost {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Lost {}
 
 pub struct Host {
     pub name: String,
@@ -49,12 +55,12 @@ pub struct Host {
 struct Connection {
     /// A thread writes these, since a stalled ssh takes no input.
     lines: Sender<String>,
-    state: Mutex<State>,
+    state: Mutex<ConnectionState>,
 }
 
-struct State {
+struct ConnectionState {
     ssh: Child,
-    calls: HashMap<u64, Sender<Part>>,
+    calls: HashMap<u64, Sender<CallUpdate>>,
     last_number: u64,
     /// A ping is out, and nothing has come since.
     doubted: bool,
@@ -77,6 +83,7 @@ impl Host {
             return Ok(connection.clone());
         }
         let connection = Connection::open(self.command()?, self.settings.timeout)?;
+        // The caller's own call has not gone out, so a failure here must not count as `Lost`.
         connection.call(&Call::Ping, &Stop::default(), &mut |_| {}).map_err(|error| anyhow!("{error}"))?;
         Ok(current.insert(connection).clone())
     }
@@ -106,10 +113,12 @@ impl Connection {
         else {
             bail!("ssh has no pipes");
         };
-        let ((lines, unwritten), (complaint, complaints)) = (mpsc::channel::<String>(), mpsc::channel());
-        let state = State { ssh, calls: HashMap::new(), last_number: 0, doubted: true, lost: None };
+        let (lines, unwritten) = mpsc::channel::<String>();
+        let (complaint, complaints) = mpsc::channel();
+        let state = ConnectionState { ssh, calls: HashMap::new(), last_number: 0, doubted: true, lost: None };
         let connection = Arc::new(Self { lines, state: Mutex::new(state) });
-        let (reader, keeper) = (connection.clone(), connection.clone());
+        let reader = connection.clone();
+        let keeper = connection.clone();
         thread::spawn(move || unwritten.iter().try_for_each(|line| input.write_all(line.as_bytes())));
         thread::spawn(move || lines_of(errors).try_for_each(|line| complaint.send(line)));
         thread::spawn(move || reader.read(output, &complaints));
@@ -138,14 +147,14 @@ impl Connection {
         self.write(number, Some(call))?;
         let connection = self.clone();
         stop.then(move || drop(connection.write(number, None)));
-        let ending = parts.iter().find_map(|part| match part {
-            Part::Answer(answer) => {
-                tell(answer);
-                None
+        let ending = loop {
+            match parts.recv() {
+                Ok(CallUpdate::Answer(answer)) => tell(answer),
+                Ok(CallUpdate::Done) => break Some(Ok(())),
+                Ok(CallUpdate::Error(problem)) => break Some(Err(anyhow!(problem))),
+                Err(_) => break None,
             }
-            Part::Done => Some(Ok(())),
-            Part::Error(problem) => Some(Err(anyhow!(problem))),
-        });
+        };
         let mut state = lock(&self.state);
         state.calls.remove(&number);
         ending.unwrap_or_else(|| Err(Lost(state.lost.clone().unwrap_or_default()).into()))
@@ -160,27 +169,31 @@ impl Connection {
                 let _ = call.send(part);
             }
         }
-        // A master connection that ssh leaves behind keeps standard error open.
-        let said = std::iter::from_fn(|| complaints.recv_timeout(Duration::from_millis(500)).ok());
-        let last = said.take(1000).filter(|line| !line.trim().is_empty()).last();
-        let status = (0..100).find_map(|_| {
-            thread::sleep(Duration::from_millis(5));
+        self.lose(self.cause_of_end(complaints));
+    }
+
+    fn cause_of_end(&self, complaints: &Receiver<String>) -> String {
+        let said = std::iter::from_fn(|| complaints.recv_timeout(COMPLAINT_GAP).ok());
+        let last = said.take(MAX_COMPLAINTS).filter(|line| !line.trim().is_empty()).last();
+        let status = (0..EXIT_LOOKS).find_map(|_| {
+            thread::sleep(EXIT_PAUSE);
             lock(&self.state).ssh.try_wait().ok().flatten()
         });
-        self.lose(match (status.and_then(|status| status.code()), last) {
+        match (status.and_then(|status| status.code()), last) {
             (Some(NOT_FOUND), _) => "nexus was not found there; install it, or set remote.nexus to its path".into(),
-            (_, Some(line)) if line.contains("Permission denied") || line.contains("Host key verification") => {
+            (_, Some(line)) if WOULD_ASK.iter().any(|words| line.contains(words)) => {
                 format!("{}; ssh must get in without asking anything", line.trim().trim_end_matches('.'))
             }
             (_, Some(line)) => shorten(line.trim(), 200),
             (_, None) => "the connection closed".into(),
-        });
+        }
     }
 
     fn keep_alive(&self, timeout: Duration) {
         while lock(&self.state).lost.is_none() {
             thread::sleep(timeout);
-            if std::mem::replace(&mut lock(&self.state).doubted, true) {
+            let last_ping_is_unanswered = std::mem::replace(&mut lock(&self.state).doubted, true);
+            if last_ping_is_unanswered {
                 self.lose(format!(
                     "no answer within {}; remote.timeout sets that",
                     humantime::format_duration(timeout)

@@ -1,7 +1,8 @@
 //! The far end of `--host`: calls on standard input, answers on standard output, several at a time.
 
-use super::{
+use crate::client::{
     call::{self, Answer},
+    lock,
     stop::Stop,
 };
 use serde::{Deserialize, Serialize};
@@ -25,12 +26,12 @@ pub struct Outbound {
 #[derive(Serialize, Deserialize)]
 pub struct Inbound {
     pub number: u64,
-    pub part: Part,
+    pub part: CallUpdate,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Part {
+pub enum CallUpdate {
     Answer(Answer),
     Done,
     Error(String),
@@ -44,24 +45,31 @@ pub fn serve() {
     for line in io::stdin().lock().lines().map_while(Result::ok) {
         let Ok(Outbound { number, call }) = serde_json::from_str(&line) else { continue };
         let Some(call) = call else {
-            super::lock(&running).remove(&number).iter().for_each(Stop::stop);
+            if let Some(stop) = lock(&running).remove(&number) {
+                stop.stop();
+            }
             continue;
         };
-        let (running, stop) = (running.clone(), Stop::default());
-        super::lock(&running).insert(number, stop.clone());
+        let running = running.clone();
+        let stop = Stop::default();
+        lock(&running).insert(number, stop.clone());
         thread::spawn(move || {
             let result = match serde_json::from_value(call) {
-                Ok(call) => call::carry_out(call, &stop, &mut |answer| write(number, Part::Answer(answer))),
+                Ok(call) => call::carry_out(call, &stop, &mut |answer| write(number, CallUpdate::Answer(answer))),
                 Err(_) => Err(anyhow::anyhow!("its nexus is too old for that; upgrade it")),
             };
-            super::lock(&running).remove(&number);
-            write(number, result.map_or_else(|error| Part::Error(format!("{error:#}")), |()| Part::Done));
+            lock(&running).remove(&number);
+            match result {
+                Ok(()) => write(number, CallUpdate::Done),
+                Err(error) => write(number, CallUpdate::Error(format!("{error:#}"))),
+            }
         });
     }
 }
 
-fn write(number: u64, part: Part) {
-    if writeln!(io::stdout(), "{}", serde_json::to_string(&Inbound { number, part }).unwrap_or_default()).is_err() {
+fn write(number: u64, part: CallUpdate) {
+    let line = serde_json::to_string(&Inbound { number, part }).unwrap_or_default();
+    if writeln!(io::stdout(), "{line}").is_err() {
         process::exit(1);
     }
 }

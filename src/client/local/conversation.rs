@@ -1,7 +1,7 @@
 //! An agent's whole reply, from the conversation file that its profile names. The screen may hold only its end.
 
-use super::catalog;
 use crate::{
+    client::catalog,
     detect::ReplyFile,
     protocol::{
         text::{fill, gist, tail},
@@ -20,9 +20,11 @@ use std::{
 
 /// How much of the end of a file is read.
 const MAX_READ: u64 = 32 << 20;
-/// The file can be written a moment after the screen is drawn.
+/// The file can be written a moment after the screen is drawn, so it is read this many times, with this pause between.
 const ATTEMPTS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(100);
+/// A file this much older than the prompt still counts, since file times can be coarse.
+const FILE_TIME_SLACK_MS: u64 = 2000;
 
 /// Puts the reply from the file in place of the one from the screen, if one can be told to be the same reply.
 pub fn complete(turn: TurnReport) -> TurnReport {
@@ -31,9 +33,10 @@ pub fn complete(turn: TurnReport) -> TurnReport {
         return turn;
     };
     for attempt in 1..=ATTEMPTS {
-        let (paths, own) = files(&rules, source);
-        // If the two never agree, it is the screen that was behind.
-        let on_screen = (!own || attempt < ATTEMPTS).then_some(turn.output.as_str());
+        let ReplyFiles { paths, are_own } = files(&rules, source);
+        // If the agent's own file never agrees with the screen, it is the screen that was behind.
+        let trusts_file = are_own && attempt == ATTEMPTS;
+        let on_screen = if trusts_file { None } else { Some(turn.output.as_str()) };
         if let Some(output) = find(&rules, &paths, &source.prompt, on_screen) {
             return TurnReport { output, truncated: false, ..turn };
         }
@@ -55,7 +58,7 @@ fn find(rules: &ReplyFile, paths: &[PathBuf], prompt: &str, on_screen: Option<&s
     let last_match = |path: &PathBuf| replies(rules, &read_end(path)?, prompt).into_iter().rfind(is_shown);
     let mut found: Vec<_> = paths.iter().filter_map(last_match).filter(|reply| !reply.is_empty()).collect();
     found.dedup();
-    (found.len() == 1).then(|| found.remove(0))
+    if found.len() == 1 { found.pop() } else { None }
 }
 
 /// Fills in `{pid}` and the process's own environment. `None` if a variable is not set.
@@ -66,8 +69,14 @@ fn expand(template: &str, pid: i32, escape: fn(&str) -> String) -> Option<String
     all_set.then(|| fill(template, |key| value(key).map(|found| escape(&found))))
 }
 
-/// The files written since the prompt: those that are known to be this agent's, or else all; and which it is.
-fn files(rules: &ReplyFile, source: &ReplySource) -> (Vec<PathBuf>, bool) {
+struct ReplyFiles {
+    paths: Vec<PathBuf>,
+    /// Whether they are known to be this agent's.
+    are_own: bool,
+}
+
+/// The files written since the prompt: those that are known to be this agent's, or else all.
+fn files(rules: &ReplyFile, source: &ReplySource) -> ReplyFiles {
     let each = |templates: &[String], escape| -> Vec<String> {
         source
             .pids
@@ -75,7 +84,7 @@ fn files(rules: &ReplyFile, source: &ReplySource) -> (Vec<PathBuf>, bool) {
             .flat_map(|&pid| templates.iter().filter_map(move |template| expand(template, pid, escape)))
             .collect()
     };
-    let since = UNIX_EPOCH + Duration::from_millis(source.at_ms.saturating_sub(2000));
+    let since = UNIX_EPOCH + Duration::from_millis(source.at_ms.saturating_sub(FILE_TIME_SLACK_MS));
     let is_recent = |path: &PathBuf| fs::metadata(path).and_then(|found| found.modified()).is_ok_and(|at| at >= since);
     let mut patterns = each(&rules.glob, glob::Pattern::escape);
     patterns.sort();
@@ -85,22 +94,19 @@ fn files(rules: &ReplyFile, source: &ReplySource) -> (Vec<PathBuf>, bool) {
 
     let open: Vec<_> = source.pids.iter().flat_map(|&pid| sys::open_files(pid)).collect();
     let field = |path: &String| {
-        Some(
-            serde_json::from_slice::<Value>(&fs::read(path).ok()?)
-                .ok()?
-                .pointer(&rules.owner_field)?
-                .as_str()?
-                .to_string(),
-        )
+        let json: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+        Some(json.pointer(&rules.owner_field)?.as_str()?.to_string())
     };
     let ids: Vec<_> = each(&rules.owner, str::to_string).iter().filter_map(field).collect();
     let is_own = |path: &&PathBuf| open.contains(path) || ids.iter().any(|id| path.to_string_lossy().contains(id));
     let own: Vec<_> = recent.iter().filter(is_own).cloned().collect();
-    if own.is_empty() { (recent, false) } else { (own, true) }
+    let are_own = !own.is_empty();
+    ReplyFiles { paths: if are_own { own } else { recent }, are_own }
 }
 
 fn read_end(path: &Path) -> Option<String> {
-    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    let mut file = File::open(path).ok()?;
+    let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(MAX_READ))).ok()?;
     file.read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into())
@@ -108,7 +114,8 @@ fn read_end(path: &Path) -> Option<String> {
 
 /// What the model said after each time that this prompt was given, up to the user's next words.
 fn replies(rules: &ReplyFile, lines: &str, prompt: &str) -> Vec<String> {
-    let (mut replies, mut listening) = (Vec::<Vec<String>>::new(), false);
+    let mut replies: Vec<Vec<String>> = Vec::new();
+    let mut listening = false;
     for row in lines.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
         let text = match row.pointer(&rules.content) {
             Some(Value::String(text)) => text.clone(),
@@ -126,7 +133,9 @@ fn replies(rules: &ReplyFile, lines: &str, prompt: &str) -> Vec<String> {
             // Agents add notes of their own in the user's name, in tags.
             Some("user") => listening &= text.trim_start().starts_with('<'),
             Some("assistant") if listening => {
-                replies.last_mut().into_iter().for_each(|reply| reply.push(text.trim().into()))
+                if let Some(reply) = replies.last_mut() {
+                    reply.push(text.trim().into());
+                }
             }
             _ => {}
         }

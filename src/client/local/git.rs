@@ -19,5 +19,6 @@ pub fn shared_folder(start: &Path) -> Option<PathBuf> {
 /// The branch, or the start of a detached commit. A repository with a reftable keeps neither in `HEAD`.
 pub fn branch(start: &Path) -> Option<String> {
     let head = read_text(&own_folder(start)?.join("HEAD")).ok()?;
-    head.trim().strip_prefix("ref: refs/heads/").or(head.get(..7)).filter(|name| *name != ".invalid").map(Into::into)
+    let name = head.trim().strip_prefix("ref: refs/heads/").or(head.get(..7))?;
+    if name == ".invalid" { None } else { Some(name.into()) }
 }

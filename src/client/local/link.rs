@@ -1,14 +1,13 @@
 //! A connection to one proxy's control socket.
 
-use super::stop::Stop;
 use crate::{
+    client::stop::Stop,
     protocol::{
         state::Terminal,
         wire::{Query, Reply},
     },
     registry::Registration,
 };
-use anyhow::{Result, anyhow, bail};
 use std::{
     io::{self, BufRead, BufReader, Write},
     net::Shutdown,
@@ -23,6 +22,51 @@ pub const PATIENCE: Duration = Duration::from_secs(2);
 pub enum Silence {
     TimedOut,
     Closed,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("its proxy does not answer; if it is stopped, run kill -CONT {pid}")]
+pub struct Frozen {
+    pid: i32,
+}
+
+impl Frozen {
+    pub fn of(entry: &Registration) -> Self {
+        Self { pid: entry.terminal.pid }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the terminal has closed")]
+pub struct TerminalClosed;
+
+/// Why a terminal did not give the answer that it was asked for.
+#[derive(Debug, thiserror::Error)]
+#[error("{name}: {cause}")]
+pub struct LinkError {
+    name: String,
+    cause: LinkFault,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LinkFault {
+    #[error("cannot reach the terminal: {0}")]
+    Unreachable(io::Error),
+    /// In the proxy's words.
+    #[error("{0}")]
+    Refused(String),
+    #[error("{0}")]
+    Frozen(Frozen),
+    #[error("{}", TerminalClosed)]
+    Closed,
+    #[error("its proxy gave an answer that this version does not know; upgrade nexus")]
+    Unexpected,
+}
+
+impl LinkFault {
+    pub fn at(self, terminal: &Terminal) -> LinkError {
+        LinkError { name: terminal.name.clone(), cause: self }
+    }
 }
 
 pub struct Link {
@@ -67,8 +111,9 @@ impl Link {
         }
     }
 
-    /// After the proxy's `Accepted`, the connection as plain bytes. That line is read by itself, so that none of them is.
-    pub fn into_stream(self, entry: &Registration) -> Result<UnixStream> {
+    /// The connection as plain bytes, which follow the proxy's `Accepted`. That line is read a byte at a time, so that
+    /// none of them is left behind in a buffer.
+    pub fn into_stream(self, entry: &Registration) -> anyhow::Result<UnixStream> {
         let mut link = Self { reader: BufReader::with_capacity(1, self.reader.into_inner()), line: Vec::new() };
         link.expect(entry)?;
         link.reader.get_ref().set_read_timeout(None)?;
@@ -76,37 +121,21 @@ impl Link {
     }
 
     /// The next reply, which a living proxy gives at once.
-    pub fn expect(&mut self, entry: &Registration) -> Result<Reply> {
-        let name = &entry.terminal.name;
-        match self.next(Some(Instant::now() + PATIENCE)) {
-            Ok(Reply::Error(problem)) => bail!("{name}: {problem}"),
-            Ok(reply) => Ok(reply),
-            Err(Silence::TimedOut) => bail!("{name}: {}", frozen(entry)),
-            Err(Silence::Closed) => bail!("{name}: the terminal has closed"),
-        }
+    pub fn expect(&mut self, entry: &Registration) -> Result<Reply, LinkError> {
+        let fault = match self.next(Some(Instant::now() + PATIENCE)) {
+            Ok(Reply::Error(problem)) => LinkFault::Refused(problem),
+            Ok(reply) => return Ok(reply),
+            Err(Silence::TimedOut) => LinkFault::Frozen(Frozen::of(entry)),
+            Err(Silence::Closed) => LinkFault::Closed,
+        };
+        Err(fault.at(&entry.terminal))
     }
 }
 
-pub fn frozen(entry: &Registration) -> String {
-    format!("its proxy does not answer; if it is stopped, run kill -CONT {}", entry.terminal.pid)
+pub fn connect(entry: &Registration, query: &Query) -> Result<Link, LinkError> {
+    Link::open(entry, query).map_err(|error| LinkFault::Unreachable(error).at(&entry.terminal))
 }
 
-pub fn connect(entry: &Registration, query: &Query) -> Result<Link> {
-    Link::open(entry, query).map_err(|error| anyhow!("{}: cannot reach the terminal: {error}", entry.terminal.name))
-}
-
-pub fn ask(entry: &Registration, query: &Query) -> Result<Reply> {
+pub fn ask(entry: &Registration, query: &Query) -> Result<Reply, LinkError> {
     connect(entry, query)?.expect(entry)
-}
-
-pub fn unexpected(entry: &Registration) -> anyhow::Error {
-    anyhow!("{}: its proxy gave an answer that this version does not know; upgrade nexus", entry.terminal.name)
-}
-
-/// The terminal as the proxy judges it now.
-pub fn fresh_state(entry: &Registration) -> Result<Terminal> {
-    match ask(entry, &Query::Watch { output: false })? {
-        Reply::State(terminal) => Ok(*terminal),
-        _ => Err(unexpected(entry)),
-    }
 }

@@ -26,11 +26,16 @@ pub fn load() -> Vec<String> {
 
 /// As in a shell, a leading space keeps a message out of the file.
 pub fn add(message: &str) -> io::Result<()> {
-    let Some(path) = path().filter(|_| !message.starts_with(' ') && message.len() <= MAX_LENGTH) else { return Ok(()) };
+    if message.starts_with(' ') || message.len() > MAX_LENGTH {
+        return Ok(());
+    }
+    let Some(path) = path() else { return Ok(()) };
     // Another panel may have added some since this one started.
     let mut messages = load();
     put_last(&mut messages, message);
-    path.parent().map(fs::create_dir_all).transpose()?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
     registry::replace_private(&path, &serde_json::to_vec(&Stored { version: VERSION, messages })?)
 }
 

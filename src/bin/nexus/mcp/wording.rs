@@ -1,0 +1,55 @@
+//! Errors in a model's terms. The client API words them for the command line, whose commands a model does not have.
+
+use crate::client::{select::SelectError, tasks::NoSuchTask};
+use anyhow::anyhow;
+
+pub fn for_a_model(error: anyhow::Error) -> anyhow::Error {
+    if let Some(words) = error.downcast_ref().and_then(of_selection) {
+        anyhow!(words)
+    } else if let Some(NoSuchTask { word }) = error.downcast_ref() {
+        anyhow!("there is no task `{word}`; list_tasks lists them, until 24 hours after they end")
+    } else {
+        // `tasks::launch` has no type for a program that ends at once.
+        anyhow!(format!("{error:#}").replace("`nexus run`", "run_command"))
+    }
+}
+
+/// What is wrong with a text. `deliver::text` gives no type for that.
+pub fn of_bad_text(problem: &str) -> anyhow::Error {
+    anyhow!("text: {}", problem.replace("--keys", "keys"))
+}
+
+/// `None` for one that names no command or option.
+fn of_selection(error: &SelectError) -> Option<String> {
+    match error {
+        SelectError::NoTerminals => Some("no terminal is open; open_terminal opens one".into()),
+        SelectError::Unknown(word) => Some(format!("{word}; list_terminals lists them")),
+        SelectError::Several { word, count } => Some(format!(
+            "`{word}` matches {count} terminals, and this command takes one; use a name from list_terminals"
+        )),
+        SelectError::NoneMatches => Some("no terminal matches; list_terminals shows what each is running".into()),
+        SelectError::AllLeftOut { left_out } => {
+            Some(format!("no terminal matches but {}; open another, or name one", left_out.join(", ")))
+        }
+        SelectError::BadGlob { .. } | SelectError::Ambiguous { .. } | SelectError::Misspelt { .. } => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{client::select, protocol::state::Terminal};
+
+    #[test]
+    fn a_model_is_told_of_tools_and_its_own_words_stay() {
+        let terminals = ["one", "two"].map(|name| Terminal { name: name.into(), ..Terminal::default() });
+        let told = |word, all: &[Terminal]| for_a_model(select::one_of(word, all).unwrap_err().into()).to_string();
+        assert_eq!(told("x", &[]), "no terminal is open; open_terminal opens one");
+        assert_eq!(told("x with --to", &terminals), "no terminal is named `x with --to`; list_terminals lists them");
+        assert_eq!(told("tow", &terminals), "no terminal is named `tow`; did you mean `two`?");
+        assert_eq!(
+            told("*", &terminals),
+            "`*` matches 2 terminals, and this command takes one; use a name from list_terminals"
+        );
+    }
+}

@@ -1,0 +1,8 @@
+//! Talking to the proxies of this machine: their sockets, their FIFOs, and the files around them.
+
+pub mod conversation;
+pub mod git;
+pub mod link;
+pub mod send;
+pub mod wait;
+pub mod watch;

@@ -1,0 +1,50 @@
+//! The terminal that this process runs in.
+
+use crate::{hooks::var, protocol::state::Terminal, registry, sys};
+use std::{
+    env, io, iter,
+    os::{fd::AsFd, unix::process::parent_id},
+    process,
+    time::SystemTime,
+};
+
+/// What it may be by our tty, by `$NEXUS_ID` and by our ancestors, the surest first. No one sign is enough: some
+/// programs strip the environment, some have no tty, and `$NEXUS_ID` may be inherited from another terminal.
+fn candidates() -> Vec<Terminal> {
+    let all: Vec<_> = registry::list().unwrap_or_default().into_iter().map(|entry| entry.terminal).collect();
+    let ttys = [io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()].map(sys::tty::name);
+    let by_tty = all.iter().find(|terminal| ttys.iter().flatten().any(|tty| *tty == terminal.tty));
+    let by_id = env::var(var::ID).ok().and_then(|id| all.iter().find(|terminal| terminal.id == id));
+    let mut ancestors = iter::successors(Some(process::id() as i32), |&pid| sys::parent_of(pid).filter(|&up| up > 1));
+    let by_ancestry = ancestors.find_map(|pid| all.iter().find(|terminal| terminal.pid == pid));
+    [by_tty, by_id, by_ancestry].into_iter().flatten().cloned().collect()
+}
+
+pub fn terminal() -> Option<Terminal> {
+    candidates().into_iter().next()
+}
+
+/// A test for any terminal that may be the one that we run in.
+pub fn test() -> impl Fn(&Terminal) -> bool + Clone + Send + Sync + use<> {
+    let candidates = candidates();
+    move |terminal| candidates.iter().any(|own| own.id == terminal.id)
+}
+
+/// The terminal whose proxy started us, for a hidden command.
+pub fn parent_terminal() -> Option<Terminal> {
+    Some(registry::find(&env::var(var::ID).ok()?)?.terminal)
+}
+
+/// The program file of a terminal's shell, or its name if that cannot be seen.
+pub fn shell_program(terminal: &Terminal) -> String {
+    sys::process(terminal.shell_pid).map_or(terminal.shell.clone(), |shell| shell.exe)
+}
+
+/// Who we are, for `nexus explain` and `nexus queue`.
+pub fn sender() -> String {
+    let parent = sys::process(parent_id() as i32).and_then(|parent| parent.argv.into_iter().next());
+    let parent = parent.as_deref().unwrap_or("an unknown program");
+    let place = terminal().map_or(String::new(), |terminal| format!(" in terminal {}", terminal.name));
+    let now = humantime::format_rfc3339_seconds(SystemTime::now());
+    format!("pid {}, run by {parent}{place}, at {now}", process::id())
+}
