@@ -2,7 +2,7 @@
 
 use crate::protocol::{
     state::{Kind, State, Status},
-    wire::{OnBusy, Payload, Request},
+    wire::{Chosen, OnBusy, Payload, Request},
 };
 
 #[derive(Debug, PartialEq)]
@@ -15,53 +15,78 @@ pub enum Decision {
     Skip(String),
 }
 
+/// Whether the program that the text was meant for has the terminal.
+enum Addressee {
+    Present,
+    /// The text is for the shell, and something else has the terminal for now.
+    Away,
+    /// The text must not be typed, for this reason.
+    Wrong(String),
+}
+
 pub fn decide(request: &Request, status: &Status) -> Decision {
-    let ungated = matches!(request.payload, Payload::Keys { .. }) && request.alone && request.on_busy == OnBusy::Skip;
-    if ungated || matches!(request.payload, Payload::Answer { .. }) {
+    if needs_no_gate(request) {
         return Decision::Force;
     }
-    let skip = |reason: &str| Decision::Skip(reason.into());
-    let waits = matches!(request.on_busy, OnBusy::Queue | OnBusy::Interrupt);
-    let mut ready = status.is_ready();
-    if let Some(chosen) = &request.chosen {
-        let same =
-            chosen.pid == status.program_pid && (chosen.program == status.program || chosen.kind == Kind::Program);
-        let name = &chosen.program;
-        match chosen.kind {
-            Kind::Agent | Kind::Repl | Kind::Remote if !same => {
-                return skip(&format!("{name} has exited or was suspended"));
-            }
-            Kind::Program if (waits || !same) && !request.for_shell => {
-                return skip(&format!(
-                    "{name} is running; to send to the shell behind it, name the terminal or use --shells"
-                ));
-            }
-            Kind::Program if same && waits && status.kind == Kind::Agent => {
-                return skip(&format!(
-                    "{name} turned out to be an agent, and the text was for its shell; send it again"
-                ));
-            }
-            // The text is for the shell, and something else has the terminal now.
-            Kind::Shell | Kind::Program if status.kind != Kind::Shell && (waits || !same) => {
-                if request.on_busy != OnBusy::Queue && (ready || !same && status.kind != Kind::Program) {
-                    return skip(&format!("{} has started meanwhile", status.program));
-                }
-                ready = false;
-            }
-            _ => {}
-        }
-    }
+    let addressee =
+        request.chosen.as_ref().map_or(Addressee::Present, |chosen| find_addressee(chosen, request, status));
+    let is_ready = match addressee {
+        Addressee::Present => status.is_ready(),
+        Addressee::Away => false,
+        Addressee::Wrong(reason) => return Decision::Skip(reason),
+    };
     if status.agent_exited && !request.for_shell {
-        return skip("its agent has just exited; use the shell, name the terminal or use --shells");
+        return Decision::Skip("its agent has just exited; use the shell, name the terminal or use --shells".into());
     }
-    let protected = status.state == State::Blocked || status.draft;
+    if is_ready {
+        return Decision::Type;
+    }
+    // A person's half-typed text and an open question are worth more than work that can be started again.
+    let is_protected = status.state == State::Blocked || status.draft;
     match request.on_busy {
-        _ if ready => Decision::Type,
         OnBusy::Queue => Decision::Queue,
-        OnBusy::Interrupt if !protected => Decision::Interrupt,
-        OnBusy::Force if !protected || request.alone => Decision::Force,
-        OnBusy::Force => skip(&format!("{}; this is forced only on one terminal, by its name", status.reason)),
-        OnBusy::Skip | OnBusy::Interrupt => skip(&status.reason),
+        OnBusy::Interrupt if !is_protected => Decision::Interrupt,
+        OnBusy::Force if !is_protected || request.alone => Decision::Force,
+        OnBusy::Force => Decision::Skip(format!("{}; this is forced only on one terminal, by its name", status.reason)),
+        OnBusy::Skip | OnBusy::Interrupt => Decision::Skip(status.reason.clone()),
+    }
+}
+
+/// Keys for one named terminal are how a busy program is steered. An answer has a guard of its own: the dialog's id.
+fn needs_no_gate(request: &Request) -> bool {
+    match request.payload {
+        Payload::Text { .. } => false,
+        Payload::Keys { .. } => request.alone && request.on_busy == OnBusy::Skip,
+        Payload::Answer { .. } => true,
+    }
+}
+
+/// `chosen` is what was in the foreground when the sender chose this terminal.
+fn find_addressee(chosen: &Chosen, request: &Request, status: &Status) -> Addressee {
+    let name = &chosen.program;
+    // A wrapper that has no profile can become the program that it starts.
+    let is_same = chosen.pid == status.program_pid && (*name == status.program || chosen.kind == Kind::Program);
+    // Text that waits for an ordinary program to end is for the shell behind it.
+    let outlasts_it = !is_same || matches!(request.on_busy, OnBusy::Queue | OnBusy::Interrupt);
+    match chosen.kind {
+        Kind::Agent | Kind::Repl | Kind::Remote if is_same => Addressee::Present,
+        Kind::Agent | Kind::Repl | Kind::Remote => Addressee::Wrong(format!("{name} has exited or was suspended")),
+        Kind::Shell | Kind::Program if !outlasts_it => Addressee::Present,
+        Kind::Program if !request.for_shell => Addressee::Wrong(format!(
+            "{name} is running; to send to the shell behind it, name the terminal or use --shells"
+        )),
+        Kind::Program if is_same && status.kind == Kind::Agent => {
+            Addressee::Wrong(format!("{name} turned out to be an agent, and the text was for its shell; send it again"))
+        }
+        Kind::Shell | Kind::Program if status.kind == Kind::Shell => Addressee::Present,
+        Kind::Shell | Kind::Program => {
+            let would_take_it = status.is_ready() || !is_same && status.kind != Kind::Program;
+            if would_take_it && request.on_busy != OnBusy::Queue {
+                Addressee::Wrong(format!("{} has started meanwhile", status.program))
+            } else {
+                Addressee::Away
+            }
+        }
     }
 }
 

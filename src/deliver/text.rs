@@ -2,7 +2,7 @@
 
 use crate::{
     detect::Verdict,
-    input::{PASTE_END, PASTE_START},
+    input::{PASTE_END, PASTE_START, slash_word},
     protocol::{
         state::State,
         wire::{MAX_TEXT, Slash},
@@ -48,14 +48,6 @@ pub fn check(text: &str) -> Result<(), String> {
     }
 }
 
-/// The `/word` that the text starts with, if it could be an agent's command.
-pub fn slash_word(text: &str) -> Option<&str> {
-    let word = text.split(char::is_whitespace).next()?;
-    let name = word.strip_prefix('/')?;
-    (name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c)))
-        .then_some(word)
-}
-
 /// What the text's leading `/word` is, unless the sender says otherwise. `is_folder` looks at the file system.
 pub fn slash_of(text: &str, is_folder: impl Fn(&str) -> bool) -> Slash {
     if slash_word(text).is_some_and(is_folder) { Slash::Path } else { Slash::Command }
@@ -63,17 +55,19 @@ pub fn slash_of(text: &str, is_folder: impl Fn(&str) -> bool) -> Slash {
 
 /// How the terminal takes input at this moment.
 #[derive(Clone, Copy)]
-pub struct Modes {
+pub struct InputModes {
     pub paste: bool,
     pub canonical: bool,
 }
 
 /// The bytes to write, Enter aside.
-pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: Modes) -> Result<Vec<u8>, String> {
+pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: InputModes) -> Result<Vec<u8>, String> {
     check(text)?;
     let program = &verdict.status.program;
-    let input = verdict.agent().filter(|_| verdict.question.is_none()).and_then(|profile| profile.input.as_ref());
-    let text = input.map_or(text.into(), |input| pad(text, slash, input.literal_prefix.as_deref()));
+    let text = match verdict.agent().and_then(|profile| profile.input.as_ref()) {
+        Some(input) if verdict.question.is_none() => pad(text, slash, input.literal_prefix.as_deref()),
+        _ => text.into(),
+    };
     if modes.paste && !modes.canonical {
         return Ok([PASTE_START, text.as_bytes(), PASTE_END].concat());
     }

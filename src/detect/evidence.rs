@@ -1,9 +1,9 @@
 //! All that one judgement may look at, and what it concludes.
 
-use super::{profile::Keys, typing::Typing};
+use super::{profile::Keys, timing::ANIMATION_GAP, typing::Typing};
 use crate::{
     protocol::{
-        clock::{Clock, Time, ms},
+        clock::{Clock, Time},
         probe::Probe,
         state::State,
     },
@@ -11,24 +11,25 @@ use crate::{
 };
 use std::time::Duration;
 
-/// Changes to a picture that are closer together than this are one run.
-const STREAK_GAP: Duration = ms(400);
+pub const KEYS_UNDER_WAY: &str = "keys are on their way";
 
 /// When a part of the screen last changed, and how many changes in quick succession that made.
 #[derive(Debug, Default)]
 pub struct Motion {
-    picture: u64,
+    fingerprint: u64,
     pub changed_at: Time,
     pub streak: u32,
 }
 
 impl Motion {
-    pub fn see(&mut self, picture: u64, at: Time) {
-        if std::mem::replace(&mut self.picture, picture) != picture {
-            self.streak =
-                if at.saturating_sub(self.changed_at) < STREAK_GAP { self.streak.saturating_add(1) } else { 1 };
-            self.changed_at = at;
+    pub fn see(&mut self, fingerprint: u64, at: Time) {
+        if self.fingerprint == fingerprint {
+            return;
         }
+        let follows_closely = at.saturating_sub(self.changed_at) < ANIMATION_GAP;
+        self.streak = if follows_closely { self.streak.saturating_add(1) } else { 1 };
+        self.fingerprint = fingerprint;
+        self.changed_at = at;
     }
 }
 
@@ -37,9 +38,20 @@ impl Motion {
 pub struct Activity {
     pub output_at: Time,
     pub motion: Motion,
+    title: String,
     pub title_at: Time,
     /// The program was last told that its terminal has lost the focus.
     pub unfocused: bool,
+}
+
+impl Activity {
+    pub fn see(&mut self, screen: &Screen, now: Time) {
+        self.motion.see(screen.fingerprint(0), self.output_at);
+        if self.title != screen.reports().title {
+            self.title.clone_from(&screen.reports().title);
+            self.title_at = now;
+        }
+    }
 }
 
 pub struct Evidence<'a> {
@@ -61,8 +73,13 @@ impl Evidence<'_> {
         self.clock.passed(self.activity.motion.changed_at, span)
     }
 
-    pub fn keys_accounted_for(&mut self, settle: Duration) -> bool {
-        self.typing.accounted_for(self.probe, self.clock, settle)
+    pub fn keys_accounted_for(&mut self, drawn_after: Duration) -> bool {
+        self.typing.accounted_for(self.probe, self.clock, drawn_after)
+    }
+
+    /// Whether the kernel hides what is typed, as at a password prompt.
+    pub fn hides_typing(&self) -> bool {
+        self.probe.canonical && !self.probe.echo
     }
 }
 
@@ -75,6 +92,13 @@ pub struct Question {
     pub deny: Option<Keys>,
 }
 
+/// The part of the screen that lies above an agent's input box, and left of any side panel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TranscriptArea {
+    pub rows: usize,
+    pub columns: usize,
+}
+
 /// One rule's conclusion.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Finding {
@@ -83,8 +107,7 @@ pub struct Finding {
     pub reason: &'static str,
     /// The text in the input, if the caret is in it.
     pub input: Option<String>,
-    /// The rows and columns that lie above the input box.
-    pub transcript: Option<(usize, usize)>,
+    pub transcript: Option<TranscriptArea>,
     pub question: Option<Question>,
     /// Not ready only for want of a moment's proof.
     pub soon: bool,

@@ -1,51 +1,73 @@
 //! Whether the line at a one-line prompt is empty: for shells, REPLs and whatever else reads a line.
 
-use super::evidence::{Evidence, Finding};
+use super::{
+    evidence::{Evidence, Finding, KEYS_UNDER_WAY},
+    timing::{KEY_DRAWN, KEYS_AHEAD_DRAWN},
+};
 use crate::{
-    protocol::{clock::ms, state::State, text::tail},
+    protocol::{state::State, text::tail},
     screen::{Cell, Position, Screen},
 };
 use std::time::Duration;
 
-/// From the last key's echo until its whole effect is trusted to be drawn.
-const KEY_SETTLE: Duration = ms(40);
-/// The same for keys typed before the prompt came.
-const AHEAD_SETTLE: Duration = ms(100);
-
 /// Where the caret rests when the line is empty.
-#[derive(Debug)]
-struct Home {
-    prompt: String,
-    position: Position,
-    /// False if `prompt` is an earlier one, and only its ending is likely to be the same.
-    exact: bool,
+#[derive(Debug, Default)]
+enum PromptEnd {
+    #[default]
+    Unknown,
+    /// After this text, at this place.
+    Placed { prompt: String, position: Position },
+    /// This was an earlier prompt. Only its ending is likely to be the same.
+    Earlier { prompt: String },
 }
 
 #[derive(Debug, Default)]
-pub struct Line {
-    home: Option<Home>,
+pub struct PromptLine {
+    end: PromptEnd,
 }
 
-impl Line {
+impl PromptLine {
     /// The prompt ends at the cursor.
     pub fn place(&mut self, screen: &Screen) {
-        self.home = Some(Home { prompt: screen.before_cursor(), position: screen.position(), exact: true });
+        self.end = PromptEnd::Placed { prompt: screen.before_cursor(), position: screen.position() };
     }
 
     /// A new prompt is coming, and where it ends will not be marked.
     pub fn unplace(&mut self) {
-        self.home.iter_mut().for_each(|home| home.exact = false);
+        if let PromptEnd::Placed { prompt, .. } = &mut self.end {
+            self.end = PromptEnd::Earlier { prompt: std::mem::take(prompt) };
+        }
     }
 
+    /// Where typed text begins.
     pub fn start(&self) -> Option<Position> {
-        self.home.as_ref().filter(|home| home.exact).map(|home| home.position)
+        match self.end {
+            PromptEnd::Placed { position, .. } => Some(position),
+            _ => None,
+        }
     }
 
     /// What follows the prompt in `line`, if it starts with the prompt. A clock or a counter in it may have moved on.
     fn after_prompt<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let (PromptEnd::Placed { prompt, .. } | PromptEnd::Earlier { prompt }) = &self.end else { return None };
         let mut rest = line.chars();
-        let same = |c: char| rest.next().is_some_and(|d| c == d || c.is_ascii_digit() && d.is_ascii_digit());
-        self.home.as_ref()?.prompt.chars().all(same).then_some(rest.as_str())
+        for expected in prompt.chars() {
+            let shown = rest.next()?;
+            if shown != expected && !(shown.is_ascii_digit() && expected.is_ascii_digit()) {
+                return None;
+            }
+        }
+        Some(rest.as_str())
+    }
+
+    /// Whether this text before the cursor is the prompt and nothing more.
+    fn is_prompt_alone(&self, before: &str, keys_pressed: bool) -> bool {
+        match &self.end {
+            PromptEnd::Placed { .. } => self.after_prompt(before) == Some(""),
+            _ if !keys_pressed => !before.trim().is_empty(),
+            PromptEnd::Earlier { prompt } => before.ends_with(tail(prompt, 2)),
+            PromptEnd::Unknown => before.trim_end().ends_with(['>', '$', '#', '%', '❯']),
+        }
     }
 
     /// Judges the line at a prompt that is known to be there.
@@ -53,61 +75,60 @@ impl Line {
         let before = seen.screen.before_cursor();
         let typed = self.after_prompt(&before);
         let draft = |reason| Finding { input: typed.map(Into::into), ..Finding::draft(state, reason) };
-        if seen.typing.entered {
+        if seen.typing.awaits_prompt() {
             return draft("a line was entered and is not finished");
         }
-        let exact = self.start().is_some();
-        if seen.typing.touched || seen.typing.ahead {
-            let at_home = match &self.home {
-                _ if exact => typed == Some(""),
-                _ if !seen.typing.touched => !before.trim().is_empty(),
-                Some(home) => before.ends_with(tail(&home.prompt, 2)),
-                None => before.trim_end().ends_with(['>', '$', '#', '%', '❯']),
-            };
-            if !at_home || has_text_after_cursor(seen.screen) {
+        if seen.typing.is_touched() || seen.typing.typed_ahead() {
+            if !self.is_prompt_alone(&before, seen.typing.is_touched()) || has_text_after_cursor(seen.screen) {
                 seen.typing.saw_draft();
                 return draft("text is typed on the line");
             }
-            if seen.typing.opaque {
+            if seen.typing.may_have_changed_mode() {
                 return draft("a key may have changed the editing mode; Enter or Ctrl-C resets it");
             }
-            let caught_up = !seen.typing.ahead || seen.silent(AHEAD_SETTLE) && seen.probe.may_be_reading();
-            if !seen.keys_accounted_for(KEY_SETTLE) || !caught_up {
-                return Finding { soon: seen.typing.chars == 0, ..draft("keys are on their way") };
+            let caught_up = !seen.typing.typed_ahead() || seen.silent(KEYS_AHEAD_DRAWN) && seen.probe.may_be_reading();
+            if !seen.keys_accounted_for(KEY_DRAWN) || !caught_up {
+                return Finding { soon: !seen.typing.has_chars(), ..draft(KEYS_UNDER_WAY) };
             }
         } else if seen.probe.unread {
-            return draft("keys are on their way").soon();
-        } else if seen.typing.replied && exact && typed.is_some_and(|text| !text.is_empty()) {
+            return draft(KEYS_UNDER_WAY).soon();
+        } else if seen.typing.terminal_replied() && self.start().is_some() && typed.is_some_and(|text| !text.is_empty())
+        {
             return draft("a stray reply from the terminal is on the line");
         }
-        seen.typing.settle();
+        seen.typing.saw_empty_line();
         self.place(seen.screen);
         Finding { input: Some(String::new()), ..Finding::new(state, "at an empty prompt") }
     }
 
-    /// Judges a program whose prompt is known only by its looks. `None` if the caret is not at it.
-    pub fn recognise(&mut self, state: State, quiet: Duration, looks: Looks, seen: &mut Evidence) -> Option<Finding> {
+    /// Judges a program whose prompt is known only by its looks, once that has stood for `silence`. `None` if the caret
+    /// is not at it.
+    pub fn recognise(&mut self, state: State, silence: Duration, looks: Looks, seen: &mut Evidence) -> Option<Finding> {
         let before = seen.screen.before_cursor();
-        let typed = self.after_prompt(&before).filter(|_| self.start().is_some());
-        let editing = seen.typing.touched && !seen.typing.entered && self.start().is_some();
-        if looks == Looks::Primary && !editing {
-            let unchanged = typed == Some("") && !seen.typing.entered && self.start() == Some(seen.screen.position());
-            let fresh = unchanged || (!seen.typing.entered || seen.typing.answered) && seen.silent(quiet);
-            if !fresh || !seen.probe.may_be_reading() {
+        let is_placed = self.start().is_some();
+        let typed = if is_placed { self.after_prompt(&before) } else { None };
+        let awaits_prompt = seen.typing.awaits_prompt();
+        let is_editing = is_placed && seen.typing.is_touched() && !awaits_prompt;
+
+        if looks == Looks::Primary && !is_editing {
+            let is_unchanged = typed == Some("") && !awaits_prompt && self.start() == Some(seen.screen.position());
+            // Until an Enter has brought output, the prompt on the screen is the one that it was pressed at.
+            let may_be_new = !awaits_prompt || seen.typing.is_answered();
+            if !(is_unchanged || may_be_new && seen.silent(silence)) || !seen.probe.may_be_reading() {
                 return None;
             }
-            seen.typing.entered = false;
+            seen.typing.prompt_came();
             self.place(seen.screen);
-            return Some(self.judge(state, seen));
+            Some(self.judge(state, seen))
+        } else if typed.is_some() && seen.typing.is_touched() {
+            Some(self.judge(state, seen))
+        } else if looks == Looks::Continuation && seen.probe.may_be_reading() {
+            Some(Finding { input: Some(before), ..Finding::draft(state, "at a continuation prompt") })
+        } else if is_editing && !seen.probe.canonical && looks != Looks::Question {
+            Some(Finding::draft(state, "the line is being edited"))
+        } else {
+            None
         }
-        if typed.is_some() && seen.typing.touched {
-            return Some(self.judge(state, seen));
-        }
-        if looks == Looks::Continuation && seen.probe.may_be_reading() {
-            return Some(Finding { input: Some(before), ..Finding::draft(state, "at a continuation prompt") });
-        }
-        (editing && !seen.probe.canonical && looks != Looks::Question)
-            .then(|| Finding::draft(state, "the line is being edited"))
     }
 }
 

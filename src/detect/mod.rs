@@ -1,21 +1,31 @@
 //! Evidence and profiles in; a state and its reason out. Pure.
+//!
+//! `foreground` says whose rules apply. `shell`, `program` and `agent` judge by them. `turn` follows the verdicts
+//! through the life of a command or an agent's turn.
 
 mod agent;
 mod catalog;
 mod evidence;
-mod input_box;
+mod foreground;
 mod line;
+mod names;
 mod profile;
 mod program;
 mod question;
-pub mod reply;
 mod shell;
+mod timing;
+pub mod turn;
 mod typing;
+mod verdict;
 
 pub use catalog::{Catalog, Source};
+#[cfg(test)]
 pub use evidence::Question;
-pub use profile::{Keys, Profile, ReplyFile, Role};
+pub use foreground::Root;
+pub use profile::{Keys, Profile, ReplyFile};
 pub use question::asks_for_secret;
+pub use shell::MarkTally;
+pub use verdict::Verdict;
 
 use crate::{
     config::Pattern,
@@ -23,74 +33,42 @@ use crate::{
     input::Input,
     protocol::{
         clock::{Clock, Time},
-        probe::{Probe, Process},
-        state::{Dialog, Kind, State, Status},
+        probe::Probe,
+        state::{Dialog, State, Status},
         text::gist,
     },
     screen::Screen,
 };
-use catalog::command_name;
-use evidence::{Activity, Evidence, Finding};
-use program::Program;
-use shell::Shell;
-use std::{
-    hash::{DefaultHasher, Hash, Hasher},
-    rc::Rc,
-};
+use evidence::{Activity, Evidence, Finding, KEYS_UNDER_WAY};
+use foreground::{Foreground, Rules};
+use shell::ShellState;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use timing::PROMPT_SILENCE;
 use typing::Typing;
 
-/// The shell that the terminal was started with.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Root {
-    pub pid: i32,
-    pub name: String,
-    pub expects_hooks: bool,
-}
-
-/// The published status, and what delivery needs to know beyond it.
-#[derive(Clone, Debug, Default)]
-pub struct Verdict {
-    pub status: Status,
-    pub profile: Option<Rc<Profile>>,
-    /// The text in the input, if the caret is in it.
-    pub input: Option<String>,
-    /// The rows and columns above an agent's input box.
-    pub transcript: Option<(usize, usize)>,
-    pub question: Option<Question>,
-    /// Someone has pressed a key or moved the mouse in the present dialog.
-    pub dialog_touched: bool,
-    /// Not ready only for want of a moment's proof.
-    pub soon: bool,
-}
-
-impl Verdict {
-    /// The profile of the agent in the foreground, here or behind a relay.
-    pub fn agent(&self) -> Option<&Rc<Profile>> {
-        self.profile.as_ref().filter(|profile| profile.kind == Role::Agent)
-    }
-}
-
 pub struct Detector {
-    root: Root,
     pub catalog: Catalog,
+    cli_prompts: Vec<Pattern>,
     /// The user's terminal is lent to the assistant's chat.
     pub lent: bool,
-    cli_prompts: Vec<Pattern>,
+    foreground: Foreground,
+    shell: ShellState,
     typing: Typing,
     activity: Activity,
-    title: String,
-    shell: Shell,
-    /// The foreground group as it was last identified. `program` is `None` while it is a shell.
-    group: (i32, Vec<Process>),
-    shell_name: String,
-    program: Option<Program>,
     /// Whether the last probe found a job with the terminal in raw mode, which takes keys as they come.
     raw_job: bool,
+    /// The last key was pressed while there was such a job.
     keys_went_to_job: bool,
-    agent_exited: bool,
-    dialog_count: u64,
-    dialog_touched: bool,
+    dialog: DialogUse,
     verdict: Verdict,
+}
+
+/// What sets one dialog apart from the next, even if both show the same text.
+#[derive(Default)]
+struct DialogUse {
+    /// It counts each opening and closing, and each key that may have changed the choice.
+    changes: u64,
+    touched: bool,
 }
 
 impl Detector {
@@ -98,28 +76,22 @@ impl Detector {
         let status =
             Status { program: root.name.clone(), reason: format!("{}: starting", root.name), ..Status::default() };
         Self {
-            shell: Shell::new(root.pid, root.expects_hooks),
-            shell_name: root.name.clone(),
-            root,
             catalog,
-            lent: false,
             cli_prompts,
+            lent: false,
+            shell: ShellState::new(root.pid, root.expects_hooks),
+            foreground: Foreground::new(root),
             typing: Typing::default(),
             activity: Activity::default(),
-            title: String::new(),
-            group: Default::default(),
-            program: None,
             raw_job: false,
             keys_went_to_job: false,
-            agent_exited: false,
-            dialog_count: 0,
-            dialog_touched: false,
+            dialog: DialogUse::default(),
             verdict: Verdict { status, ..Verdict::default() },
         }
     }
 
     pub fn root(&self) -> &Root {
-        &self.root
+        &self.foreground.root
     }
 
     /// The latest judgement.
@@ -127,7 +99,7 @@ impl Detector {
         &self.verdict
     }
 
-    pub fn shell(&self) -> &Shell {
+    pub fn shell(&self) -> &ShellState {
         &self.shell
     }
 
@@ -135,12 +107,19 @@ impl Detector {
         self.activity.output_at
     }
 
+    /// Whether the screen shows other terminals, as it does under tmux.
+    pub fn shows_other_terminals(&self) -> bool {
+        self.foreground.program.as_ref().is_some_and(|program| matches!(program.rules, Rules::Multiplexer))
+    }
+
     /// Whether knowing who reads the terminal could change the next judgement. That is the costly part of a probe.
     pub fn wants_readers(&self, now: Time) -> bool {
         let at_marked_prompt =
-            self.shell.prompting().is_some() && !self.typing.ahead && self.verdict.status.state == State::Idle;
+            self.shell.is_prompting() && !self.typing.typed_ahead() && self.verdict.status.state == State::Idle;
+        let at_input_box = self.verdict.transcript.is_some();
         // No rule asks before the output has paused.
-        !at_marked_prompt && self.verdict.transcript.is_none() && now >= self.activity.output_at + question::QUIET / 2
+        let has_paused = now >= self.activity.output_at + PROMPT_SILENCE / 2;
+        has_paused && !at_marked_prompt && !at_input_box
     }
 
     /// The exact text of the current line, if it was only typed or pasted.
@@ -149,140 +128,128 @@ impl Detector {
     }
 
     pub fn output(&mut self, now: Time) {
-        (self.activity.output_at, self.typing.answered) = (now, true);
+        self.activity.output_at = now;
+        self.typing.output_came();
     }
 
     pub fn mark(&mut self, mark: Mark, screen: &Screen) {
         self.shell.mark(mark, screen, &mut self.typing);
     }
 
-    pub fn input(&mut self, input: Input, bytes: &[u8], now: Time) {
-        let status = &mut self.verdict.status;
-        if status.state == State::Blocked && (input.is_key() || input == Input::Hover) {
-            self.dialog_touched = true;
-            self.dialog_count += u64::from(input.is_key() && !self.verdict.question.as_ref().is_some_and(|q| q.secret));
-        }
+    /// Takes in input that has reached the program.
+    pub fn input(&mut self, mut input: Input, bytes: &[u8], now: Time) {
+        self.note_use_of_dialog(input);
         if let Input::Focus(focused) = input {
             self.activity.unfocused = !focused;
         }
-        let mut input = input;
-        if let Some(agent) = self.program.as_mut().and_then(|program| program.agent.as_mut()) {
-            agent.key(input, self.typing.chars > 0);
-            input = if input == Input::LineFeed { Input::Text } else { input };
+        if let Some(agent) = self.foreground.agent_mut() {
+            agent.key(input, self.typing.has_chars());
+            if input == Input::LineFeed {
+                input = Input::Text;
+            }
         }
-        let at_shell = self.shell.prompting().is_some() || self.program.is_none() && status.state == State::Idle;
+        let state = self.verdict.status.state;
+        let has_program = self.foreground.program.is_some();
+        let at_shell = self.shell.is_prompting() || !has_program && state == State::Idle;
         if input.is_key() {
-            // No judgement has seen this key yet.
-            (status.draft, status.ready) = (status.draft || status.ready, false);
+            self.distrust_verdict();
             self.keys_went_to_job = self.raw_job && !at_shell;
-            self.agent_exited &= !at_shell;
+            if at_shell {
+                self.foreground.agent_exited = false;
+            }
         }
         if at_shell && matches!(input, Input::Enter | Input::LineFeed) {
-            self.shell.enter(self.typing.line().filter(|_| !self.typing.ahead && !self.typing.entered));
+            let is_whole_line = !self.typing.typed_ahead() && !self.typing.awaits_prompt();
+            self.shell.enter(if is_whole_line { self.typing.line() } else { None });
         }
-        let at_prompt = at_shell || self.program.is_some() && status.state.at_input();
-        self.typing.key(input, bytes, now, at_prompt);
+        self.typing.key(input, bytes, now, at_shell || has_program && state.at_input());
+    }
+
+    /// No judgement has seen the latest key, so what was ready is a draft until one has.
+    fn distrust_verdict(&mut self) {
+        let status = &mut self.verdict.status;
+        if status.ready {
+            status.ready = false;
+            status.draft = true;
+        }
+    }
+
+    fn note_use_of_dialog(&mut self, input: Input) {
+        let Some(question) = self.verdict.question.as_ref().filter(|_| input.is_key() || input == Input::Hover) else {
+            return;
+        };
+        self.dialog.touched = true;
+        // The id is published, and must not tell how long a password is.
+        if input.is_key() && !question.secret {
+            self.dialog.changes += 1;
+        }
     }
 
     /// `cwd` is the foreground program's folder, which may be part of a prompt. `in_transit` is whether input has
     /// begun that has not reached the program whole.
-    pub fn judge(
-        &mut self,
-        screen: &Screen,
-        probe: &Probe,
-        cwd: &str,
-        in_transit: bool,
-        clock: &mut Clock,
-    ) -> &Verdict {
-        self.watch(screen, clock.now);
-        self.follow(probe);
+    pub fn judge(&mut self, screen: &Screen, probe: &Probe, cwd: &str, in_transit: bool, clock: &mut Clock) {
+        self.activity.see(screen, clock.now);
+        self.follow_foreground(probe);
         let mut seen = Evidence { screen, probe, activity: &self.activity, typing: &mut self.typing, clock };
-        let finding = match &mut self.program {
+        let mut finding = match &mut self.foreground.program {
             _ if probe.processes.is_empty() => Finding::new(State::Running, "changing programs").soon(),
-            Some(program) => program.judge(&mut seen, &self.catalog, &self.cli_prompts),
+            Some(program) => program::judge(&mut program.rules, &mut seen, &self.catalog, &self.cli_prompts),
             None => self.shell.judge(&mut seen, cwd),
         };
-        let finding = if self.lent { Finding::draft(finding.state, "the assistant's chat is open") } else { finding };
-        let unsure = in_transit && finding.state.at_input() && !finding.draft;
-        self.conclude(
-            if unsure { Finding { draft: true, reason: "keys are on their way", ..finding }.soon() } else { finding },
-            probe,
-        );
-        &self.verdict
+        if self.lent {
+            finding = Finding::draft(finding.state, "the assistant's chat is open");
+        } else if in_transit && finding.state.at_input() && !finding.draft {
+            finding = Finding { draft: true, reason: KEYS_UNDER_WAY, ..finding }.soon();
+        }
+        self.conclude(finding, probe);
     }
 
-    fn watch(&mut self, screen: &Screen, now: Time) {
-        let activity = &mut self.activity;
-        activity.motion.see(screen.fingerprint(0), activity.output_at);
-        if self.title != screen.reports().title {
-            (self.title, activity.title_at) = (screen.reports().title.clone(), now);
+    fn follow_foreground(&mut self, probe: &Probe) {
+        if probe.processes.is_empty() {
+            return;
         }
-    }
-
-    /// Notices a change of program.
-    fn follow(&mut self, probe: &Probe) {
-        // A relay that makes no terminal of its own gives the foreground away, and still stands for all behind it.
-        let relay = probe.ancestors.chunks(1).rfind(|one| self.catalog.identify(one).role() == Some(Role::Remote));
-        let (group, processes) = relay.map_or((probe.group, &probe.processes[..]), |relay| (relay[0].pid, relay));
-        let Some(leader) = processes.first() else { return };
-        if (self.group.0, &self.group.1[..]) != (group, processes) {
-            let same_group = std::mem::replace(&mut self.group, (group, processes.to_vec())).0 == group;
-            let name = command_name(leader);
-            // The first shell needs no profile, so that a plain prompt costs no parsing.
-            let is_root = leader.pid == self.root.pid && name == self.root.name;
-            let identity =
-                (!is_root).then(|| self.catalog.identify(processes)).filter(|it| it.role() != Some(Role::Shell));
-            let current = self.program.as_ref().map(|program| &program.identity);
-            if !same_group
-                || current.map(|it| (&it.name, it.role())) != identity.as_ref().map(|it| (&it.name, it.role()))
-            {
-                let was_agent = self.program.as_ref().is_some_and(|program| program.kind() == Kind::Agent);
-                self.agent_exited = identity.is_none() && (was_agent || self.agent_exited);
-                if std::mem::take(&mut self.keys_went_to_job) {
-                    // The job probably took them, but only the screen can say that none was left over.
-                    self.typing.drop_line();
-                    self.typing.touched = true;
-                }
-                self.program = identity.map(Program::new);
-            }
-            if self.program.is_none() {
-                self.shell_name = name.into();
-            }
+        if self.foreground.follow(probe, &self.catalog) && self.keys_went_to_job {
+            // The job probably took them, but only the screen can say that none was left over.
+            self.keys_went_to_job = false;
+            self.typing.forget_line();
+            self.typing.touch();
         }
-        self.raw_job = self.program.is_some() && !probe.canonical;
+        self.raw_job = self.foreground.program.is_some() && !probe.canonical;
     }
 
     fn conclude(&mut self, finding: Finding, probe: &Probe) {
-        let program = self.program.as_ref();
-        let name = program.map_or(self.shell_name.as_str(), Program::name);
         if finding.question.is_some() != self.verdict.question.is_some() {
-            (self.dialog_count, self.dialog_touched) = (self.dialog_count + 1, false);
+            self.dialog = DialogUse { changes: self.dialog.changes + 1, touched: false };
         }
-        let dialog = finding.question.as_ref().map(|question| {
-            let mut hasher = DefaultHasher::new();
-            (probe.group, self.dialog_count, gist(&question.text)).hash(&mut hasher);
-            Dialog { id: format!("{:08x}", hasher.finish() as u32), text: question.text.clone() }
-        });
+        let name = self.foreground.name();
         let status = Status {
             state: finding.state,
-            kind: program.map_or(Kind::Shell, Program::kind),
+            kind: self.foreground.kind(),
             program: name.into(),
-            program_pid: self.group.0,
+            program_pid: self.foreground.group,
             ready: finding.state.at_input() && !finding.draft,
             draft: finding.draft,
             reason: format!("{name}: {}", finding.reason),
-            dialog,
+            dialog: finding.question.as_ref().map(|question| self.dialog.publish(question, probe.group)),
             hooked: self.shell.hooked,
-            agent_exited: self.agent_exited,
+            agent_exited: self.foreground.agent_exited,
         };
         self.verdict = Verdict {
             status,
-            profile: program.and_then(Program::profile).cloned(),
+            profile: self.foreground.profile().cloned(),
             input: finding.input,
             transcript: finding.transcript,
             question: finding.question,
-            dialog_touched: self.dialog_touched,
+            dialog_touched: self.dialog.touched,
             soon: finding.soon,
         };
+    }
+}
+
+impl DialogUse {
+    fn publish(&self, question: &evidence::Question, group: i32) -> Dialog {
+        let mut hasher = DefaultHasher::new();
+        (group, self.changes, gist(&question.text)).hash(&mut hasher);
+        Dialog { id: format!("{:08x}", hasher.finish() as u32), text: question.text.clone() }
     }
 }

@@ -26,15 +26,16 @@ impl TryFrom<u32> for Version {
     type Error = String;
 
     fn try_from(version: u32) -> Result<Self, String> {
-        (version == 1)
-            .then_some(Self)
-            .ok_or(format!("this nexus reads profiles of version 1, not {version}; upgrade it"))
+        match version {
+            1 => Ok(Self),
+            _ => Err(format!("this nexus reads profiles of version 1, not {version}; upgrade it")),
+        }
     }
 }
 
 /// The part of a profile that is needed before its program runs.
 #[derive(Debug, Deserialize)]
-pub struct Header {
+pub struct ProfileHeader {
     pub kind: Role,
     #[serde(rename = "match")]
     pub matcher: Matcher,

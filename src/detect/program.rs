@@ -1,155 +1,120 @@
-//! Anything in the foreground that is not a shell: an agent, a REPL, a relay or an ordinary program.
+//! Judges a program that is not a shell, by the rules that `foreground` has chosen for it.
 
 use super::{
-    agent::Agent,
-    catalog::{Catalog, Identity},
+    catalog::Catalog,
     evidence::{Evidence, Finding},
-    line::{Line, Looks},
-    profile::{InputRule, Profile, Role, matches},
+    foreground::{Relayed, Rules},
+    line::{Looks, PromptLine},
+    profile::{Profile, matches},
     question,
+    timing::{PROMPT_SILENCE, REMOTE_PROMPT_SILENCE},
 };
-use crate::{
-    config::Pattern,
-    protocol::{
-        clock::ms,
-        state::{Kind, State},
-    },
-};
-use std::{rc::Rc, time::Duration};
+use crate::{config::Pattern, protocol::state::State};
 
-/// Behind a relay the kernel cannot say that anything reads, and the network adds gaps.
-const REMOTE_QUIET: Duration = ms(200);
-
-pub struct Program {
-    pub identity: Identity,
-    /// The program itself, or the one recognised behind it.
-    pub agent: Option<Agent>,
-    line: Line,
-    /// It has no profile, and was seen at a plain prompt.
-    prompted: bool,
+pub fn judge(rules: &mut Rules, seen: &mut Evidence, catalog: &Catalog, cli_prompts: &[Pattern]) -> Finding {
+    match rules {
+        Rules::Agent(agent) => agent.judge(seen),
+        Rules::Repl(profile, line) => judge_repl(profile, line, seen),
+        Rules::Relay(relayed) => judge_relayed(relayed, seen, catalog),
+        Rules::Multiplexer => Finding::new(State::Running, "relays other terminals"),
+        Rules::NeverReady => asking_or_running(seen),
+        Rules::Unknown { line, prompted } => judge_unknown(line, prompted, seen, cli_prompts),
+    }
 }
 
-impl Program {
-    pub fn new(identity: Identity) -> Self {
-        let agent = identity.profile.clone().filter(|profile| profile.kind == Role::Agent).map(Agent::new);
-        Self { identity, agent, line: Line::default(), prompted: false }
+fn judge_repl(profile: &Profile, line: &mut PromptLine, seen: &mut Evidence) -> Finding {
+    if let Some(looks) = looks_by_profile(profile, seen)
+        && let Some(finding) = line.recognise(State::Waiting, PROMPT_SILENCE, looks, seen)
+    {
+        return finding;
     }
+    // A REPL that reads, and is not at its own prompt, runs code that asks something.
+    let any_prompt = seen.probe.reading.is_some() || !seen.probe.canonical;
+    question::find(seen, any_prompt).unwrap_or_else(|| busy(State::Thinking, seen))
+}
 
-    pub fn kind(&self) -> Kind {
-        match self.identity.role() {
-            Some(Role::Agent) => Kind::Agent,
-            Some(Role::Repl) => Kind::Repl,
-            Some(Role::Remote) => Kind::Remote,
-            None if self.prompted => Kind::Repl,
-            _ => Kind::Program,
+fn judge_relayed(relayed: &mut Relayed, seen: &mut Evidence, catalog: &Catalog) -> Finding {
+    let modes = seen.screen.modes();
+    relayed.recognise_agent(seen, catalog);
+    if let Some(agent) = &mut relayed.agent {
+        let finding = agent.judge(seen);
+        // Agents ask for focus reports and bracketed paste, and give both back when they exit.
+        if finding.input.is_some() || modes.bracketed_paste && modes.focus_reports {
+            return finding;
         }
+        relayed.forget_agent();
     }
-
-    pub fn profile(&self) -> Option<&Rc<Profile>> {
-        self.agent.as_ref().map(|agent| &agent.profile).or(self.identity.profile.as_ref())
+    // With the cursor hidden, what looks like a prompt is the pointer in a dialog of a program that we do not know.
+    if !modes.cursor_hidden
+        && let Some(looks) = looks_by_profile(&relayed.profile, seen)
+        && let Some(finding) = relayed.line.recognise(State::Idle, REMOTE_PROMPT_SILENCE, looks, seen)
+    {
+        return finding;
     }
+    asking_or_running(seen)
+}
 
-    pub fn name(&self) -> &str {
-        self.agent.as_ref().map_or(&self.identity.name, |agent| &agent.profile.name)
+fn judge_unknown(line: &mut PromptLine, prompted: &mut bool, seen: &mut Evidence, cli_prompts: &[Pattern]) -> Finding {
+    // Under a flood there is no prompt to look for.
+    if !*prompted && !seen.silent(PROMPT_SILENCE) {
+        return busy(State::Running, seen);
     }
+    let screen = seen.screen;
+    let before = screen.before_cursor();
+    let is_prompt = question::is_plain_prompt(&before) || cli_prompts.iter().any(|pattern| pattern.is_match(&before));
+    let is_question = before.trim_end().ends_with('?') || question::is_bare_answer_prompt(screen, &before);
+    let looks =
+        if is_prompt && !is_question && !question::is_boxed(screen) { Looks::Primary } else { other_looks(&before) };
 
-    pub fn judge(&mut self, seen: &mut Evidence, catalog: &Catalog, cli_prompts: &[Pattern]) -> Finding {
-        let profile = self.identity.profile.clone();
-        let rule = profile.as_ref().and_then(|profile| profile.input.as_ref());
-        match (self.identity.role(), rule, &mut self.agent) {
-            (Some(Role::Agent), _, Some(agent)) => agent.judge(seen),
-            (Some(Role::Repl), Some(rule), _) => {
-                let found = self.at_prompt(rule, State::Waiting, question::QUIET, seen);
-                found
-                    .or_else(|| question::find(seen, seen.probe.reading.is_some() || !seen.probe.canonical))
-                    .unwrap_or_else(|| busy(State::Thinking, seen))
-            }
-            (Some(Role::Remote), Some(rule), _) => self.remote(rule, seen, catalog),
-            (Some(Role::Remote), None, _) => Finding::new(State::Running, "relays other terminals"),
-            (Some(_), ..) => question::find(seen, false).unwrap_or_else(|| busy(State::Running, seen)),
-            (None, ..) => self.unknown(seen, cli_prompts),
-        }
+    if may_show_prompt(seen)
+        && let Some(finding) = line.recognise(State::Waiting, PROMPT_SILENCE, looks, seen)
+    {
+        *prompted = true;
+        return finding;
     }
-
-    fn at_prompt(&mut self, rule: &InputRule, state: State, quiet: Duration, seen: &mut Evidence) -> Option<Finding> {
-        if seen.screen.modes().alt_screen || seen.probe.canonical && !seen.probe.echo {
-            return None;
-        }
-        let before = seen.screen.before_cursor();
-        let looks = if rule.prompt.is_match(&before) {
-            Looks::Primary
-        } else if matches(&rule.continuation, &before) {
-            Looks::Continuation
-        } else {
-            other_looks(&before)
-        };
-        self.line.recognise(state, quiet, looks, seen)
+    if (looks != Looks::Primary || seen.hides_typing())
+        && let Some(finding) = question::find(seen, false)
+    {
+        return finding;
     }
+    busy(if *prompted { State::Thinking } else { State::Running }, seen)
+}
 
-    fn remote(&mut self, rule: &InputRule, seen: &mut Evidence, catalog: &Catalog) -> Finding {
-        let (screen, unfocused) = (seen.screen, seen.activity.unfocused);
-        if !self.agent.as_ref().is_some_and(|agent| agent.is_on_screen(screen, unfocused))
-            && screen.modes().bracketed_paste
-        {
-            let shown = || catalog.agents().map(Agent::new).find(|agent| agent.is_on_screen(screen, unfocused));
-            self.agent = seen.silent(question::QUIET).then(shown).flatten().or(self.agent.take());
-        }
-        if let Some(agent) = &mut self.agent {
-            let finding = agent.judge(seen);
-            // Agents ask for focus reports and bracketed paste, and give both back when they exit.
-            if finding.input.is_some() || screen.modes().bracketed_paste && screen.modes().focus_reports {
-                return finding;
-            }
-            (self.agent, self.line) = (None, Line::default());
-        }
-        // A prompt under a pointer or in a frame belongs to a dialog of some program that we have not recognised.
-        let found =
-            (!screen.modes().cursor_hidden).then(|| self.at_prompt(rule, State::Idle, REMOTE_QUIET, seen)).flatten();
-        found.or_else(|| question::find(seen, false)).unwrap_or_else(|| busy(State::Running, seen))
-    }
+fn may_show_prompt(seen: &Evidence) -> bool {
+    !seen.screen.modes().alt_screen && !seen.hides_typing()
+}
 
-    fn unknown(&mut self, seen: &mut Evidence, cli_prompts: &[Pattern]) -> Finding {
-        let (screen, probe) = (seen.screen, seen.probe);
-        // Under a flood there is no prompt to look for.
-        if self.prompted || seen.silent(question::QUIET) {
-            let before = screen.before_cursor();
-            let is_prompt =
-                question::is_plain_prompt(&before) || cli_prompts.iter().any(|pattern| pattern.is_match(&before));
-            let is_question = before.trim_end().ends_with('?') || question::is_bare_answer_prompt(screen, &before);
-            let looks = if is_prompt && !is_question && !question::is_boxed(screen) {
-                Looks::Primary
-            } else {
-                other_looks(&before)
-            };
-            let secret = probe.canonical && !probe.echo;
-            if !secret
-                && !screen.modes().alt_screen
-                && let Some(finding) = self.line.recognise(State::Waiting, question::QUIET, looks, seen)
-            {
-                self.prompted = true;
-                return finding;
-            }
-            if (looks != Looks::Primary || secret)
-                && let Some(finding) = question::find(seen, false)
-            {
-                return finding;
-            }
-        }
-        busy(if self.prompted { State::Thinking } else { State::Running }, seen)
+/// `None` where no one-line prompt can be.
+fn looks_by_profile(profile: &Profile, seen: &Evidence) -> Option<Looks> {
+    let rule = profile.input.as_ref().filter(|_| may_show_prompt(seen))?;
+    let before = seen.screen.before_cursor();
+    if rule.prompt.is_match(&before) {
+        Some(Looks::Primary)
+    } else if matches(&rule.continuation, &before) {
+        Some(Looks::Continuation)
+    } else {
+        Some(other_looks(&before))
     }
 }
 
 fn other_looks(before: &str) -> Looks {
-    let searching = before.contains("i-search");
-    if !searching && question::asks(before) { Looks::Question } else { Looks::Other }
+    let is_history_search = before.contains("i-search");
+    if !is_history_search && question::asks(before) { Looks::Question } else { Looks::Other }
+}
+
+fn asking_or_running(seen: &mut Evidence) -> Finding {
+    question::find(seen, false).unwrap_or_else(|| busy(State::Running, seen))
 }
 
 fn busy(state: State, seen: &Evidence) -> Finding {
-    let reason = match seen.probe.reading {
-        _ if seen.screen.modes().alt_screen => "a full-screen program",
-        _ if state == State::Thinking => "not at its prompt",
-        Some(true) => "reads the terminal, but not at a known prompt",
-        _ => "running",
+    let reason = if seen.screen.modes().alt_screen {
+        "a full-screen program"
+    } else if state == State::Thinking {
+        "not at its prompt"
+    } else if seen.probe.reading == Some(true) {
+        "reads the terminal, but not at a known prompt"
+    } else {
+        "running"
     };
-    Finding { draft: seen.probe.canonical && seen.typing.chars > 0, ..Finding::new(state, reason) }
+    Finding { draft: seen.probe.canonical && seen.typing.has_chars(), ..Finding::new(state, reason) }
 }

@@ -3,15 +3,17 @@
 use super::{
     evidence::{Evidence, Finding, Question},
     profile::Keys,
+    timing::PROMPT_SILENCE,
 };
-use crate::{protocol::clock::ms, screen::Screen};
+use crate::screen::Screen;
 use regex_lite::Regex;
-use std::{sync::LazyLock, time::Duration};
+use std::sync::LazyLock;
 
-/// A question is followed by silence.
-pub const QUIET: Duration = ms(60);
 /// The most rows that are published as a dialog's text.
 const MAX_ROWS: usize = 24;
+/// How far above the cursor a question may begin, and how far a menu.
+const QUESTION_ROWS: usize = 8;
+const MENU_ROWS: usize = 12;
 
 macro_rules! patterns {
     ($($name:ident = $source:expr;)*) => {
@@ -59,7 +61,7 @@ pub fn is_bare_answer_prompt(screen: &Screen, line: &str) -> bool {
     if line.contains(char::is_alphanumeric) || line.trim().chars().count() != 1 {
         return false;
     }
-    let above = rows_above(screen, 8);
+    let above = rows_above(screen, QUESTION_ROWS);
     above.lines().last().is_some_and(asks) || CHOICES.is_match(&above)
 }
 
@@ -90,44 +92,65 @@ pub fn dialog_text(screen: &Screen, first: usize) -> String {
 /// Finds what a program is asking. With `any_prompt`, whatever stands before the cursor of a reader is a question.
 pub fn find(seen: &mut Evidence, any_prompt: bool) -> Option<Finding> {
     let (screen, probe) = (seen.screen, seen.probe);
-    if screen.modes().alt_screen && !probe.canonical || !seen.silent(QUIET) || !probe.may_be_reading() {
+    let is_full_screen = screen.modes().alt_screen && !probe.canonical;
+    if is_full_screen || !seen.silent(PROMPT_SILENCE) || !probe.may_be_reading() {
         return None;
     }
     let before = screen.before_cursor();
     let typed = seen.typing.line().unwrap_or_default();
     let line = before.strip_suffix(&typed).unwrap_or(&before);
-    let ask = |reason, text: &str, secret: bool| {
-        let answers = !secret && YES_NO.is_match(text);
-        let in_full = text.to_lowercase().contains("yes/no");
-        let keys = |word: &str| {
-            let word = if in_full { word } else { &word[..1] };
-            // A program that takes single keys would hand the Enter to whatever comes next.
-            let single_key = !probe.canonical && !in_full && !screen.modes().bracketed_paste && !any_prompt;
-            answers.then(|| Keys::of(&format!("'{word}' {}", if single_key { "" } else { "enter" })))
-        };
-        Some(Finding::blocked(
-            reason,
-            Question { text: text.trim().into(), secret, approve: keys("yes"), deny: keys("no") },
-        ))
-    };
-    let reads_lines = probe.canonical && probe.reading == Some(true);
-    if probe.canonical && !probe.echo || asks_for_secret(line) {
-        ask("asks for a password", line, true)
-    } else if is_bare_answer_prompt(screen, line) {
-        ask("asks a question", &format!("{}\n{line}", rows_above(screen, 8)), false)
-    } else if !line.trim().is_empty() && (any_prompt || reads_lines || ASKS.is_match(line)) {
-        ask("asks a question", line, false)
-    } else if reads_lines {
-        let above = rows_above(screen, 2);
-        let last = above.lines().last().filter(|last| YES_NO.is_match(last) || asks(last))?;
-        ask("asks a question", last, false)
-    } else {
-        let first = screen.cursor().1.saturating_sub(12);
-        let is_menu = !probe.canonical && POINTER.is_match(&screen.rows_text(first..screen.height()));
-        is_menu.then(|| {
-            Finding::blocked("shows a menu", Question { text: dialog_text(screen, first), ..Question::default() })
-        })
+    if seen.hides_typing() || asks_for_secret(line) {
+        let question = Question { text: line.trim().into(), secret: true, ..Question::default() };
+        return Some(Finding::blocked("asks for a password", question));
     }
+
+    let reads_lines = probe.canonical && probe.reading == Some(true);
+    let text = if is_bare_answer_prompt(screen, line) {
+        format!("{}\n{line}", rows_above(screen, QUESTION_ROWS))
+    } else if !line.trim().is_empty() && (any_prompt || reads_lines || ASKS.is_match(line)) {
+        line.into()
+    } else if reads_lines {
+        // The question ended its line, and the cursor stands below it.
+        rows_above(screen, 2).lines().last().filter(|last| YES_NO.is_match(last) || asks(last))?.into()
+    } else if probe.canonical {
+        return None;
+    } else {
+        return find_menu(screen);
+    };
+    let takes_single_keys = !probe.canonical && !screen.modes().bracketed_paste && !any_prompt;
+    let question = Question {
+        text: text.trim().into(),
+        secret: false,
+        approve: answer_keys(&text, "yes", takes_single_keys),
+        deny: answer_keys(&text, "no", takes_single_keys),
+    };
+    Some(Finding::blocked("asks a question", question))
+}
+
+/// The keys that give `word` as the answer, if this is a question of yes or no.
+fn answer_keys(question: &str, word: &str, takes_single_keys: bool) -> Option<Keys> {
+    if !YES_NO.is_match(question) {
+        return None;
+    }
+    let initial = &word[..1];
+    let keys = if question.to_lowercase().contains("yes/no") {
+        format!("'{word}' enter")
+    } else if takes_single_keys {
+        // Such a program would hand an Enter to whatever comes next.
+        format!("'{initial}'")
+    } else {
+        format!("'{initial}' enter")
+    };
+    Some(Keys::of(&keys))
+}
+
+/// A question with a pointer at one of the choices below it.
+fn find_menu(screen: &Screen) -> Option<Finding> {
+    let first = screen.cursor().1.saturating_sub(MENU_ROWS);
+    if !POINTER.is_match(&screen.rows_text(first..screen.height())) {
+        return None;
+    }
+    Some(Finding::blocked("shows a menu", Question { text: dialog_text(screen, first), ..Question::default() }))
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! What a terminal with no window says when a program asks about it. It claims no more than the model has.
 
-use super::escapes::Terminal;
+use super::escapes::Emulator;
 
-impl Terminal {
+impl Emulator {
     pub(super) fn answer_csi(&mut self, intermediates: &[u8], action: char, first: u16) {
         let Some(answers) = &mut self.answers else { return };
         let grid = &self.grid;

@@ -7,14 +7,14 @@ use std::{collections::VecDeque, fmt::Write};
 impl Screen {
     /// The rows with their styles, down to the last that has text.
     pub fn runs(&self) -> Vec<Vec<Run>> {
-        let rows = &self.terminal.grid.rows;
+        let rows = &self.emulator.grid.rows;
         let used = rows.iter().rposition(|row| !row.is_blank()).map_or(0, |y| y + 1);
         rows.range(..used).map(|row| row.runs().map(|(style, text)| style.run(text)).collect()).collect()
     }
 
     /// Output that brings a fresh terminal of this size to the present picture.
     pub fn repaint(&self) -> String {
-        let (grid, (x, y), mut out) = (&self.terminal.grid, self.cursor(), String::new());
+        let (grid, (x, y), mut out) = (&self.emulator.grid, self.cursor(), String::new());
         if let Some((rows, cursor)) = &grid.main {
             paint(rows, &mut out);
             let _ = write!(out, "\x1b[0m\x1b[{};{}H\x1b[?1049h", cursor.y + 1, cursor.x + 1);
@@ -40,7 +40,7 @@ impl Screen {
             back.push_str(if row < last && !self.row(row).wrapped { "\x1b[0m\r\n" } else { "" });
         }
         let _ = write!(back, "{}\x1b[{}G", up(last - y), x + 1);
-        self.terminal.grid.cursor.style.write(&mut back);
+        self.emulator.grid.cursor.style.write(&mut back);
         self.modes().write(&mut back);
         (away, back)
     }

@@ -6,7 +6,7 @@ use super::{
 };
 use vte::{Params, Perform};
 
-pub struct Terminal {
+pub struct Emulator {
     pub grid: Grid,
     pub modes: Modes,
     pub reports: Reports,
@@ -16,7 +16,7 @@ pub struct Terminal {
     pub answers: Option<String>,
 }
 
-impl Perform for Terminal {
+impl Perform for Emulator {
     fn print(&mut self, ch: char) {
         self.grid.print(ch);
     }
@@ -85,7 +85,7 @@ impl Perform for Terminal {
     }
 }
 
-impl Terminal {
+impl Emulator {
     /// Carries out the sequence that `bytes` start with, if it is a whole one that only moves, erases or styles, and
     /// returns its length. A repaint is little else, and `vte` takes three times as long over these.
     pub fn take_simple(&mut self, bytes: &[u8]) -> Option<usize> {

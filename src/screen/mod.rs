@@ -14,11 +14,11 @@ mod tests;
 
 pub use crate::protocol::picture::Colour;
 pub use cell::Cell;
-pub use modes::{Modes, Report, Reports};
+pub use modes::{Modes, ReportedState, Reports};
 pub use row::Row;
 
 use crate::protocol::text::offset_of_column;
-use escapes::Terminal;
+use escapes::Emulator;
 use grid::Grid;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -58,7 +58,7 @@ pub struct Excerpt {
 
 pub struct Screen {
     parser: vte::Parser,
-    terminal: Terminal,
+    emulator: Emulator,
     /// The start of a character whose other bytes are still to come.
     partial: Vec<u8>,
     /// How much more of the current escape sequence is parsed.
@@ -68,38 +68,42 @@ pub struct Screen {
 impl Screen {
     pub fn new(cols: u16, rows: u16) -> Self {
         let (cols, rows) = usable_size(cols, rows);
-        let terminal = Terminal {
+        let emulator = Emulator {
             grid: Grid::new(cols, rows),
             modes: Modes::default(),
             reports: Reports::default(),
             at_ground: true,
             answers: None,
         };
-        Self { parser: vte::Parser::new(), terminal, partial: Vec::new(), room: 0 }
+        Self { parser: vte::Parser::new(), emulator, partial: Vec::new(), room: 0 }
     }
 
     /// From now on, queries get answers.
     pub fn answer_queries(&mut self) {
-        self.terminal.answers = Some(String::new());
+        self.emulator.answers = Some(String::new());
+    }
+
+    pub fn answers_queries(&self) -> bool {
+        self.emulator.answers.is_some()
     }
 
     pub fn take_answers(&mut self) -> String {
-        self.terminal.answers.as_mut().map(std::mem::take).unwrap_or_default()
+        self.emulator.answers.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     /// From now on, a tab at the end of a row stays a tab in its text.
     pub fn keep_tabs(&mut self) {
-        self.terminal.grid.keeps_tabs = true;
+        self.emulator.grid.keeps_tabs = true;
     }
 
     /// Moves the history to `out`, with wrapped rows joined.
     pub fn take_history(&mut self, out: &mut String) {
-        self.terminal.grid.history.take(out);
+        self.emulator.grid.history.take(out);
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) {
         let (cols, rows) = usable_size(cols, rows);
-        self.terminal.grid.resize(cols, rows);
+        self.emulator.grid.resize(cols, rows);
     }
 
     /// Takes output. Text between escape sequences is laid out in runs; `vte` would hand it over a character at a time.
@@ -119,10 +123,10 @@ impl Screen {
         let mut skim_below = usize::MAX;
         while let Some(&first) = bytes.first() {
             let used = match first {
-                _ if first == ESC || !self.terminal.at_ground => self.escape(bytes),
+                _ if first == ESC || !self.emulator.at_ground => self.escape(bytes),
                 b' '..=b'~' => {
                     let length = skim::ascii_length(bytes);
-                    self.terminal.grid.print_ascii(&bytes[..length]);
+                    self.emulator.grid.print_ascii(&bytes[..length]);
                     length
                 }
                 0x80.. => {
@@ -131,13 +135,13 @@ impl Screen {
                     length
                 }
                 b'\n' if (MIN_SKIM..skim_below).contains(&bytes.len()) => {
-                    self.terminal.grid.line_feed();
+                    self.emulator.grid.line_feed();
                     let (used, examined) = self.skim(&bytes[1..]);
                     skim_below = bytes.len() - examined;
                     1 + used
                 }
                 _ => {
-                    self.terminal.grid.control(first);
+                    self.emulator.grid.control(first);
                     1
                 }
             };
@@ -147,12 +151,12 @@ impl Screen {
 
     /// Returns how much of the output went straight to the history, and how much was looked at.
     fn skim(&mut self, output: &[u8]) -> (usize, usize) {
-        if !self.terminal.grid.is_scrolling_plainly() {
+        if !self.emulator.grid.is_scrolling_plainly() {
             return (0, 0);
         }
         let skimmed = skim::skim(&output[..output.len().min(MAX_SKIM)], self.height() - 1);
         if skimmed.length > 0 {
-            self.terminal.grid.scroll_past(&skimmed.text, skimmed.lines);
+            self.emulator.grid.scroll_past(&skimmed.text, skimmed.lines);
             for start in memchr::memchr_iter(ESC, skimmed.styles) {
                 self.escape(&skimmed.styles[start..]);
             }
@@ -163,17 +167,17 @@ impl Screen {
     /// Parses part of an escape sequence, and returns its length. Only the start of a long one, such as an image, is
     /// parsed: `vte` would keep all of an OSC in memory.
     fn escape(&mut self, bytes: &[u8]) -> usize {
-        if self.terminal.at_ground {
-            if let Some(length) = self.terminal.take_simple(bytes) {
+        if self.emulator.at_ground {
+            if let Some(length) = self.emulator.take_simple(bytes) {
                 return length;
             }
-            (self.terminal.at_ground, self.room) = (false, MAX_SEQUENCE);
+            (self.emulator.at_ground, self.room) = (false, MAX_SEQUENCE);
         } else if self.room == 0 {
             let end = bytes.iter().position(|byte| matches!(*byte, ESC | BEL | CAN | SUB));
             self.room = end.map_or(0, |_| MAX_SEQUENCE);
             return end.unwrap_or(bytes.len());
         }
-        let used = self.parser.advance_until_terminated(&mut self.terminal, &bytes[..bytes.len().min(self.room)]);
+        let used = self.parser.advance_until_terminated(&mut self.emulator, &bytes[..bytes.len().min(self.room)]);
         self.room -= used;
         used
     }
@@ -181,49 +185,49 @@ impl Screen {
     fn unicode(&mut self, bytes: &[u8], more_may_come: bool) {
         let mut chunks = bytes.utf8_chunks().peekable();
         while let Some(chunk) = chunks.next() {
-            chunk.valid().chars().for_each(|ch| self.terminal.grid.print(ch));
+            chunk.valid().chars().for_each(|ch| self.emulator.grid.print(ch));
             match str::from_utf8(chunk.invalid()) {
                 Ok(_) => {}
                 Err(error) if error.error_len().is_none() && more_may_come && chunks.peek().is_none() => {
                     self.partial = chunk.invalid().into();
                 }
-                Err(_) => self.terminal.grid.print(char::REPLACEMENT_CHARACTER),
+                Err(_) => self.emulator.grid.print(char::REPLACEMENT_CHARACTER),
             }
         }
     }
 
     /// Whether the output so far ends between sequences and characters, so that more could be put in.
     pub fn is_at_rest(&self) -> bool {
-        self.terminal.at_ground && self.partial.is_empty()
+        self.emulator.at_ground && self.partial.is_empty()
     }
 
     pub fn cols(&self) -> usize {
-        self.terminal.grid.cols
+        self.emulator.grid.cols
     }
 
     pub fn height(&self) -> usize {
-        self.terminal.grid.rows.len()
+        self.emulator.grid.rows.len()
     }
 
     pub fn modes(&self) -> &Modes {
-        &self.terminal.modes
+        &self.emulator.modes
     }
 
     pub fn reports(&self) -> &Reports {
-        &self.terminal.reports
+        &self.emulator.reports
     }
 
     pub fn forget_reports(&mut self) {
-        self.terminal.reports.forget();
+        self.emulator.reports.forget();
     }
 
     /// Column and row. The column equals the width when the row is full and a wrap is pending.
     pub fn cursor(&self) -> (usize, usize) {
-        (self.terminal.grid.cursor.x, self.terminal.grid.cursor.y)
+        (self.emulator.grid.cursor.x, self.emulator.grid.cursor.y)
     }
 
     pub fn row(&self, y: usize) -> &Row {
-        &self.terminal.grid.rows[y]
+        &self.emulator.grid.rows[y]
     }
 
     /// A row's text, filled with blanks to the full width.
@@ -253,7 +257,7 @@ impl Screen {
 
     /// Where the row `y` of the screen is in the transcript.
     pub fn position_of(&self, y: usize) -> Position {
-        Position::start_of(self.terminal.grid.history.pushed() + y as u64)
+        Position::start_of(self.emulator.grid.history.pushed() + y as u64)
     }
 
     pub fn position(&self) -> Position {
@@ -263,7 +267,7 @@ impl Screen {
 
     /// The text from one position up to another, with wrapped rows joined.
     pub fn transcript(&self, from: Position, to: Position) -> Excerpt {
-        let grid = &self.terminal.grid;
+        let grid = &self.emulator.grid;
         let (first, history) = grid.history.rows_from(from.row);
         let shown: Vec<_> = (grid.rows.iter())
             .map(|row| {
@@ -286,7 +290,7 @@ impl Screen {
     /// Changes when the picture does, from row `first` down. Digits all count the same, so that a clock does not look like work.
     pub fn fingerprint(&self, first: usize) -> u64 {
         let mut hasher = DefaultHasher::new();
-        for (y, row) in self.terminal.grid.rows.iter().enumerate().skip(first) {
+        for (y, row) in self.emulator.grid.rows.iter().enumerate().skip(first) {
             for (x, cell) in row.cells().iter().enumerate().filter(|(_, cell)| !cell.is_blank()) {
                 let ch = if cell.ch.is_ascii_digit() { '0' } else { cell.ch };
                 (x as u16, y as u16, ch, cell.style.ink).hash(&mut hasher);

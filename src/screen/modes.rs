@@ -97,7 +97,7 @@ impl Modes {
 
 /// A state in an OSC 7501 status report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Report {
+pub enum ReportedState {
     Idle,
     Done,
     Error,
@@ -105,7 +105,7 @@ pub enum Report {
     Blocked,
 }
 
-impl Report {
+impl ReportedState {
     const ALL: [Self; 5] = [Self::Idle, Self::Done, Self::Error, Self::Working, Self::Blocked];
 
     pub fn name(self) -> &'static str {
@@ -122,15 +122,15 @@ pub struct Reports {
     pub work_count: u64,
     pub error_count: u64,
     /// By id; the program's own record has the empty id.
-    records: Vec<(String, Report)>,
+    records: Vec<(String, ReportedState)>,
 }
 
 const MAX_RECORDS: usize = 32;
 
 impl Reports {
     /// The program's own state, unless a part of it needs a person.
-    pub fn status(&self) -> Option<Report> {
-        let counts = |(id, state): &&(String, Report)| id.is_empty() || *state == Report::Blocked;
+    pub fn status(&self) -> Option<ReportedState> {
+        let counts = |(id, state): &&(String, ReportedState)| id.is_empty() || *state == ReportedState::Blocked;
         self.records.iter().filter(counts).map(|record| record.1).max()
     }
 
@@ -159,13 +159,13 @@ impl Reports {
             let beneath =
                 |other: &str| other.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
             self.records.retain(|record| !(id.is_empty() || beneath(&record.0)));
-        } else if let Some(state) = Report::ALL.into_iter().find(|known| Some(known.name()) == state) {
+        } else if let Some(state) = ReportedState::ALL.into_iter().find(|known| Some(known.name()) == state) {
             self.records.retain(|record| record.0 != id);
             if id.is_empty() || self.records.len() < MAX_RECORDS {
                 self.records.push((id.into(), state));
             }
-            self.work_count += u64::from(id.is_empty() && state == Report::Working);
-            self.error_count += u64::from(id.is_empty() && state == Report::Error);
+            self.work_count += u64::from(id.is_empty() && state == ReportedState::Working);
+            self.error_count += u64::from(id.is_empty() && state == ReportedState::Error);
         }
     }
 

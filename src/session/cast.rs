@@ -12,7 +12,7 @@ use serde_json::json;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Header {
+pub struct CastHeader {
     pub version: u32,
     pub width: u16,
     pub height: u16,
@@ -32,7 +32,7 @@ pub struct Kernel {
 
 pub fn header(screen: &Screen, root: &Root) -> String {
     let (width, height) = (screen.cols() as u16, screen.height() as u16);
-    json!(Header { version: 2, width, height, command: None, nexus: Some(root.clone()) }).to_string()
+    json!(CastHeader { version: 2, width, height, command: None, nexus: Some(root.clone()) }).to_string()
 }
 
 pub fn event(time: Time, code: &str, data: &str) -> String {
@@ -54,8 +54,9 @@ pub struct OutputEvents(Vec<u8>);
 impl OutputEvents {
     pub fn event(&mut self, time: Time, bytes: &[u8]) -> String {
         self.0.extend(bytes);
-        let last = self.0.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
-        let cut = if str::from_utf8(last).is_err_and(|error| error.error_len().is_none()) { last.len() } else { 0 };
+        let invalid_end = self.0.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+        let is_start_of_character = str::from_utf8(invalid_end).is_err_and(|error| error.error_len().is_none());
+        let cut = if is_start_of_character { invalid_end.len() } else { 0 };
         let whole: Vec<_> = self.0.drain(..self.0.len() - cut).collect();
         event(time, "o", &String::from_utf8_lossy(&whole))
     }

@@ -1,7 +1,7 @@
 //! The shell's recent commands. Without an assistant, their output is only looked up in the screen's history.
 
-use super::turn::end_of_output;
 use crate::{
+    detect::turn::end_of_output,
     protocol::{clock::Time, text::whole_words, wire::PastCommand},
     screen::{Position, Screen},
 };
@@ -15,7 +15,7 @@ const MAX_COMMANDS: usize = 100;
 const END_ROWS: u64 = 60;
 const END_BYTES: usize = 4096;
 
-struct Entry {
+struct KeptCommand {
     command: PastCommand,
     began: Time,
     start: Position,
@@ -28,14 +28,14 @@ struct Entry {
 
 #[derive(Default)]
 pub struct Commands {
-    entries: VecDeque<Entry>,
+    kept: VecDeque<KeptCommand>,
     /// Copy each output as it ends, so that a later flood does not take it.
     pub keeps_outputs: bool,
 }
 
 impl Commands {
-    fn open(&mut self) -> Option<&mut Entry> {
-        self.entries.back_mut().filter(|entry| entry.end.is_none())
+    fn open(&mut self) -> Option<&mut KeptCommand> {
+        self.kept.back_mut().filter(|kept| kept.end.is_none())
     }
 
     /// As in a shell's own history, a leading space keeps a command out.
@@ -46,8 +46,10 @@ impl Commands {
         let started =
             humantime::format_rfc3339_millis(SystemTime::UNIX_EPOCH + Duration::from_millis(epoch_ms)).to_string();
         let command = PastCommand { command: command.into(), cwd: cwd.into(), started, ..PastCommand::default() };
-        self.entries.drain(..(self.entries.len() + 1).saturating_sub(MAX_COMMANDS));
-        self.entries.push_back(Entry {
+        if self.kept.len() == MAX_COMMANDS {
+            self.kept.pop_front();
+        }
+        self.kept.push_back(KeptCommand {
             command,
             began: now,
             start: screen.position(),
@@ -59,37 +61,40 @@ impl Commands {
 
     /// Call this after the screen has had output.
     pub fn follow(&mut self, screen: &Screen) {
-        if let Some(entry) = self.open().filter(|entry| entry.head.is_none() && entry.is_long(screen.position())) {
-            entry.head = Some(entry.read_head(screen));
+        if let Some(kept) = self.open().filter(|kept| kept.head.is_none() && kept.is_long(screen.position())) {
+            kept.head = Some(kept.read_head(screen));
         }
     }
 
     pub fn hide_output(&mut self) {
-        self.open().into_iter().for_each(|entry| entry.is_relay = true);
+        if let Some(kept) = self.open() {
+            kept.is_relay = true;
+        }
     }
 
     pub fn end(&mut self, status: i32, screen: &Screen, now: Time) {
         let keeps_outputs = self.keeps_outputs;
-        if let Some(entry) = self.open() {
-            (entry.end, entry.command.exit_code) = (Some(end_of_output(screen)), Some(status));
-            entry.command.output = keeps_outputs.then(|| entry.output(screen));
-            entry.command.duration_ms = (now - entry.began).as_millis() as u64;
+        if let Some(kept) = self.open() {
+            kept.end = Some(end_of_output(screen));
+            kept.command.exit_code = Some(status);
+            kept.command.output = keeps_outputs.then(|| kept.output(screen));
+            kept.command.duration_ms = (now - kept.began).as_millis() as u64;
         }
     }
 
     /// The oldest first; the last `outputs` of them with their output.
     pub fn list(&self, outputs: usize, screen: &Screen, now: Time) -> Vec<PastCommand> {
-        let describe = |(index, entry): (usize, &Entry)| PastCommand {
-            duration_ms: entry.end.map_or((now - entry.began).as_millis() as u64, |_| entry.command.duration_ms),
-            output: (self.entries.len() - index <= outputs)
-                .then(|| entry.command.output.clone().unwrap_or_else(|| entry.output(screen))),
-            ..entry.command.clone()
+        let describe = |(index, kept): (usize, &KeptCommand)| PastCommand {
+            duration_ms: kept.end.map_or((now - kept.began).as_millis() as u64, |_| kept.command.duration_ms),
+            output: (self.kept.len() - index <= outputs)
+                .then(|| kept.command.output.clone().unwrap_or_else(|| kept.output(screen))),
+            ..kept.command.clone()
         };
-        self.entries.iter().enumerate().map(describe).collect()
+        self.kept.iter().enumerate().map(describe).collect()
     }
 }
 
-impl Entry {
+impl KeptCommand {
     fn is_long(&self, end: Position) -> bool {
         end.row > self.start.row + 2 * END_ROWS
     }

@@ -7,7 +7,7 @@ use crate::{
         picture::Picture,
         state::{Kind, State},
         text::printable,
-        wire::{Explanation, Outcome, Part, PastCommand, Receipt, TurnReport},
+        wire::{Explanation, Part, PastCommand, Receipt, TurnReport},
     },
     screen::Position,
 };
@@ -28,10 +28,9 @@ impl Session {
 
     /// The output of the current or last command or turn.
     pub fn output_from(&mut self, from: Position) -> TurnReport {
-        let Some(turn) = &mut self.turn else { return TurnReport::default() };
-        turn.look(self.detector.verdict(), &self.screen);
-        let report = turn.report(&self.screen, from);
-        TurnReport { outcome: report.outcome.or(self.told_blocked.then_some(Outcome::Blocked)), ..report }
+        let latest = self.turns.latest();
+        let report = |turn| self.turns.report(turn, from, self.detector.verdict(), &self.screen);
+        latest.and_then(report).unwrap_or_default()
     }
 
     pub fn picture(&self) -> Picture {
@@ -60,10 +59,9 @@ impl Session {
 
     /// What is known of a send: its receipt if it has one, and its output so far.
     pub fn peek(&mut self, send_id: &str) -> Option<(Option<Receipt>, Option<TurnReport>)> {
-        let entry = self.ledger.get(send_id)?;
-        let (receipt, finished) = (entry.receipt.clone(), entry.turn.clone());
-        let running = self.turn.as_ref().is_some_and(|turn| turn.send_ids.iter().any(|id| id == send_id));
-        Some((receipt, finished.or_else(|| running.then(|| self.output_from(Position::default())))))
+        let record = self.sends.find(send_id)?;
+        let so_far = || self.turns.report(record.turn()?, Position::default(), self.detector.verdict(), &self.screen);
+        Some((record.receipt.clone(), record.report.clone().or_else(so_far)))
     }
 
     pub fn explain(&self, now: Time) -> Explanation {
@@ -91,7 +89,7 @@ impl Session {
             last_mark: self.detector.shell().last_mark(),
             quiet_ms: now.saturating_sub(self.detector.output_at()).as_millis() as u64,
             kernel: self.kernel.probe.clone(),
-            last_sender: self.courier.last_sender.clone(),
+            last_sender: self.sends.last_sender.clone(),
             problems: self.detector.catalog.problems.clone(),
         }
     }
@@ -102,7 +100,9 @@ impl Session {
             vec![cast::header(&self.screen, self.detector.root()), cast::event(now, "o", &self.screen.repaint())];
         lines.extend(self.detector.shell().marks().iter().map(|mark| cast::mark(now, mark)));
         lines.push(cast::kernel(now, &self.kernel));
-        lines.extend((self.focused == Some(false)).then(|| cast::event(now, "i", "\x1b[O")));
+        if self.attention.focused == Some(false) {
+            lines.push(cast::event(now, "i", "\x1b[O"));
+        }
         lines
     }
 }

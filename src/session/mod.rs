@@ -1,43 +1,45 @@
 //! One terminal as a pure state machine: `step(event, now)` gives effects. The proxy and replay both drive this.
+//!
+//! A session decides little itself. It hands each event to its parts, and passes on what one part emits to the next.
 
-mod alerts;
+mod attention;
 pub mod cast;
 mod commands;
+mod inputs;
 mod inspect;
 mod keyboard;
-mod ledger;
+mod outbox;
 mod prompt;
 pub mod replay;
 mod schedule;
 #[cfg(test)]
 mod tests;
-mod turn;
 mod turns;
-mod typed;
 
-pub use alerts::Alert;
+pub use attention::Alert;
+pub use outbox::Effect;
 pub use prompt::OpenLine;
 
 use crate::{
     config::{self, Pattern},
-    deliver::{Action, Courier},
-    detect::{Catalog, Detector, Role, Root, Verdict},
-    hooks::Mark,
+    deliver::{Sends, StopCause},
+    detect::{Catalog, Detector, Root, Verdict, turn::Turns},
+    hooks::{Mark, Step},
     protocol::{
         clock::{Clock, Time},
         state::{Kind, State, Terminal},
-        wire::{self, Cancel, Held, Outcome, Receipt, Request},
+        wire::{Cancel, Held, Request},
     },
     screen::Screen,
 };
-use alerts::Alerts;
-use cast::{Kernel, OutputEvents};
+use attention::Attention;
+use cast::Kernel;
 use commands::Commands;
 use keyboard::Keyboard;
-use ledger::Ledger;
-use schedule::Schedule;
-use turn::Turn;
+use outbox::Outbox;
+use schedule::{Pace, Schedule};
 
+/// Output is parsed at the latest when this much has gathered.
 const MAX_UNPARSED: usize = 48 << 10;
 /// More output than this in one piece is part of a flood, and nobody is waiting for an answer to it.
 const MAX_QUERYING: usize = 2048;
@@ -64,54 +66,33 @@ pub enum Event<'a> {
     Closed,
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Effect {
-    Write(Vec<u8>),
-    /// Do not write the rest of a paste that was cut short.
-    DropBacklog,
-    Receipt {
-        send_id: String,
-        receipt: Receipt,
-    },
-    /// What a send started has ended, or is blocked.
-    Turn {
-        send_id: String,
-        turn: wire::TurnReport,
-    },
-    Cast(String),
-    Alert(Alert),
-    /// A line for `NEXUS_LOG`. It holds no text that was typed, sent or shown.
-    Trace(String),
-}
-
 pub struct Session {
     screen: Screen,
     /// Output that the screen has not had yet. Nobody looks between events, and it is cheaper in bulk.
     unparsed: Vec<u8>,
-    detector: Detector,
-    keyboard: Keyboard,
-    courier: Courier,
-    schedule: Schedule,
     kernel: Kernel,
-    epoch_ms: u64,
-    /// When the time of day was that.
-    probed_at: Time,
-    last_key: Option<Time>,
-    /// The row on which the shell's last command ended.
-    prompt_row: Option<u64>,
+    time_of_day: TimeOfDay,
+    detector: Detector,
+    turns: Turns,
     commands: Commands,
-    turn: Option<Turn>,
-    turn_began: Time,
-    told_blocked: bool,
-    alerts: Alerts,
-    ledger: Ledger,
-    boundaries: u64,
-    continuing: bool,
-    windowless: bool,
-    focused: Option<bool>,
-    unseen: bool,
-    recording: Option<OutputEvents>,
-    effects: Vec<Effect>,
+    keyboard: Keyboard,
+    sends: Sends,
+    attention: Attention,
+    schedule: Schedule,
+    outbox: Outbox,
+}
+
+/// The last reading of the wall clock, from which later ones are worked out.
+#[derive(Default)]
+struct TimeOfDay {
+    epoch_ms: u64,
+    read_at: Time,
+}
+
+impl TimeOfDay {
+    fn epoch_ms_at(&self, now: Time) -> u64 {
+        self.epoch_ms + (now - self.read_at).as_millis() as u64
+    }
 }
 
 impl Session {
@@ -119,28 +100,16 @@ impl Session {
         Self {
             screen: Screen::new(cols, rows),
             unparsed: Vec::new(),
-            detector: Detector::new(root, catalog, cli_prompts),
-            keyboard: Keyboard::default(),
-            courier: Courier::default(),
-            schedule: Schedule::default(),
             kernel: Kernel::default(),
-            epoch_ms: 0,
-            probed_at: Time::ZERO,
-            last_key: None,
-            prompt_row: None,
+            time_of_day: TimeOfDay::default(),
+            detector: Detector::new(root, catalog, cli_prompts),
+            turns: Turns::default(),
             commands: Commands::default(),
-            turn: None,
-            turn_began: Time::ZERO,
-            told_blocked: false,
-            alerts: Alerts::default(),
-            ledger: Ledger::default(),
-            boundaries: 0,
-            continuing: false,
-            windowless: false,
-            focused: None,
-            unseen: false,
-            recording: None,
-            effects: Vec::new(),
+            keyboard: Keyboard::default(),
+            sends: Sends::default(),
+            attention: Attention::default(),
+            schedule: Schedule::default(),
+            outbox: Outbox::default(),
         }
     }
 
@@ -154,11 +123,11 @@ impl Session {
     }
 
     pub fn holds_keys(&self) -> bool {
-        self.courier.holds_keys()
+        self.sends.holds_keys()
     }
 
     pub fn is_delivering(&self) -> bool {
-        self.courier.is_active() || self.courier.queued() > 0
+        self.sends.is_active() || self.sends.queued() > 0
     }
 
     pub fn in_command(&self) -> bool {
@@ -180,102 +149,107 @@ impl Session {
     }
 
     pub fn set_alerts(&mut self, settings: &config::Alerts) {
-        self.alerts = Alerts::new(settings);
+        self.attention.set_alerts(settings);
     }
 
     /// With no window, the session answers the program's queries. What is not a shell is one turn from the start.
     pub fn go_without_window(&mut self) {
-        self.windowless = true;
         self.screen.answer_queries();
         if self.detector.root().pid == 0 {
-            self.turn = Some(Turn::of_program(&self.screen));
+            self.change_turns(Time::ZERO, Turns::start_with_program);
         }
     }
 
     /// From now on there is an [`Effect::Trace`] for each change of state and each step of a send.
-    pub fn start_tracing(&mut self) {}
+    pub fn start_tracing(&mut self) {
+        self.outbox.start_tracing();
+        self.sends.tracing = true;
+    }
 
     pub fn mark_seen(&mut self) {
-        self.unseen = false;
+        self.attention.unseen = false;
     }
 
     pub fn set_recording(&mut self, on: bool) {
-        self.recording = on.then(|| self.recording.take().unwrap_or_default());
+        self.outbox.set_recording(on);
     }
 
     pub fn is_recording(&self) -> bool {
-        self.recording.is_some()
+        self.outbox.is_recording()
     }
 
     /// Fills in the fields that change as the terminal is used.
     pub fn describe(&self, terminal: &mut Terminal) {
         let shell = self.detector.shell();
         terminal.status.clone_from(&self.verdict().status);
-        terminal.command = shell.command.clone().or(terminal.command.take());
         terminal.cwd.clone_from(&self.kernel.cwd);
-        (terminal.last_exit, terminal.queued, terminal.unseen) = (shell.last_exit, self.courier.queued(), self.unseen);
+        if let Some(command) = shell.command() {
+            terminal.command = Some(command.into());
+        }
+        terminal.last_exit = shell.last_exit;
+        terminal.queued = self.sends.queued();
+        terminal.unseen = self.attention.unseen;
     }
 
     /// Lists the queue, or takes entries out of it and lists those.
     pub fn queue(&mut self, cancel: &Cancel, now: Time) -> (Vec<Held>, Vec<Effect>) {
-        let (mut actions, state) = (Vec::new(), self.verdict().status.state);
         let listed = match cancel {
-            Cancel::Nothing => self.courier.listing(),
-            _ => self.courier.cancel(cancel, state, &mut actions),
+            Cancel::Nothing => self.sends.listing(),
+            _ => self.sends.withdraw(cancel, self.verdict().status.state),
         };
-        self.perform(actions, now);
-        (listed, std::mem::take(&mut self.effects))
+        self.perform_actions(now);
+        (listed, self.outbox.take())
     }
 
     /// The user's keys that are still held, for when the session cannot go on.
     pub fn salvage_keys(&mut self) -> Vec<u8> {
-        self.keyboard.release().0.into_iter().flat_map(|token| token.1).collect()
+        self.keyboard.release().into_iter().flat_map(|token| token.bytes).collect()
     }
 
     pub fn step(&mut self, event: Event, now: Time) -> Vec<Effect> {
-        let mut actions = Vec::new();
         if !matches!(event, Event::Output(_)) || self.unparsed.len() > MAX_UNPARSED {
             self.parse(now);
         }
         match event {
-            Event::Output(bytes) => {
-                self.effects.extend(self.recording.as_mut().map(|events| Effect::Cast(events.event(now, bytes))));
-                self.unparsed.extend_from_slice(bytes);
-                self.detector.output(now);
-                self.schedule.stir(now, self.courier.is_active());
-                if self.windowless && bytes.len() < MAX_QUERYING {
-                    self.parse(now);
-                }
-            }
+            Event::Output(bytes) => self.output(bytes, now),
             Event::Mark(mark) => self.mark(mark, now),
             Event::Input(bytes) => {
-                let (holding, was_ready) = (self.holds_keys(), self.verdict().status.ready);
+                let was_ready = self.verdict().status.ready;
                 let tokens = self.keyboard.read(bytes, now);
-                self.user_input(tokens, holding, now);
+                self.user_input(tokens, now);
                 self.schedule.stir(now, was_ready);
             }
             Event::Resize { cols, rows } => {
-                self.record(|| cast::event(now, "r", &format!("{cols}x{rows}")));
+                self.outbox.record(|| cast::event(now, "r", &format!("{cols}x{rows}")));
                 self.screen.resize(cols, rows);
                 self.schedule.stir(now, false);
             }
             Event::Request { send_id, request } => {
-                self.ledger.update(&send_id, |_| {});
-                self.courier.accept(send_id, request, self.detector.verdict().status.state, now, &mut actions);
+                self.sends.accept(send_id, request, self.verdict().status.state, now);
+                self.perform_actions(now);
                 self.schedule.at_once(now);
             }
             Event::Probed { kernel, backlog, epoch_ms } => {
                 if self.kernel != *kernel {
-                    self.record(|| cast::kernel(now, kernel));
+                    self.outbox.record(|| cast::kernel(now, kernel));
                     self.kernel.clone_from(kernel);
                 }
-                (self.epoch_ms, self.probed_at) = (epoch_ms, now);
+                self.time_of_day = TimeOfDay { epoch_ms, read_at: now };
                 self.judge(backlog, now);
             }
             Event::Closed => self.close(now),
         }
-        self.perform(actions, now);
-        std::mem::take(&mut self.effects)
+        self.outbox.take()
+    }
+
+    fn output(&mut self, bytes: &[u8], now: Time) {
+        self.outbox.record_output(bytes, now);
+        self.unparsed.extend_from_slice(bytes);
+        self.detector.output(now);
+        self.schedule.stir(now, self.sends.is_active());
+        if self.screen.answers_queries() && bytes.len() < MAX_QUERYING {
+            self.parse(now);
+        }
     }
 
     fn parse(&mut self, now: Time) {
@@ -284,48 +258,70 @@ impl Session {
         self.commands.follow(&self.screen);
         let answers = self.screen.take_answers();
         if !answers.is_empty() {
-            self.perform(vec![Action::Write(answers.into())], now);
+            self.write(answers.into(), now);
         }
     }
 
-    fn record(&mut self, line: impl FnOnce() -> String) {
-        self.effects.extend(self.recording.is_some().then(|| Effect::Cast(line())));
+    fn mark(&mut self, mark: Mark, now: Time) {
+        self.outbox.record(|| cast::mark(now, &mark));
+        let step = mark.step.clone();
+        if !matches!(step, Step::Prompt(_)) {
+            // They were made by a program that has gone.
+            self.screen.forget_reports();
+        }
+        self.change_turns(now, |turns, at| turns.mark(&step, at));
+        self.detector.mark(mark, &self.screen);
+        let shell = self.detector.shell();
+        match (step, shell.command()) {
+            (Step::Command(_), Some(command)) => {
+                self.commands.begin(command, &shell.cwd, &self.screen, now, self.time_of_day.epoch_ms_at(now));
+            }
+            (Step::Done { status, .. }, _) => self.commands.end(status, &self.screen, now),
+            _ => {}
+        }
+        self.schedule.watch_closely(now, schedule::AFTER_MARK);
     }
 
     fn judge(&mut self, backlog: bool, now: Time) {
         let mut clock = Clock::at(now);
-        let (overdue, holding) = (self.keyboard.overdue(&mut clock), self.holds_keys());
-        self.user_input(overdue, holding, now);
-        if self.keyboard.has_held_enough(&mut clock) {
-            self.effects.push(Effect::DropBacklog);
-            self.abort("someone is typing there", now);
-        }
+        self.attend_to_keyboard(&mut clock);
         if !self.schedule.may_judge(now, self.screen.modes().mid_frame) {
             return;
         }
-        let mid_input = self.keyboard.is_mid_input();
-        let verdict =
-            self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, mid_input || backlog, &mut clock);
-        self.effects.extend(self.alerts.follow(verdict.status.state == State::Blocked, &mut clock).map(Effect::Alert));
-        if verdict.profile.as_ref().is_some_and(|profile| profile.kind == Role::Remote && profile.input.is_none()) {
+        let in_transit = self.keyboard.is_mid_input() || backlog;
+        self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, in_transit, &mut clock);
+        let status = &self.detector.verdict().status;
+        self.outbox.trace_state(status);
+        if let Some(alert) = self.attention.follow(status.state == State::Blocked, &mut clock) {
+            self.outbox.push(Effect::Alert(alert));
+        }
+        if self.detector.shows_other_terminals() {
             self.commands.hide_output();
         }
-        self.follow_turn(&mut clock);
-        self.advance_delivery(backlog, &mut clock);
-        let (verdict, hurry) = (self.verdict(), self.courier.is_active());
-        let hurry = hurry || verdict.soon && verdict.status.kind == Kind::Shell;
-        // An agent paints whatever changes; for the rest, the kernel may have news at any time.
-        let keep_probing = hurry || verdict.soon || !verdict.status.ready && verdict.agent().is_none();
-        self.schedule.judged(now, clock.wake, keep_probing, hurry);
+        let delivering = self.sends.holds_keys();
+        self.change_turns(now, |turns, at| turns.follow(at, delivering, &mut clock));
+        self.advance_sends(backlog, &mut clock);
+        self.schedule.judged(now, clock.wake, self.pace());
+    }
+
+    /// How often to ask the kernel while nothing else happens.
+    fn pace(&self) -> Pace {
+        let verdict = self.verdict();
+        if self.sends.is_active() || verdict.soon && verdict.status.kind == Kind::Shell {
+            Pace::Hurried
+        } else if verdict.soon || !verdict.status.ready && verdict.agent().is_none() {
+            Pace::Watchful
+        } else {
+            // It is ready, or it is an agent, which paints whatever changes.
+            Pace::Asleep
+        }
     }
 
     fn close(&mut self, now: Time) {
-        let mut actions = Vec::new();
-        self.courier.turn_away(self.detector.verdict().status.state, &mut actions);
-        self.perform(actions, now);
+        self.sends.turn_away(self.verdict().status.state);
         // `exit` is taken, and the shell gone, between two judgements.
-        self.advance_delivery(false, &mut Clock::at(now));
-        self.abort("the terminal closed", now);
-        self.end_turn(Some(Outcome::Closed));
+        self.advance_sends(false, &mut Clock::at(now));
+        self.abort_send(StopCause::TerminalClosed, now);
+        self.change_turns(now, Turns::close);
     }
 }

@@ -21,7 +21,7 @@ pub struct OpenLine {
 impl Session {
     fn is_at_shell_prompt(&self) -> bool {
         let status = &self.verdict().status;
-        let is_calm = self.output_is_at_rest() && !self.keyboard.is_mid_input() && !self.courier.is_active();
+        let is_calm = self.output_is_at_rest() && !self.keyboard.is_mid_input() && !self.sends.is_active();
         (status.kind, status.state) == (Kind::Shell, State::Idle) && is_calm && !self.screen.modes().alt_screen
     }
 
@@ -31,14 +31,16 @@ impl Session {
 
     /// Whether the prompt is empty, and no key has been pressed for `gap`.
     pub fn may_open_chat(&self, gap: Duration, now: Time) -> bool {
-        self.is_at_shell_prompt() && self.verdict().status.ready && self.last_key.is_none_or(|at| now - at >= gap)
+        self.is_at_shell_prompt()
+            && self.verdict().status.ready
+            && self.attention.last_key.is_none_or(|at| now - at >= gap)
     }
 
     /// Returns output that takes the prompt off the user's screen, and output that draws it anew from the start of a row.
     pub fn lend(&mut self, now: Time) -> (String, String) {
         self.set_lent(true, now);
         let (line, top) = (self.screen.line_start(), self.screen.position_of(0).row);
-        let marked = self.prompt_row.map(|row| row.saturating_sub(top) as usize);
+        let marked = self.detector.shell().tally.prompt_row.map(|row| row.saturating_sub(top) as usize);
         self.screen.lift(marked.filter(|&row| row <= line && line - row <= MAX_PROMPT_ROWS).unwrap_or(line))
     }
 
@@ -51,7 +53,7 @@ impl Session {
     pub fn open_line(&self) -> Option<OpenLine> {
         let is_plain = self.is_at_shell_prompt()
             && self.verdict().status.hooked
-            && !self.continuing
+            && !self.detector.shell().tally.continuing
             && !self.kernel.probe.canonical;
         let text =
             self.verdict().input.clone().filter(|text| is_plain && !text.is_empty() && !text.starts_with(' '))?;

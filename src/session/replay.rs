@@ -2,7 +2,7 @@
 
 use super::{
     Event, Session,
-    cast::{Header, Kernel},
+    cast::{CastHeader, Kernel},
 };
 use crate::{
     config::Pattern,
@@ -40,7 +40,7 @@ pub fn replay(
     let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
     let header = lines
         .next()
-        .and_then(|(_, line)| serde_json::from_str::<Header>(line).ok())
+        .and_then(|(_, line)| serde_json::from_str::<CastHeader>(line).ok())
         .filter(|header| header.version == 2);
     let header = header
         .ok_or("line 1: not an asciicast of version 2; record with `nexus record`, or use `asciinema convert`")?;
@@ -66,7 +66,7 @@ pub(super) struct Replay {
 }
 
 impl Replay {
-    pub(super) fn new(header: &Header, program: Option<&str>, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
+    pub(super) fn new(header: &CastHeader, program: Option<&str>, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
         let named = program.map(|name| catalog.command_for(name).unwrap_or(name));
         let recorded = header.nexus.is_none().then(|| header.command.as_deref().unwrap_or("program"));
         let program = named.or(recorded).map(|line| line.split_whitespace().map(String::from).collect());

@@ -1,6 +1,6 @@
 use super::{
     Effect, Event, Session,
-    cast::{Header, Kernel},
+    cast::{CastHeader, Kernel},
     replay::{Change, Replay},
 };
 use crate::{
@@ -23,7 +23,7 @@ const RECORDINGS: [(&str, &str); 5] = [
     ("aider", include_str!("../../tests/recordings/aider-narrow.cast")),
 ];
 
-fn start(program: &str, header: &Header) -> Replay {
+fn start(program: &str, header: &CastHeader) -> Replay {
     Replay::new(header, Some(program), Catalog::new(&[]), Vec::new())
 }
 
@@ -61,7 +61,7 @@ fn at_input(which: usize) -> (Replay, Time) {
         let (replay, now) = play(which, &[usize::MAX], "waiting");
         return (replay, now + ms(1000));
     };
-    let mut replay = start(program, &Header::default());
+    let mut replay = start(program, &CastHeader::default());
     replay.step(ms(1), Event::Output(prompt.as_bytes()));
     (replay, ms(1000))
 }
@@ -122,7 +122,7 @@ fn opencode_frame(above: &str, text: &str, footer: &str) -> String {
 
 /// Types a prompt into opencode's empty box, submits it, and has the box emptied with no sign of work.
 fn submitted_to_opencode() -> (Replay, Time) {
-    let mut replay = start("opencode", &Header::default());
+    let mut replay = start("opencode", &CastHeader::default());
     let frame = |text| opencode_frame("", text, "");
     for (time, code, data) in [
         (0, "o", frame("")),

@@ -1,72 +1,108 @@
 //! Between the paste and Enter: the text must be seen in the input, and stand there for the settle time.
 
-use super::{DEFAULT_SETTLE, Ending, Job, Stage};
+use super::{Job, JobStage, dialog_gist};
 use crate::{
-    deliver::{Action, View},
+    deliver::{
+        Action, View,
+        ending::{Ending, StopCause},
+        timing::{DRAW_LIMIT, SETTLE},
+    },
     protocol::{
-        clock::{Clock, ms},
+        clock::{Clock, Time, ms},
         state::State,
-        text::{gist, tail},
-        wire::Delivery,
+        text::tail,
     },
 };
-use std::time::Duration;
 
-const DRAW_LIMIT: Duration = ms(10_000);
+/// How many characters from the end of the text must stand before the cursor of a one-line prompt.
+const TEXT_END: usize = 8;
+
+#[derive(Clone)]
+pub(super) struct Drawing {
+    /// The gist of the question that was open when text was forced into it.
+    question: Option<String>,
+    standing: Option<StandingText>,
+}
+
+/// What the input has held without a change.
+#[derive(Clone)]
+struct StandingText {
+    text: String,
+    since: Time,
+}
+
+impl Drawing {
+    pub(super) fn new(view: &View) -> Self {
+        Self { question: dialog_gist(view), standing: None }
+    }
+
+    /// Returns since when the input has held this text.
+    fn see(&mut self, shown: Option<String>, now: Time) -> Option<Time> {
+        if self.standing.as_ref().map(|standing| &standing.text) != shown.as_ref() {
+            self.standing = shown.map(|text| StandingText { text, since: now });
+        }
+        self.standing.as_ref().map(|standing| standing.since)
+    }
+}
 
 impl Job {
     /// What the input holds, if the caret is in it after our text.
     pub(super) fn our_text(&self, view: &View) -> Option<String> {
+        let status = &view.verdict.status;
         let input = view.verdict.input.clone().filter(|input| !input.trim().is_empty());
         if view.verdict.agent().is_some() {
-            return input.filter(|_| self.forced || view.verdict.status.state != State::Thinking);
+            return if self.forced || status.state != State::Thinking { input } else { None };
         }
-        let squeeze = |text: &str| text.split_whitespace().collect::<String>();
-        let (line, last_line) =
-            (view.screen.before_cursor(), squeeze(self.text().trim_end().lines().last().unwrap_or("")));
-        let (squeezed, end) = (squeeze(&line), tail(&last_line, 8));
+        let line = view.screen.before_cursor();
+        let shown = without_spaces(&line);
+        let last_line = without_spaces(self.text().trim_end().lines().last().unwrap_or(""));
+        let text_end = tail(&last_line, TEXT_END);
         // A program may show a long paste as a label, but text after ours is a question of its own.
         let is_label =
-            input.is_some_and(|input| input.trim().ends_with(']') && !input.contains('?')) && !squeezed.contains(end);
-        let wrapped_by_hand = view.verdict.status.draft && !squeezed.is_empty() && last_line.ends_with(&squeezed);
-        (squeezed.ends_with(end) || wrapped_by_hand || is_label).then_some(line)
+            input.is_some_and(|input| input.trim().ends_with(']') && !input.contains('?')) && !shown.contains(text_end);
+        let is_wrapped_by_program = status.draft && !shown.is_empty() && last_line.ends_with(&shown);
+        (shown.ends_with(text_end) || is_wrapped_by_program || is_label).then_some(line)
     }
 
     pub(super) fn await_drawing(
         &mut self,
+        mut drawing: Drawing,
         view: &View,
         clock: &mut Clock,
         actions: &mut Vec<Action>,
     ) -> Option<Ending> {
-        let status = &view.verdict.status;
+        let verdict = view.verdict;
         if self.program_changed(view) {
-            return Some(self.cut_short(&format!("{} has exited", self.target.program)));
+            return Some(self.cut_short(StopCause::ProgramExited { program: self.target.program.clone() }));
         }
-        let asked = status.dialog.as_ref().filter(|_| view.verdict.input.is_none()).map(|dialog| gist(&dialog.text));
-        let blind = self.forced && (self.question.is_some() || view.verdict.transcript.is_none());
-        let ours = if blind { Some(String::new()) } else { self.our_text(view) };
-        match (&self.question, &asked) {
-            (Some(before), now) if !now.as_ref().is_some_and(|now| now.starts_with(before)) && !status.draft => {
-                return Some((Delivery::Typed, "the question took the text without Enter".into()));
+        // Text that is forced anywhere but into an agent's box may never be drawn.
+        let is_blind = self.forced && (drawing.question.is_some() || verdict.transcript.is_none());
+        let ours = if is_blind { Some(String::new()) } else { self.our_text(view) };
+        let asked = if verdict.input.is_none() { dialog_gist(view) } else { None };
+        if let Some(question) = &drawing.question {
+            let is_still_asked = asked.is_some_and(|asked| asked.starts_with(question));
+            if !is_still_asked && !verdict.status.draft {
+                return Some(Ending::TakenByQuestion);
             }
-            (None, Some(_)) if blind || ours.is_none() && view.output_at > self.since && !view.probe.unread => {
-                return Some(self.cut_short("a dialog opened"));
+        } else if asked.is_some() {
+            let has_read_text = view.output_at > self.since && !view.probe.unread;
+            if is_blind || ours.is_none() && has_read_text {
+                return Some(self.cut_short(StopCause::DialogOpened));
             }
-            _ => {}
         }
-        let Stage::Drawing { shown } = &mut self.stage else { return None };
-        let all_read = !view.backlog && (blind || !view.probe.unread);
-        *shown = match (shown.take(), ours.filter(|_| all_read)) {
-            (Some((old, since)), Some(new)) if old == new => Some((old, since)),
-            (_, new) => new.map(|new| (new, clock.now)),
-        };
-        let own = view.verdict.profile.as_ref().and_then(|profile| profile.timing.settle_ms);
-        if shown
-            .as_ref()
-            .is_some_and(|(_, since)| clock.passed(*since, own.map_or(DEFAULT_SETTLE, |own| ms(own.into()))))
-        {
+
+        let all_read = !view.backlog && (is_blind || !view.probe.unread);
+        let standing_since = drawing.see(if all_read { ours } else { None }, clock.now);
+        self.stage = JobStage::Drawing(drawing);
+        let own_settle = verdict.profile.as_ref().and_then(|profile| profile.timing.settle_ms);
+        let settle = own_settle.map_or(SETTLE, |own| ms(own.into()));
+        if standing_since.is_some_and(|since| clock.passed(since, settle)) {
             return self.submit(view, clock.now, actions);
         }
-        clock.passed(self.since, DRAW_LIMIT).then(|| self.cut_short("the text was not drawn"))
+        clock.passed(self.since, DRAW_LIMIT).then(|| self.cut_short(StopCause::NotDrawn))
     }
+}
+
+fn without_spaces(text: &str) -> String {
+    text.split_whitespace().collect()
 }

@@ -1,241 +1,224 @@
 //! One delivery as a transaction: paste, see it drawn, settle, check again, Enter, see it taken.
+//!
+//! Each stage that waits for the terminal has a file.
 
+mod answering;
 mod drawing;
+mod stopping;
 mod taking;
+#[cfg(test)]
+mod tests;
 
 use super::{
     Action, View,
-    gate::{Decision, decide},
-    presser::Presser,
-    text,
+    ending::{Ending, StopCause},
+    gate::Decision,
+    key_sequence::KeySequence,
+    text::{self, InputModes},
+    timing::{MAX_KEY_INTERVAL, PASTE_MODE_LAG, READ_LIMIT},
 };
 use crate::{
-    detect::Keys,
+    detect::turn::TurnId,
     input::parse_keys,
     protocol::{
         clock::{Clock, Time, ms},
         state::{Kind, State},
         text::gist,
-        wire::{Chosen, Delivery, KEY_INTERVAL_MS, OnBusy, Payload, Request},
+        wire::{Chosen, OnBusy, Payload, Request, Slash},
     },
 };
-use std::time::Duration;
-use taking::Before;
-
-/// Enter sooner than this after a paste is a line break to some programs.
-const DEFAULT_SETTLE: Duration = ms(150);
-/// A shell can turn bracketed paste on a moment after its prompt.
-const PASTE_MODE_LAG: Duration = ms(250);
-const TAKE_LIMIT: Duration = ms(5000);
-const STOP_LIMIT: Duration = ms(10_000);
-/// How long the text must sit in the box after Enter before Enter is pressed again.
-const RETRY_AFTER: Duration = ms(1000);
-/// How long a prompt restored by an interrupt must stand before it is cleared.
-const RESTORED: Duration = ms(200);
+use drawing::Drawing;
+use stopping::Stopping;
+use taking::Taking;
 
 const FOCUS_IN: &[u8] = b"\x1b[I";
 const FOCUS_OUT: &[u8] = b"\x1b[O";
 
-pub type Ending = (Delivery, String);
-
-enum Stage {
+#[derive(Clone)]
+enum JobStage {
+    /// The work was interrupted, and the terminal is awaited.
+    Stopping(Stopping),
     /// Nothing is typed yet.
     Start,
-    /// The work was interrupted, and the terminal is awaited.
-    Stopping {
-        draft_since: Option<Time>,
-        cleared: bool,
-    },
-    /// The text was written. `shown` is what the input has held, and since when.
-    Drawing {
-        shown: Option<(String, Time)>,
-    },
-    Taking(Before),
-    Answering {
-        dialog: String,
-    },
+    /// The text was written, and must be seen in the input.
+    Drawing(Drawing),
+    /// Enter was pressed.
+    Taking(Taking),
+    /// The keys of an answer are pressed. `dialog` is the gist of the dialog that must go.
+    Answering { dialog: String },
     /// Keys, or text without Enter: nothing follows them.
     Typing,
 }
 
 pub struct Job {
-    pub send_id: String,
     request: Request,
+    /// The gate let it pass although the terminal was not ready.
     forced: bool,
-    /// The state when the gate last let it pass.
-    pub state: State,
+    /// The state in which the gate let it pass.
+    pub gated_in: State,
     target: Chosen,
-    stage: Stage,
+    stage: JobStage,
+    /// When that stage began.
     since: Time,
     /// Keys to press before the stage goes on.
-    keys: Presser,
+    keys: KeySequence,
     /// We told the program that it has the focus, though the terminal had said otherwise.
     lent_focus: bool,
-    /// Enter was pressed on the blank line after a block.
-    closed_block: bool,
-    /// The question that was open when text was forced into it.
-    question: Option<String>,
+    /// The turn that our Enter belongs to.
+    turn: Option<TurnId>,
 }
 
 impl Job {
-    pub fn new(send_id: String, request: Request, decision: &Decision, view: &View, now: Time) -> Self {
+    pub fn new(request: Request, decision: &Decision, view: &View, now: Time) -> Self {
         let status = &view.verdict.status;
         let mut job = Self {
-            send_id,
             request,
             forced: *decision == Decision::Force,
-            state: status.state,
+            gated_in: status.state,
             target: status.into(),
-            stage: Stage::Start,
+            stage: JobStage::Start,
             since: now,
-            keys: Presser::default(),
+            keys: KeySequence::default(),
             lent_focus: false,
-            closed_block: false,
-            question: None,
+            turn: None,
         };
         if *decision == Decision::Interrupt {
-            let own = view.verdict.profile.as_ref().and_then(|profile| profile.keys.interrupt.clone());
-            job.keys = Presser::new(own.unwrap_or(Keys::of("ctrl+c")).0, ms(KEY_INTERVAL_MS), now);
-            job.stage = Stage::Stopping { draft_since: None, cleared: false };
+            job.interrupt(view, now);
         }
         job
     }
 
+    pub fn turn(&self) -> Option<TurnId> {
+        self.turn
+    }
+
+    /// How far it has come, for the diagnostic log.
+    pub fn step(&self) -> &'static str {
+        match self.stage {
+            JobStage::Stopping(_) => "interrupting",
+            JobStage::Start => "starting",
+            JobStage::Drawing(_) => "pasted",
+            JobStage::Taking(_) => "entered",
+            JobStage::Answering { .. } => "answering",
+            JobStage::Typing => "writing",
+        }
+    }
+
     /// Whether a key from the user could still get mixed with ours. A shell has its whole line in one write.
     pub fn holds_keys(&self) -> bool {
-        !(matches!(self.stage, Stage::Taking(_)) && self.target.kind == Kind::Shell)
+        !(matches!(self.stage, JobStage::Taking(_)) && self.target.kind == Kind::Shell)
     }
 
     /// How the job ends if it must stop now.
-    pub fn cut_short(&self, cause: &str) -> Ending {
+    pub fn cut_short(&self, cause: StopCause) -> Ending {
         match self.stage {
-            Stage::Start | Stage::Stopping { .. } => (Delivery::Failed, format!("{cause} before the text was typed")),
-            Stage::Drawing { .. } => (Delivery::Unconfirmed, format!("{cause}; the text was typed, but not Enter")),
-            Stage::Taking(_) => (Delivery::Unconfirmed, format!("{cause} before the text was seen to be taken")),
-            Stage::Answering { .. } | Stage::Typing => {
-                (Delivery::Unconfirmed, format!("{cause}; some keys were typed"))
-            }
+            JobStage::Start | JobStage::Stopping(_) => Ending::StoppedBeforeText(cause),
+            JobStage::Drawing(_) => Ending::StoppedBeforeEnter(cause),
+            JobStage::Taking(_) => Ending::StoppedAfterEnter(cause),
+            JobStage::Answering { .. } | JobStage::Typing => Ending::StoppedAmongKeys(cause),
         }
     }
 
     pub fn give_focus_back(&self, actions: &mut Vec<Action>) {
-        actions.extend(self.lent_focus.then(|| Action::Write(FOCUS_OUT.into())));
+        if self.lent_focus {
+            actions.push(Action::Write(FOCUS_OUT.into()));
+        }
     }
 
     /// Does what can be done now. `view` is stale after a write, so each call writes at most one step.
     pub fn advance(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
         if !self.keys.is_done() {
-            if let Err(cause) = self.keys.advance(view, clock, actions) {
-                return Some(self.cut_short(&format!("stopped, since it was no longer ready ({cause})")));
-            }
-            return (self.keys.is_done() && matches!(self.stage, Stage::Typing))
-                .then(|| (Delivery::Typed, "keys sent".into()));
+            return self.press_keys(view, clock, actions);
         }
-        match &self.stage {
-            Stage::Start => self.start(view, clock, actions),
-            Stage::Stopping { .. } => self.await_stop(view, clock, actions),
-            Stage::Drawing { .. } => self.await_drawing(view, clock, actions),
-            Stage::Taking(_) => self.await_taking(view, clock, actions),
-            Stage::Answering { dialog } => {
-                let shown = view.verdict.status.dialog.as_ref().map(|dialog| gist(&dialog.text));
-                if shown.as_ref() != Some(dialog) && !view.probe.unread {
-                    return Some((Delivery::Submitted, "the dialog has closed".into()));
-                }
-                clock
-                    .passed(self.since, TAKE_LIMIT)
-                    .then(|| (Delivery::Unconfirmed, "the same dialog is still shown".into()))
+        match self.stage.clone() {
+            JobStage::Stopping(stopping) => self.await_stop(stopping, view, clock, actions),
+            JobStage::Start => self.start(view, clock, actions),
+            JobStage::Drawing(drawing) => self.await_drawing(drawing, view, clock, actions),
+            JobStage::Taking(taking) => self.await_taking(taking, view, clock, actions),
+            JobStage::Answering { dialog } => self.await_answer(&dialog, view, clock),
+            JobStage::Typing if view.all_read() || clock.passed(self.since, READ_LIMIT) => {
+                Some(Ending::TypedWithoutEnter)
             }
-            Stage::Typing => (view.all_read() || clock.passed(self.since, RETRY_AFTER))
-                .then(|| (Delivery::Typed, "typed without Enter".into())),
+            JobStage::Typing => None,
         }
     }
 
-    fn press(&mut self, keys: Presser, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
-        self.keys = keys;
-        self.advance(view, clock, actions)
+    fn press_keys(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        match self.keys.advance(view, clock, actions) {
+            Err(cause) => Some(self.cut_short(cause)),
+            Ok(()) if self.keys.is_done() && matches!(self.stage, JobStage::Typing) => Some(Ending::KeysSent),
+            Ok(()) => None,
+        }
     }
 
-    fn enter_stage(&mut self, stage: Stage, now: Time) {
-        (self.stage, self.since) = (stage, now);
+    fn enter_stage(&mut self, stage: JobStage, now: Time) {
+        self.stage = stage;
+        self.since = now;
     }
 
     fn start(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
-        let (verdict, now) = (view.verdict, clock.now);
-        let (text, enter, slash) = match &self.request.payload {
-            Payload::Text { text, enter, slash } => (text, *enter, *slash),
-            Payload::Keys { keys, interval_ms } => match parse_keys(keys) {
-                Ok(keys) => {
-                    let keys = Presser::new(keys, ms(*interval_ms.min(&60_000)), now);
-                    self.stage = Stage::Typing;
-                    let is_gated = !self.forced && self.request.on_busy != OnBusy::Force;
-                    return self.press(if is_gated { keys.gated(view) } else { keys }, view, clock, actions);
-                }
-                Err(problem) => return Some((Delivery::Failed, problem)),
-            },
-            Payload::Answer { approve, dialog } => match answer_keys(*approve, dialog, view) {
-                Ok((keys, dialog)) => {
-                    self.enter_stage(Stage::Answering { dialog }, now);
-                    return self.press(Presser::new(keys.0, ms(KEY_INTERVAL_MS), now), view, clock, actions);
-                }
-                Err(problem) => return Some((Delivery::Skipped, problem)),
-            },
+        let prepared = match self.request.payload.clone() {
+            Payload::Text { enter, slash, .. } => return self.write_text(enter, slash, view, clock, actions),
+            Payload::Keys { keys, interval_ms } => self.prepare_keys(&keys, interval_ms, view, clock.now),
+            Payload::Answer { approve, dialog } => self.prepare_answer(approve, &dialog, view, clock.now),
         };
-        let boxed = verdict.agent().is_some_and(|profile| profile.always_shows_box());
-        if boxed && verdict.input.is_none() && !self.request.alone {
-            return Some((Delivery::Skipped, format!("{}: its input box is not shown", verdict.status.program)));
+        match prepared {
+            Ok(()) => self.advance(view, clock, actions),
+            Err(ending) => Some(ending),
         }
-        let modes = text::Modes { paste: view.screen.modes().bracketed_paste, canonical: view.probe.canonical };
-        let bytes = match text::encode(text, slash, verdict, modes) {
-            Ok(_) if !self.forced && !verdict.status.ready => {
-                return Some((Delivery::Skipped, verdict.status.reason.clone()));
-            }
+    }
+
+    fn prepare_keys(&mut self, keys: &str, interval_ms: u64, view: &View, now: Time) -> Result<(), Ending> {
+        let strokes = parse_keys(keys).map_err(Ending::Untypable)?;
+        let keys = KeySequence::new(strokes, ms(interval_ms).min(MAX_KEY_INTERVAL), now);
+        let is_gated = !self.forced && self.request.on_busy != OnBusy::Force;
+        self.keys = if is_gated { keys.gated(view) } else { keys };
+        self.enter_stage(JobStage::Typing, now);
+        Ok(())
+    }
+
+    fn write_text(
+        &mut self,
+        enter: bool,
+        slash: Slash,
+        view: &View,
+        clock: &mut Clock,
+        actions: &mut Vec<Action>,
+    ) -> Option<Ending> {
+        let (verdict, status) = (view.verdict, &view.verdict.status);
+        let lacks_its_box =
+            verdict.agent().is_some_and(|profile| profile.always_shows_box()) && verdict.input.is_none();
+        if lacks_its_box && !self.request.alone {
+            return Some(Ending::NoInputBox { program: status.program.clone() });
+        }
+        let modes = InputModes { paste: view.screen.modes().bracketed_paste, canonical: view.probe.canonical };
+        let bytes = match text::encode(self.text(), slash, verdict, modes) {
             Ok(bytes) => bytes,
-            Err(problem) => return clock.passed(self.since, PASTE_MODE_LAG).then_some((Delivery::Failed, problem)),
+            Err(problem) if clock.passed(self.since, PASTE_MODE_LAG) => return Some(Ending::Untypable(problem)),
+            Err(_) => return None,
         };
-        // Some programs ignore Enter while they believe that the user is looking elsewhere.
-        if view.screen.modes().focus_reports && view.focused != Some(true) && verdict.status.kind != Kind::Shell {
-            self.lent_focus = view.focused == Some(false);
-            actions.push(Action::Write(FOCUS_IN.into()));
+        // The terminal may have moved on while we waited for its paste mode.
+        if !self.forced && !status.ready {
+            return Some(Ending::NotReady(status.reason.clone()));
         }
+        self.lend_focus(view, actions);
         actions.push(Action::Write(bytes));
         if !enter {
-            self.enter_stage(Stage::Typing, now);
-            return None;
+            self.enter_stage(JobStage::Typing, clock.now);
+        } else if status.kind == Kind::Shell {
+            return self.submit(view, clock.now, actions);
+        } else {
+            self.enter_stage(JobStage::Drawing(Drawing::new(view)), clock.now);
         }
-        if verdict.status.kind == Kind::Shell {
-            return self.submit(view, now, actions);
-        }
-        self.question = verdict.status.dialog.as_ref().map(|dialog| gist(&dialog.text));
-        self.enter_stage(Stage::Drawing { shown: None }, now);
         None
     }
 
-    fn await_stop(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
-        let (verdict, status) = (view.verdict, &view.verdict.status);
-        match decide(&Request { on_busy: OnBusy::Queue, ..self.request.clone() }, status) {
-            Decision::Type => {
-                self.target = status.into();
-                self.enter_stage(Stage::Start, clock.now);
-                return self.start(view, clock, actions);
-            }
-            Decision::Skip(reason) => return Some((Delivery::Failed, reason)),
-            _ => {}
+    /// Some programs ignore Enter while they believe that the user is looking elsewhere.
+    fn lend_focus(&mut self, view: &View, actions: &mut Vec<Action>) {
+        if view.screen.modes().focus_reports && view.focused != Some(true) && view.verdict.status.kind != Kind::Shell {
+            self.lent_focus = view.focused == Some(false);
+            actions.push(Action::Write(FOCUS_IN.into()));
         }
-        // The box was empty before, and the user's keys are held: what is in it now is the interrupted prompt.
-        let restored = status.state.at_input() && verdict.input.as_ref().is_some_and(|text| !text.is_empty());
-        let clear = verdict.agent().and_then(|profile| profile.keys.clear.clone()).filter(|_| restored);
-        if let Stage::Stopping { draft_since, cleared: cleared @ false } = &mut self.stage {
-            *draft_since = clear.as_ref().and(draft_since.or(Some(clock.now)));
-            if let Some((keys, since)) = clear.zip(*draft_since)
-                && clock.passed(since, RESTORED)
-            {
-                *cleared = true;
-                self.press(Presser::new(keys.0, ms(KEY_INTERVAL_MS), clock.now), view, clock, actions);
-            }
-        }
-        clock
-            .passed(self.since, STOP_LIMIT)
-            .then(|| (Delivery::Failed, format!("interrupted, but it did not become ready ({})", status.reason)))
     }
 
     fn text(&self) -> &str {
@@ -244,24 +227,11 @@ impl Job {
 
     fn program_changed(&self, view: &View) -> bool {
         let status = &view.verdict.status;
-        (status.program_pid, &status.program) != (self.target.pid, &self.target.program)
+        status.program_pid != self.target.pid || status.program != self.target.program
     }
 }
 
-/// The keys that answer the open dialog, and the gist of its text.
-fn answer_keys(approve: bool, expected: &str, view: &View) -> Result<(Keys, String), String> {
-    let (verdict, status) = (view.verdict, &view.verdict.status);
-    let Some((dialog, question)) = status.dialog.as_ref().zip(verdict.question.as_ref()) else {
-        return Err(format!("no dialog is open ({})", status.reason));
-    };
-    if dialog.id != expected {
-        return Err("the dialog has changed since it was read; look at it again".into());
-    }
-    let keys = if approve { &question.approve } else { &question.deny };
-    let keys = keys.clone().ok_or("no keys are known for this dialog; answer it there, or with nexus-send --keys")?;
-    // Enter confirms whatever is selected or typed.
-    if verdict.dialog_touched && keys.0.last() == Keys::of("enter").0.last() {
-        return Err("someone has used this dialog, so Enter could choose something else; answer it there".into());
-    }
-    Ok((keys, gist(&dialog.text)))
+/// The letters and digits of the open dialog, which stay the same when it is drawn anew.
+fn dialog_gist(view: &View) -> Option<String> {
+    view.verdict.status.dialog.as_ref().map(|dialog| gist(&dialog.text))
 }

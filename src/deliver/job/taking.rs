@@ -1,127 +1,163 @@
 //! From Enter on: seeing that the program has taken the text, and pressing Enter again only where that is safe.
 
-use super::{DEFAULT_SETTLE, Ending, Job, RETRY_AFTER, Stage, TAKE_LIMIT};
+use super::{Job, JobStage};
 use crate::{
-    deliver::{Action, View, text},
+    deliver::{
+        Action, View,
+        ending::{Ending, StopCause},
+        timing::{ENTER_AGAIN, SETTLE, TAKE_LIMIT},
+    },
+    detect::Profile,
+    input::slash_word,
     protocol::{
         clock::{Clock, Time},
         state::{Kind, State},
         text::{gist, tail},
-        wire::Delivery,
     },
 };
 
 const MAX_ENTERS: u8 = 3;
+/// How many letters and digits from the end of the text are looked for in an agent's transcript.
+const ECHO_END: usize = 16;
 
 /// The terminal at the moment of Enter.
-pub(super) struct Before {
+#[derive(Clone)]
+pub(super) struct Taking {
     input: String,
     row: u64,
     boundaries: u64,
     work_count: u64,
+    /// How often Enter has been pressed on this input.
     enters: u8,
+    /// This Enter was on the blank line after a block.
+    closes_block: bool,
+}
+
+impl Taking {
+    fn work_has_begun(&self, view: &View) -> bool {
+        view.screen.reports().work_count != self.work_count
+    }
 }
 
 impl Job {
-    fn taken(&self) -> Ending {
-        (Delivery::Submitted, format!("taken by {}", self.target.program))
-    }
-
-    fn press_enter(view: &View, actions: &mut Vec<Action>) {
-        let own = view.verdict.profile.as_ref().and_then(|profile| profile.keys.submit.as_ref());
-        let bytes = own.map(|keys| keys.0.iter().flat_map(|stroke| stroke.encode(view.screen.modes())).collect());
-        actions.push(Action::Write(bytes.unwrap_or(b"\r".into())));
-    }
-
     pub(super) fn submit(&mut self, view: &View, now: Time, actions: &mut Vec<Action>) -> Option<Ending> {
-        actions.push(Action::Submitting { send_id: self.send_id.clone(), text: self.text().into() });
-        Self::press_enter(view, actions);
+        self.turn = Some(view.turn);
+        actions.push(Action::Submitting(self.text().into()));
+        actions.push(enter_key(view));
         if self.forced {
-            return Some((Delivery::Typed, format!("forced while {}", self.state)));
+            return Some(Ending::Forced(self.gated_in));
         }
-        let before = Before {
+        let taking = Taking {
             input: self.our_text(view).unwrap_or_default(),
             row: view.screen.position().row,
-            boundaries: view.boundaries,
+            boundaries: view.marks.boundaries,
             work_count: view.screen.reports().work_count,
             enters: 1,
+            closes_block: matches!(self.stage, JobStage::Taking(_)),
         };
-        self.enter_stage(Stage::Taking(before), now);
+        self.enter_stage(JobStage::Taking(taking), now);
         None
     }
 
-    /// A REPL has read our Enter. It may have run the text, or only have opened another line.
-    fn await_repl(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+    pub(super) fn await_taking(
+        &mut self,
+        taking: Taking,
+        view: &View,
+        clock: &mut Clock,
+        actions: &mut Vec<Action>,
+    ) -> Option<Ending> {
         let verdict = view.verdict;
-        if !(verdict.status.draft && verdict.input.is_some()) {
-            let is_clear = view.probe.canonical || verdict.status.ready || clock.passed(self.since, DEFAULT_SETTLE);
-            return is_clear.then(|| self.taken());
-        }
-        if !clock.passed(view.output_at, DEFAULT_SETTLE) || !view.probe.may_be_reading() {
-            return clock.passed(self.since, TAKE_LIMIT).then(|| self.cut_short("time ran out"));
-        }
-        // Python and IPython run a pasted block only at a blank line.
-        if !self.text().contains('\n') || std::mem::replace(&mut self.closed_block, true) {
-            return Some((
-                Delivery::Unconfirmed,
-                format!("{} is waiting for more: is the statement complete?", self.target.program),
-            ));
-        }
-        self.submit(view, clock.now, actions)
+        let is_taken = if self.target.kind == Kind::Shell && verdict.status.hooked {
+            let has_mark = view.marks.boundaries != taking.boundaries;
+            if !has_mark && view.marks.continuing {
+                return Some(Ending::ShellWantsMore);
+            }
+            has_mark
+        } else if self.program_changed(view) {
+            view.all_read()
+        } else if let Some(profile) = verdict.agent() {
+            self.agent_has_taken(&taking, profile, view)
+        } else {
+            let has_moved_on = view.screen.position().row != taking.row || self.our_text(view).is_none();
+            let has_answered = view.all_read() && view.output_at > self.since && has_moved_on;
+            if has_answered && verdict.status.kind == Kind::Repl && verdict.profile.is_some() {
+                return self.await_repl(&taking, view, clock, actions);
+            }
+            has_answered
+        };
+        if is_taken { Some(self.taken()) } else { self.enter_again_or_give_up(taking, view, clock, actions) }
     }
 
-    pub(super) fn await_taking(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
-        let Stage::Taking(before) = &self.stage else { return None };
-        let (verdict, status) = (view.verdict, &view.verdict.status);
-        let all_read = view.all_read();
-        let worked = view.screen.reports().work_count != before.work_count;
-        let still_there = self.our_text(view).is_some_and(|text| text.trim() == before.input.trim());
-        let taken = if self.target.kind == Kind::Shell && view.marked {
-            if view.boundaries == before.boundaries && view.continuing {
-                return Some((
-                    Delivery::Unconfirmed,
-                    "the shell is waiting for more: is a quote or bracket left open?".into(),
-                ));
+    fn taken(&self) -> Ending {
+        Ending::Taken { program: self.target.program.clone() }
+    }
+
+    fn agent_has_taken(&self, taking: &Taking, profile: &Profile, view: &View) -> bool {
+        match &view.verdict.input {
+            Some(input) => {
+                input.trim().is_empty() || taking.work_has_begun(view) && input.trim() != taking.input.trim()
             }
-            view.boundaries != before.boundaries
-        } else if self.program_changed(view) {
-            all_read
-        } else if let Some(profile) = verdict.agent() {
-            let echoed = || gist(&view.screen.text()).contains(tail(&gist(self.text()), 16));
-            match &verdict.input {
-                Some(input) => input.trim().is_empty() || worked && input.trim() != before.input.trim(),
-                None if status.state == State::Blocked => worked || text::slash_word(self.text()).is_some() || echoed(),
-                None => !profile.always_shows_box(),
+            // The dialog may be one that opened by itself and swallowed the Enter.
+            None if view.verdict.status.state == State::Blocked => {
+                taking.work_has_begun(view)
+                    || slash_word(self.text()).is_some()
+                    || gist(&view.screen.text()).contains(tail(&gist(self.text()), ECHO_END))
             }
-        } else {
-            let moved_on = view.screen.position().row != before.row || self.our_text(view).is_none();
-            let answered = all_read && view.output_at > self.since && moved_on;
-            if answered && status.kind == Kind::Repl && verdict.profile.is_some() {
-                return self.await_repl(view, clock, actions);
-            }
-            answered
-        };
-        if taken {
-            return Some(self.taken());
+            None => !profile.always_shows_box(),
         }
-        let may_repeat = still_there && all_read && !worked && self.target.kind != Kind::Shell && !view.probe.canonical;
-        if may_repeat
-            && view.probe.may_be_reading()
-            && before.enters < MAX_ENTERS
-            && clock.passed(self.since, RETRY_AFTER)
-        {
-            if let Stage::Taking(before) = &mut self.stage {
-                (before.enters, self.since) = (before.enters + 1, clock.now);
-            }
-            Self::press_enter(view, actions);
+    }
+
+    /// A REPL has read our Enter. It may have run the text, or only have opened another line.
+    fn await_repl(
+        &mut self,
+        taking: &Taking,
+        view: &View,
+        clock: &mut Clock,
+        actions: &mut Vec<Action>,
+    ) -> Option<Ending> {
+        let verdict = view.verdict;
+        let wants_more = verdict.status.draft && verdict.input.is_some();
+        if !wants_more {
+            let is_certain = view.probe.canonical || verdict.status.ready || clock.passed(self.since, SETTLE);
+            return is_certain.then(|| self.taken());
+        }
+        if !clock.passed(view.output_at, SETTLE) || !view.probe.may_be_reading() {
+            return clock.passed(self.since, TAKE_LIMIT).then(|| self.cut_short(StopCause::TimeRanOut));
+        }
+        // Python and IPython run a pasted block only at a blank line.
+        if self.text().contains('\n') && !taking.closes_block {
+            return self.submit(view, clock.now, actions);
+        }
+        Some(Ending::ReplWantsMore { program: self.target.program.clone() })
+    }
+
+    /// Another Enter is safe only while the program reads keys, and its input still holds just what it held.
+    fn enter_again_or_give_up(
+        &mut self,
+        taking: Taking,
+        view: &View,
+        clock: &mut Clock,
+        actions: &mut Vec<Action>,
+    ) -> Option<Ending> {
+        let is_still_there = self.our_text(view).is_some_and(|text| text.trim() == taking.input.trim());
+        let reads_keys = self.target.kind != Kind::Shell && !view.probe.canonical && view.probe.may_be_reading();
+        let was_ignored = is_still_there && reads_keys && view.all_read() && !taking.work_has_begun(view);
+        let has_tries_left = taking.enters < MAX_ENTERS;
+        if was_ignored && has_tries_left && clock.passed(self.since, ENTER_AGAIN) {
+            self.enter_stage(JobStage::Taking(Taking { enters: taking.enters + 1, ..taking }), clock.now);
+            actions.push(enter_key(view));
             return None;
         }
-        let limit = if before.enters == MAX_ENTERS { RETRY_AFTER } else { TAKE_LIMIT };
-        let reason = if still_there {
-            "the text is still in the input"
-        } else {
-            "Enter was pressed, and nothing showed that it was taken"
-        };
-        clock.passed(self.since, limit).then(|| (Delivery::Unconfirmed, reason.into()))
+        if !clock.passed(self.since, if has_tries_left { TAKE_LIMIT } else { ENTER_AGAIN }) {
+            return None;
+        }
+        Some(if is_still_there { Ending::StillInInput } else { Ending::NotSeenTaken })
+    }
+}
+
+fn enter_key(view: &View) -> Action {
+    match view.verdict.profile.as_ref().and_then(|profile| profile.keys.submit.as_ref()) {
+        Some(keys) => Action::Write(keys.0.iter().flat_map(|stroke| stroke.encode(view.screen.modes())).collect()),
+        None => Action::Write(b"\r".into()),
     }
 }

@@ -1,6 +1,6 @@
 //! Reads an agent's reply off its screen.
 
-use super::profile::{ReplyRules, matches};
+use crate::detect::profile::{ReplyRules, matches};
 use crate::protocol::text::gist;
 use std::collections::HashSet;
 

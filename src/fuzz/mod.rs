@@ -1,17 +1,16 @@
 //! What must hold for any input. The targets in `fuzz/` and the property tests both call these.
 
+mod actor;
+mod referee;
+mod session;
+
+pub use session::session;
+
 use crate::{
-    detect::{Catalog, Root},
     hooks::{MarkFilter, Piece},
     input::{Classifier, parse_keys},
-    protocol::{
-        clock::ms,
-        fifo,
-        probe::{Probe, Process},
-        wire::{OnBusy, Part, Payload, Request},
-    },
+    protocol::fifo,
     screen::{Position, Screen},
-    session::{Event, Session, cast::Kernel},
 };
 
 /// The first bytes choose two sizes and where the output is cut.
@@ -19,7 +18,9 @@ pub fn screen(data: &[u8]) {
     let Some((&[cols, rows, next_cols, next_rows, step], output)) = data.split_first_chunk() else { return };
     let [mut whole, mut cut] = [(); 2].map(|()| Screen::new((cols % 40).into(), (rows % 12).into()));
     whole.feed(output);
-    output.chunks(usize::from(step % 7) + 1).for_each(|piece| cut.feed(piece));
+    for piece in output.chunks(usize::from(step % 7) + 1) {
+        cut.feed(piece);
+    }
     assert_eq!(whole.repaint(), cut.repaint());
     whole.resize((next_cols % 40).into(), (next_rows % 12).into());
     whole.feed(output);
@@ -37,7 +38,9 @@ pub fn marks(data: &[u8]) {
             Piece::Output(bytes) => output.extend_from_slice(bytes),
             Piece::Mark(mark) => marks.push(mark),
         };
-        data.chunks(step).for_each(|piece| filter.feed(piece, &mut take));
+        for piece in data.chunks(step) {
+            filter.feed(piece, &mut take);
+        }
         filter.release(&mut take);
         (output, marks)
     };
@@ -61,63 +64,11 @@ pub fn keys(data: &[u8]) {
         assert!(stroke.encode(screen.modes()).len() <= data.len() * 3 + 16);
     }
     let (mut classifier, mut again) = (Classifier::default(), Vec::new());
-    data.chunks(3).for_each(|piece| classifier.feed(piece, |_, bytes| again.extend_from_slice(bytes)));
+    for piece in data.chunks(3) {
+        classifier.feed(piece, |_, bytes| again.extend_from_slice(bytes));
+    }
     classifier.give_up(|_, bytes| again.extend_from_slice(bytes));
     assert_eq!(again, data);
-}
-
-/// A whole session. The data is a series of steps, each begun by 0xff and a byte that says what it is.
-pub fn session(data: &[u8]) {
-    const PROGRAMS: [&str; 9] = ["bash", "claude", "codex", "gemini", "opencode", "aider", "python", "ssh", "other"];
-    let mut session =
-        Session::new(20, 8, Root { pid: 1, name: "bash".into(), expects_hooks: true }, Catalog::new(&[]), Vec::new());
-    let (mut now, mut kernel, mut filter) = (ms(0), Kernel::default(), MarkFilter::new("N"));
-    for (number, step) in data.split(|&byte| byte == 0xff).enumerate() {
-        let Some((&what, bytes)) = step.split_first() else { continue };
-        let byte = |at: usize| bytes.get(at).copied().unwrap_or(0);
-        now += ms(u64::from(what / 8).pow(2));
-        match what % 8 {
-            0 => drop(session.step(Event::Input(bytes), now)),
-            1 => drop(session.step(Event::Resize { cols: (byte(0) % 40).into(), rows: (byte(1) % 12).into() }, now)),
-            2 => {
-                let index = usize::from(byte(0)) % PROGRAMS.len();
-                let (group, flags) = (index as i32 + 1, byte(1));
-                let processes = vec![Process { pid: group, argv: vec![PROGRAMS[index].into()], ..Process::default() }];
-                kernel.probe = Probe {
-                    group,
-                    processes,
-                    ancestors: Vec::new(),
-                    canonical: flags & 1 != 0,
-                    echo: flags & 2 != 0,
-                    unread: flags & 12 == 12,
-                    reading: None,
-                };
-            }
-            3 => {
-                let payload = Payload::Text {
-                    text: String::from_utf8_lossy(bytes).into(),
-                    enter: true,
-                    slash: Default::default(),
-                };
-                let on_busy = [OnBusy::Skip, OnBusy::Queue, OnBusy::Interrupt, OnBusy::Force][bytes.len() % 4];
-                let request =
-                    Request { payload, on_busy, alone: true, for_shell: true, chosen: None, sender: String::new() };
-                session.step(Event::Request { send_id: number.to_string(), request }, now);
-            }
-            _ => filter.feed(bytes, |piece| match piece {
-                Piece::Output(bytes) => drop(session.step(Event::Output(bytes), now)),
-                Piece::Mark(mark) => drop(session.step(Event::Mark(mark), now)),
-            }),
-        }
-        if what & 1 == 0 {
-            session.step(Event::Probed { kernel: &kernel, backlog: false, epoch_ms: 0 }, now);
-        }
-        let status = &session.verdict().status;
-        assert!(!status.ready || status.state.at_input() && !status.draft);
-        session.read(Part::Last);
-    }
-    session.explain(now);
-    session.step(Event::Closed, now);
 }
 
 #[cfg(test)]

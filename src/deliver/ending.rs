@@ -1,0 +1,138 @@
+//! Every way in which a send can end: its result for programs, and its reason for people.
+
+use crate::protocol::{
+    state::State,
+    wire::{Delivery, Receipt},
+};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Ending {
+    #[error("taken by {program}")]
+    Taken { program: String },
+    #[error("the dialog has closed")]
+    DialogClosed,
+
+    #[error("keys sent")]
+    KeysSent,
+    #[error("typed without Enter")]
+    TypedWithoutEnter,
+    #[error("forced while {0}")]
+    Forced(State),
+    #[error("the question took the text without Enter")]
+    TakenByQuestion,
+
+    /// The gate's reason.
+    #[error("{0}")]
+    NotReady(String),
+    #[error("other input kept the terminal busy")]
+    WaitedTooLong,
+    #[error("{program}: its input box is not shown")]
+    NoInputBox { program: String },
+    #[error("no dialog is open ({state})")]
+    NoDialog { state: String },
+    #[error("the dialog has changed since it was read; look at it again")]
+    DialogChanged,
+    #[error("no keys are known for this dialog; answer it there, or with nexus-send --keys")]
+    DialogKeysUnknown,
+    #[error("someone has used this dialog, so Enter could choose something else; answer it there")]
+    DialogTouched,
+
+    #[error("too much is waiting for this terminal; see `nexus queue`")]
+    QueueFull,
+    #[error("cancelled")]
+    Withdrawn,
+    /// It was held, and the gate then refused it for this reason.
+    #[error("dropped: {0}")]
+    Dropped(String),
+    #[error("the terminal closed")]
+    TerminalClosed,
+    /// Why this text or these keys cannot be typed.
+    #[error("{0}")]
+    Untypable(String),
+    /// The work was interrupted, and the gate then refused the text for this reason.
+    #[error("{0}")]
+    RefusedAfterInterrupt(String),
+    #[error("interrupted, but it did not become ready ({state})")]
+    DidNotStop { state: String },
+    #[error("{0} before the text was typed")]
+    StoppedBeforeText(StopCause),
+
+    #[error("{0}; the text was typed, but not Enter")]
+    StoppedBeforeEnter(StopCause),
+    #[error("{0} before the text was seen to be taken")]
+    StoppedAfterEnter(StopCause),
+    #[error("{0}; some keys were typed")]
+    StoppedAmongKeys(StopCause),
+    #[error("the same dialog is still shown")]
+    DialogStillShown,
+    #[error("the shell is waiting for more: is a quote or bracket left open?")]
+    ShellWantsMore,
+    #[error("{program} is waiting for more: is the statement complete?")]
+    ReplWantsMore { program: String },
+    #[error("the text is still in the input")]
+    StillInInput,
+    #[error("Enter was pressed, and nothing showed that it was taken")]
+    NotSeenTaken,
+}
+
+/// Why a delivery had to stop half-way.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum StopCause {
+    #[error("someone is typing there")]
+    UserIsTyping,
+    #[error("Ctrl-C was pressed there")]
+    CtrlC,
+    #[error("the terminal closed")]
+    TerminalClosed,
+    #[error("{program} has exited")]
+    ProgramExited { program: String },
+    #[error("a dialog opened")]
+    DialogOpened,
+    #[error("the text was not drawn")]
+    NotDrawn,
+    #[error("time ran out")]
+    TimeRanOut,
+    #[error("stopped, since it was no longer ready ({state})")]
+    NoLongerReady { state: String },
+}
+
+impl Ending {
+    pub fn result(&self) -> Delivery {
+        match self {
+            Self::Taken { .. } | Self::DialogClosed => Delivery::Submitted,
+
+            Self::KeysSent | Self::TypedWithoutEnter | Self::Forced(_) | Self::TakenByQuestion => Delivery::Typed,
+
+            Self::NotReady(_)
+            | Self::WaitedTooLong
+            | Self::NoInputBox { .. }
+            | Self::NoDialog { .. }
+            | Self::DialogChanged
+            | Self::DialogKeysUnknown
+            | Self::DialogTouched => Delivery::Skipped,
+
+            Self::QueueFull
+            | Self::Withdrawn
+            | Self::Dropped(_)
+            | Self::TerminalClosed
+            | Self::Untypable(_)
+            | Self::RefusedAfterInterrupt(_)
+            | Self::DidNotStop { .. }
+            | Self::StoppedBeforeText(_) => Delivery::Failed,
+
+            Self::StoppedBeforeEnter(_)
+            | Self::StoppedAfterEnter(_)
+            | Self::StoppedAmongKeys(_)
+            | Self::DialogStillShown
+            | Self::ShellWantsMore
+            | Self::ReplWantsMore { .. }
+            | Self::StillInInput
+            | Self::NotSeenTaken => Delivery::Unconfirmed,
+        }
+    }
+
+    /// `state` is the one that the gate decided on.
+    pub fn receipt(&self, state: State) -> Receipt {
+        Receipt { result: self.result(), state, reason: self.to_string().into() }
+    }
+}

@@ -1,0 +1,93 @@
+//! The one record of a send, from the moment that the proxy has it.
+
+use super::job::Job;
+use crate::{
+    detect::turn::TurnId,
+    protocol::{
+        clock::Time,
+        text::shorten,
+        wire::{Held, Receipt, Request, TurnReport},
+    },
+};
+
+/// How many columns of a held text are listed.
+const LISTED_COLUMNS: usize = 200;
+
+pub struct SendRecord {
+    pub id: String,
+    pub state: SendState,
+    /// What its sender was last told.
+    pub receipt: Option<Receipt>,
+    /// The turn that it started, once that has ended. A quick command can end before its receipt is out.
+    pub report: Option<TurnReport>,
+}
+
+/// A send passes through these in order, and may leave out any but the first and the last.
+pub enum SendState {
+    /// The gate has not seen it yet.
+    Accepted { request: Request, since: Time },
+    /// It is in the queue, until the gate lets it pass.
+    Held(Request),
+    /// It is being typed. At most one send is.
+    Typing(Box<Job>),
+    /// The program has it, and its turn goes on.
+    Taken(TurnId),
+    /// Nothing more will happen to it. Held text that was dropped stays in the queue's listing.
+    Ended { listed: Option<Held> },
+}
+
+impl SendState {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Accepted { .. } => "accepted",
+            Self::Held(_) => "held",
+            Self::Typing(_) => "typing",
+            Self::Taken(_) => "taken",
+            Self::Ended { .. } => "ended",
+        }
+    }
+}
+
+impl SendRecord {
+    /// The request, for as long as none of it has been typed.
+    pub fn waiting_request(&self) -> Option<&Request> {
+        match &self.state {
+            SendState::Accepted { request, .. } | SendState::Held(request) => Some(request),
+            _ => None,
+        }
+    }
+
+    pub fn is_held(&self) -> bool {
+        matches!(self.state, SendState::Held(_))
+    }
+
+    pub fn job(&self) -> Option<&Job> {
+        match &self.state {
+            SendState::Typing(job) => Some(job),
+            _ => None,
+        }
+    }
+
+    /// The turn under way that its Enter has started or joined.
+    pub fn turn(&self) -> Option<TurnId> {
+        match &self.state {
+            SendState::Typing(job) => job.turn(),
+            SendState::Taken(turn) => Some(*turn),
+            _ => None,
+        }
+    }
+
+    /// Its row in `nexus queue`, if it has one.
+    pub fn listing(&self) -> Option<Held> {
+        match &self.state {
+            SendState::Held(request) => Some(Held {
+                send_id: self.id.clone(),
+                text: shorten(request.payload.summary(), LISTED_COLUMNS),
+                sender: request.sender.clone(),
+                dropped: None,
+            }),
+            SendState::Ended { listed } => listed.clone(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! All sends to one terminal. This is the only place where a send's record changes its state.
+
+use super::{
+    Action, View,
+    ending::{Ending, StopCause},
+    gate::{Decision, decide},
+    job::Job,
+    ledger::Ledger,
+    record::{SendRecord, SendState},
+    timing::{ABOUT_TO_BE_READY, WAIT_IN_LINE},
+};
+use crate::{
+    detect::turn::TurnId,
+    protocol::{
+        clock::{Clock, Time},
+        state::State,
+        wire::{Cancel, Delivery, Held, OnBusy, Outcome, Receipt, Request, TurnReport},
+    },
+};
+
+const MAX_WAITING: usize = 100;
+const MAX_WAITING_BYTES: usize = 8 << 20;
+
+#[derive(Default)]
+pub struct Sends {
+    /// Those that have not ended, in the order of their arrival. The held ones among them are the queue.
+    open: Vec<SendRecord>,
+    ended: Ledger,
+    actions: Vec<Action>,
+    pub last_sender: Option<String>,
+    /// Whether to emit an [`Action::Trace`] for each step.
+    pub tracing: bool,
+}
+
+impl Sends {
+    /// What the session has to do, in order, for all that has happened since the last call.
+    pub fn take_actions(&mut self) -> Vec<Action> {
+        std::mem::take(&mut self.actions)
+    }
+
+    pub fn find(&self, send_id: &str) -> Option<&SendRecord> {
+        self.open.iter().chain(self.ended.records().rev()).find(|record| record.id == send_id)
+    }
+
+    /// Whether something is under way that should see each change on the screen at once.
+    pub fn is_active(&self) -> bool {
+        self.open.iter().any(|record| matches!(record.state, SendState::Accepted { .. } | SendState::Typing(_)))
+    }
+
+    pub fn holds_keys(&self) -> bool {
+        self.open.iter().filter_map(SendRecord::job).any(Job::holds_keys)
+    }
+
+    pub fn queued(&self) -> usize {
+        self.open.iter().filter(|record| record.is_held()).count()
+    }
+
+    /// The dropped texts, and then the queue.
+    pub fn listing(&self) -> Vec<Held> {
+        self.ended.records().chain(&self.open).filter_map(SendRecord::listing).collect()
+    }
+
+    pub fn accept(&mut self, id: String, request: Request, state: State, now: Time) {
+        let waiting = || self.open.iter().filter_map(SendRecord::waiting_request);
+        let bytes: usize = waiting().map(|request| request.payload.summary().len()).sum();
+        let is_full = waiting().count() >= MAX_WAITING || bytes >= MAX_WAITING_BYTES;
+        self.open.push(SendRecord {
+            id,
+            state: SendState::Accepted { request, since: now },
+            receipt: None,
+            report: None,
+        });
+        let index = self.open.len() - 1;
+        self.trace(index, "accepted");
+        if is_full {
+            self.end_with(index, &Ending::QueueFull, state);
+        }
+    }
+
+    /// Takes text out of the queue, and returns what that was.
+    pub fn withdraw(&mut self, which: &Cancel, state: State) -> Vec<Held> {
+        let is_chosen = |id: &str| match which {
+            Cancel::Nothing => false,
+            Cancel::One(chosen) => chosen == id,
+            Cancel::All => true,
+        };
+        self.ended.unlist(is_chosen);
+        let mut withdrawn = Vec::new();
+        while let Some(index) = self.position(|record| record.is_held() && is_chosen(&record.id)) {
+            withdrawn.extend(self.listing_with_cause(index, &Ending::Withdrawn));
+            self.end_with(index, &Ending::Withdrawn, state);
+        }
+        withdrawn
+    }
+
+    /// Stops the delivery that is under way.
+    pub fn abort(&mut self, cause: StopCause) {
+        if let Some(index) = self.typing()
+            && let Some(ending) = self.open[index].job().map(|job| job.cut_short(cause))
+        {
+            self.finish_typing(index, &ending);
+        }
+    }
+
+    /// Fails all that has not begun: the terminal is closing.
+    pub fn turn_away(&mut self, state: State) {
+        while let Some(index) = self.position(|record| record.waiting_request().is_some()) {
+            self.end_with(index, &Ending::TerminalClosed, state);
+        }
+    }
+
+    /// Follows a judgement: starts the next send that the gate lets pass, and takes the one under way a step further.
+    pub fn advance(&mut self, view: &View, clock: &mut Clock) {
+        if self.typing().is_none() && !view.mid_input {
+            self.start_from_queue(view, clock.now);
+            if self.typing().is_none() {
+                self.gate_new_requests(view, clock);
+            }
+        }
+        self.advance_job(view, clock);
+        while let Some((index, _, since)) = self.first_accepted()
+            && clock.passed(since, WAIT_IN_LINE)
+        {
+            self.end_with(index, &Ending::WaitedTooLong, view.verdict.status.state);
+        }
+    }
+
+    /// Whether any send waits for the end of this turn.
+    pub fn await_turn(&self, turn: TurnId) -> bool {
+        self.open.iter().any(|record| record.turn() == Some(turn))
+    }
+
+    /// Passes on that a turn has ended, or is blocked, to the sends that belong to it.
+    pub fn report_turn(&mut self, turn: TurnId, report: &TurnReport) {
+        for record in self.open.iter_mut().filter(|record| record.turn() == Some(turn)) {
+            self.actions.push(Action::Report { send_id: record.id.clone(), report: report.clone() });
+            if report.outcome != Some(Outcome::Blocked) {
+                record.report = Some(report.clone());
+            }
+        }
+        let is_over = |record: &SendRecord| matches!(record.state, SendState::Taken(_)) && record.report.is_some();
+        while let Some(index) = self.position(is_over) {
+            self.end(index, None);
+        }
+    }
+
+    /// Drops held text whose program has gone, and starts the first that can go out.
+    fn start_from_queue(&mut self, view: &View, now: Time) {
+        let status = &view.verdict.status;
+        let mut index = 0;
+        while let Some(record) = self.open.get(index) {
+            let SendState::Held(request) = &record.state else {
+                index += 1;
+                continue;
+            };
+            match decide(request, status) {
+                Decision::Type => return self.start_typing(index, &Decision::Type, view, now),
+                Decision::Skip(reason) => self.drop_held(index, &Ending::Dropped(reason), status.state),
+                _ => index += 1,
+            }
+        }
+    }
+
+    /// Skips or holds new requests in their order, until one may be typed.
+    fn gate_new_requests(&mut self, view: &View, clock: &mut Clock) {
+        let status = &view.verdict.status;
+        while let Some((index, request, since)) = self.first_accepted() {
+            let decision = decide(request, status);
+            let needs_no_gate = decision == Decision::Force && request.on_busy != OnBusy::Force;
+            let gains_by_waiting = view.verdict.soon && !needs_no_gate && decision != Decision::Queue;
+            if gains_by_waiting && !clock.passed(since, ABOUT_TO_BE_READY) {
+                return;
+            }
+            match decision {
+                Decision::Skip(reason) => self.end_with(index, &Ending::NotReady(reason), status.state),
+                Decision::Queue => {
+                    self.change_state(index, SendState::Held(request.clone()));
+                    let reason = status.reason.clone().into();
+                    self.tell(index, Receipt { result: Delivery::Queued, state: status.state, reason });
+                }
+                _ => return self.start_typing(index, &decision, view, clock.now),
+            }
+        }
+    }
+
+    fn start_typing(&mut self, index: usize, decision: &Decision, view: &View, now: Time) {
+        let Some(request) = self.open[index].waiting_request().cloned() else { return };
+        self.last_sender = Some(request.sender.clone());
+        self.change_state(index, SendState::Typing(Job::new(request, decision, view, now).into()));
+    }
+
+    fn advance_job(&mut self, view: &View, clock: &mut Clock) {
+        let Some(index) = self.typing() else { return };
+        let SendState::Typing(job) = &mut self.open[index].state else { return };
+        let step_before = job.step();
+        let ending = job.advance(view, clock, &mut self.actions);
+        let step = job.step();
+        if step != step_before {
+            self.trace(index, step);
+        }
+        if let Some(ending) = ending {
+            self.finish_typing(index, &ending);
+            if self.open.iter().any(|record| record.waiting_request().is_some()) {
+                clock.wake_at(clock.now);
+            }
+        }
+    }
+
+    fn finish_typing(&mut self, index: usize, ending: &Ending) {
+        let record = &self.open[index];
+        let Some(job) = record.job() else { return };
+        job.give_focus_back(&mut self.actions);
+        let receipt = ending.receipt(job.gated_in);
+        // The turn after an Enter that was not seen to be taken may be anyone's.
+        let turn = job.turn().filter(|_| receipt.result != Delivery::Unconfirmed && record.report.is_none());
+        self.tell(index, receipt);
+        match turn {
+            Some(turn) => self.change_state(index, SendState::Taken(turn)),
+            None => self.end(index, None),
+        }
+    }
+
+    fn drop_held(&mut self, index: usize, ending: &Ending, state: State) {
+        let listed = self.listing_with_cause(index, ending);
+        self.tell(index, ending.receipt(state));
+        self.end(index, listed);
+    }
+
+    fn end_with(&mut self, index: usize, ending: &Ending, state: State) {
+        self.tell(index, ending.receipt(state));
+        self.end(index, None);
+    }
+
+    fn end(&mut self, index: usize, listed: Option<Held>) {
+        self.change_state(index, SendState::Ended { listed });
+        self.ended.add(self.open.remove(index));
+    }
+
+    fn change_state(&mut self, index: usize, state: SendState) {
+        self.trace(index, state.name());
+        self.open[index].state = state;
+    }
+
+    fn tell(&mut self, index: usize, receipt: Receipt) {
+        self.trace(index, receipt.result.name());
+        let record = &mut self.open[index];
+        record.receipt = Some(receipt.clone());
+        self.actions.push(Action::Receipt { send_id: record.id.clone(), receipt });
+    }
+
+    fn trace(&mut self, index: usize, step: &str) {
+        if self.tracing {
+            self.actions.push(Action::Trace(format!("send {} {step}", self.open[index].id)));
+        }
+    }
+
+    fn listing_with_cause(&self, index: usize, ending: &Ending) -> Option<Held> {
+        self.open[index].listing().map(|held| Held { dropped: Some(ending.to_string()), ..held })
+    }
+
+    fn position(&self, test: impl Fn(&SendRecord) -> bool) -> Option<usize> {
+        self.open.iter().position(test)
+    }
+
+    fn typing(&self) -> Option<usize> {
+        self.position(|record| record.job().is_some())
+    }
+
+    /// The place, request and time of arrival of the first send that the gate has not seen.
+    fn first_accepted(&self) -> Option<(usize, &Request, Time)> {
+        self.open.iter().enumerate().find_map(|(index, record)| match &record.state {
+            SendState::Accepted { request, since } => Some((index, request, *since)),
+            _ => None,
+        })
+    }
+}

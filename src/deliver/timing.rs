@@ -1,0 +1,41 @@
+//! Every span of time that a delivery waits for. They work together, so they stand together.
+
+use crate::protocol::clock::ms;
+use std::time::Duration;
+
+// Before anything is typed.
+
+/// How long a request waits for a terminal that lacks only a moment's proof. It is longer than that proof takes.
+pub const ABOUT_TO_BE_READY: Duration = ms(400);
+/// How long a request waits for those before it.
+pub const WAIT_IN_LINE: Duration = ms(20_000);
+/// A shell can turn bracketed paste on a moment after its prompt, so text that needs it waits this long.
+pub const PASTE_MODE_LAG: Duration = ms(250);
+
+// Interrupting.
+
+/// How long interrupted work may take to stop.
+pub const STOP_LIMIT: Duration = ms(10_000);
+/// How long a prompt that an interrupt has put back in the box must stand before it is cleared.
+pub const RESTORED_PROMPT: Duration = ms(200);
+
+// From the paste to the receipt.
+
+/// How long a program may take to draw the text.
+pub const DRAW_LIMIT: Duration = ms(10_000);
+/// How long the text stands before Enter, unless the profile says otherwise. Some programs take an Enter that follows
+/// a paste more closely for a line break.
+pub const SETTLE: Duration = ms(150);
+/// How long the text must stay in the input after Enter before Enter is pressed again.
+pub const ENTER_AGAIN: Duration = ms(1000);
+/// How long a program may take to show that it has taken the text, or the answer to its dialog.
+pub const TAKE_LIMIT: Duration = ms(5000);
+/// How long the receipt for text without Enter waits for the program to read it.
+pub const READ_LIMIT: Duration = ms(1000);
+
+// Key sequences.
+
+/// How long gated keys wait for the terminal to be ready again after an Enter among them.
+pub const READY_AFTER_ENTER: Duration = ms(2000);
+/// The longest interval between keys that a request can ask for.
+pub const MAX_KEY_INTERVAL: Duration = ms(60_000);

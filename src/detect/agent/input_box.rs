@@ -1,0 +1,188 @@
+//! Finds an agent's input box around the caret, and the places around it.
+
+use crate::{
+    config::Pattern,
+    detect::{
+        line::own_cells,
+        profile::{InputRule, Signs, matches},
+    },
+    protocol::text::cells,
+    screen::{Cell, Screen},
+};
+use std::ops::Range;
+
+/// How many rows with text above the box are searched for a sign: a list of tasks may stand under the spinner.
+const ROWS_ABOVE: usize = 14;
+/// How many rows a box's lower edge and the footer below it may take.
+const FOOTER_ROWS: usize = 5;
+/// A lower edge that ends more than this many columns before the screen does has a side panel beside it.
+const SIDE_PANEL_COLUMNS: usize = 8;
+
+pub struct InputBox {
+    /// Its rows, without the frame.
+    rows: Range<usize>,
+    has_top_edge: bool,
+    has_bottom_edge: bool,
+    /// The cells of each row of text, placeholder included.
+    pub lines: Vec<Vec<Cell>>,
+    /// Whether the caret is where the first character would go.
+    pub at_home: bool,
+    /// Whether its prompt says that a line would not go to the model.
+    pub other_mode: bool,
+}
+
+/// The rows of a screen, as an input rule sees them.
+struct RuledRows<'a> {
+    rule: &'a InputRule,
+    screen: &'a Screen,
+}
+
+impl RuledRows<'_> {
+    fn fits(&self, pattern: &Option<Pattern>, y: usize) -> bool {
+        y < self.screen.height() && matches(pattern, &self.screen.row_text(y))
+    }
+
+    /// Whether this row can be a further row of the box above it.
+    fn continues(&self, y: usize) -> bool {
+        if y == 0 || y >= self.screen.height() {
+            return false;
+        }
+        if self.rule.more.is_some() { self.fits(&self.rule.more, y) } else { self.screen.row(y - 1).wrapped }
+    }
+
+    fn opens_box(&self, y: usize) -> bool {
+        let has_prompt = self.rule.prompt.is_match(&self.screen.row_text(y)) || self.fits(&self.rule.other_mode, y);
+        // Where every row starts alike, the first is the one that has no such row above it.
+        has_prompt && !(y > 0 && self.fits(&self.rule.more, y) && self.fits(&self.rule.more, y - 1))
+    }
+
+    /// The rows of the box that row `y` is in.
+    fn box_around(&self, y: usize) -> Option<Range<usize>> {
+        let mut first = y;
+        while !self.opens_box(first) {
+            if !self.continues(first) {
+                return None;
+            }
+            first -= 1;
+        }
+        let ends_box = |y: usize| match self.rule.bottom {
+            Some(_) => self.fits(&self.rule.bottom, y),
+            None => self.screen.row(y).is_blank(),
+        };
+        let mut end = y + 1;
+        while self.continues(end) && !ends_box(end) {
+            end += 1;
+        }
+        Some(first..end)
+    }
+
+    /// The column after the first of these patterns that row `y` starts with.
+    fn column_after(&self, patterns: &[Option<&Pattern>], y: usize) -> Option<usize> {
+        let row = self.screen.row_text(y);
+        let found = patterns.iter().flatten().find_map(|pattern| pattern.find(&row))?;
+        Some(cells(&row[..found.end()]))
+    }
+
+    fn prompt_end(&self, y: usize) -> Option<usize> {
+        self.column_after(&[Some(&self.rule.prompt), self.rule.other_mode.as_ref()], y)
+    }
+
+    fn text_start(&self, y: usize) -> usize {
+        self.prompt_end(y).or_else(|| self.column_after(&[self.rule.more.as_ref()], y)).unwrap_or(0)
+    }
+
+    fn text_cells(&self, y: usize) -> Vec<Cell> {
+        let start = self.text_start(y);
+        let cells = self.screen.row(y).cells().get(start..).unwrap_or_default();
+        own_cells(cells, self.screen.cols().saturating_sub(start)).to_vec()
+    }
+}
+
+impl InputBox {
+    pub fn find(rule: &InputRule, screen: &Screen) -> Option<Self> {
+        if rule.visible_cursor && screen.modes().cursor_hidden {
+            return None;
+        }
+        let (x, y) = screen.cursor();
+        Self::around(x, y, &RuledRows { rule, screen })
+    }
+
+    /// For a program that draws no caret without the focus: the box that it drew last, with only its footer after it.
+    pub fn find_without_caret(rule: &InputRule, screen: &Screen) -> Option<Self> {
+        let ruled = RuledRows { rule, screen };
+        let (_, cursor_row) = screen.cursor();
+        let (x, y) = (0..cursor_row).rev().find_map(|y| Some((ruled.prompt_end(y)?, y)))?;
+        let found = Self::around(x, y, &ruled)?;
+        let nothing_follows = (cursor_row..screen.height()).all(|y| screen.row(y).is_blank());
+        (nothing_follows && found.rows.end + FOOTER_ROWS >= cursor_row).then_some(found)
+    }
+
+    fn around(x: usize, y: usize, ruled: &RuledRows) -> Option<Self> {
+        let rule = ruled.rule;
+        let rows = ruled.box_around(y)?;
+        let has_top_edge = rows.start > 0 && ruled.fits(&rule.top, rows.start - 1);
+        // A draft as tall as the screen pushes the top of the frame off it.
+        let lacks_top_edge = rule.top.is_some() && !has_top_edge && rows.start > 0;
+        let lacks_bottom_edge = rule.bottom.is_some() && !ruled.fits(&rule.bottom, rows.end);
+        if lacks_top_edge || lacks_bottom_edge {
+            return None;
+        }
+        let [top_margin, bottom_margin] = rule.margin.map(usize::from);
+        let text_rows = rows.start + top_margin..rows.end.checked_sub(bottom_margin)?;
+        if !text_rows.contains(&y) || x < ruled.text_start(y) {
+            return None;
+        }
+        Some(Self {
+            has_top_edge,
+            has_bottom_edge: rule.bottom.is_some(),
+            at_home: y == text_rows.start && x == ruled.text_start(y),
+            other_mode: ruled.fits(&rule.other_mode, rows.start),
+            lines: text_rows.map(|y| ruled.text_cells(y)).collect(),
+            rows,
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let line =
+            |cells: &Vec<Cell>| cells.iter().map(|cell| cell.ch).filter(|&ch| ch != Cell::SPACER).collect::<String>();
+        self.lines.iter().map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The number of rows above the box and its frame.
+    pub fn top(&self) -> usize {
+        self.rows.start - usize::from(self.has_top_edge)
+    }
+
+    /// The column at which the box ends, where its lower edge shows that a side panel follows.
+    pub fn right(&self, screen: &Screen) -> usize {
+        let edge = if self.rows.end < screen.height() { screen.row(self.rows.end).cells() } else { &[] };
+        match edge.iter().rposition(|cell| ('\u{2500}'..='\u{259f}').contains(&cell.ch)) {
+            Some(last) if last > screen.cols() / 2 && last + SIDE_PANEL_COLUMNS < screen.cols() => last + 1,
+            _ => screen.cols(),
+        }
+    }
+
+    fn rows_above(&self, screen: &Screen) -> Range<usize> {
+        let mut with_text = (0..self.top()).rev().filter(|&y| !screen.row(y).is_blank());
+        with_text.nth(ROWS_ABOVE - 1).unwrap_or(0)..self.top()
+    }
+
+    fn rows_below(&self, screen: &Screen) -> Range<usize> {
+        let first = self.rows.end + usize::from(self.has_bottom_edge);
+        first.min(screen.height())..screen.height()
+    }
+
+    pub fn text_above(&self, screen: &Screen) -> String {
+        screen.rows_text(self.rows_above(screen))
+    }
+
+    /// Whether any of the signs on the screen is there.
+    pub fn shows(&self, signs: &Signs, screen: &Screen) -> bool {
+        let stands_in = |pattern: &Option<Pattern>, rows: Range<usize>| {
+            pattern.as_ref().is_some_and(|pattern| pattern.is_match(&screen.rows_text(rows)))
+        };
+        stands_in(&signs.above, self.rows_above(screen))
+            || stands_in(&signs.inside, self.rows.clone())
+            || stands_in(&signs.below, self.rows_below(screen))
+    }
+}

@@ -1,0 +1,208 @@
+//! An AI CLI, judged by its profile. Waiting needs proof: the caret in an empty box, and the last work seen to end.
+//!
+//! `sight` reads one screen, `memory` and `work` keep what earlier ones showed, and `signs` weighs all that.
+
+mod input_box;
+mod memory;
+mod sight;
+mod signs;
+mod work;
+
+use super::{
+    evidence::{Evidence, Finding, KEYS_UNDER_WAY, Motion, Question},
+    profile::{InputRule, Profile},
+    question,
+    timing::{
+        CALM, DECORATION, KNOWN_DIALOG, STUCK_STARTING, UNDRAWN_DIALOG, UNKNOWN_DIALOG, UNKNOWN_DIALOG_AFTER_SUBMIT,
+    },
+};
+use crate::{
+    input::Input,
+    protocol::{clock::Time, state::State},
+    screen::Screen,
+};
+use input_box::InputBox;
+use memory::BoxMemory;
+use sight::Sight;
+use signs::{Case, Meaning};
+use std::{mem, rc::Rc};
+use work::{StartPhase, Work, WorkPhase};
+
+/// How many rows above the box count as around it.
+const ROWS_AROUND_BOX: usize = 2;
+/// This many quick changes around the box are an animation, even with no known sign of work.
+const ANIMATION_STEPS: u32 = 4;
+
+/// How far an empty box has come towards being ready.
+#[derive(Clone, Copy, Default)]
+enum Calm {
+    /// The last judgement found no empty box at rest.
+    #[default]
+    None,
+    Settling {
+        since: Time,
+    },
+    Ready {
+        since: Time,
+    },
+}
+
+pub struct Agent {
+    pub profile: Rc<Profile>,
+    start: StartPhase,
+    memory: BoxMemory,
+    work: Work,
+    calm: Calm,
+    around_box: Motion,
+    box_missing_since: Option<Time>,
+}
+
+impl Agent {
+    pub fn new(profile: Rc<Profile>) -> Self {
+        Self {
+            profile,
+            start: StartPhase::default(),
+            memory: BoxMemory::default(),
+            work: Work::default(),
+            calm: Calm::default(),
+            around_box: Motion::default(),
+            box_missing_since: None,
+        }
+    }
+
+    /// Whether the screen shows this agent's box with nothing in it.
+    pub fn is_on_screen(&self, screen: &Screen, unfocused: bool) -> bool {
+        sight::shows_empty_box(&self.profile, screen, self.memory.hints(unfocused, false))
+    }
+
+    /// `has_unseen_text` is whether characters have been typed that the screen may not show yet.
+    pub fn key(&mut self, input: Input, has_unseen_text: bool) {
+        self.work.key(input, self.memory.has_draft, has_unseen_text);
+    }
+
+    pub fn judge(&mut self, seen: &mut Evidence) -> Finding {
+        let profile = self.profile.clone();
+        let Some(rule) = &profile.input else { return Finding::new(State::Running, "its profile has no input") };
+        let (screen, unfocused) = (seen.screen, seen.activity.unfocused);
+        self.work.count_reports(screen.reports().work_count);
+        let calm_before = mem::take(&mut self.calm);
+        if rule.needs_paste && !screen.modes().bracketed_paste {
+            return self.judge_without_line_editor(seen);
+        }
+        let sight = Sight::read(&profile, screen, self.memory.hints(unfocused, seen.typing.is_touched()));
+        self.memory.follow_caret(unfocused, sight.as_ref().is_some_and(|sight| sight.has_caret));
+        match sight {
+            Some(sight) if !signs::reports_dialog(screen) => self.judge_with_box(&sight, calm_before, seen),
+            _ => self.judge_without_box(rule, seen),
+        }
+    }
+
+    /// An agent that turns bracketed paste on only at its prompt has it off.
+    fn judge_without_line_editor(&mut self, seen: &mut Evidence) -> Finding {
+        self.work.phase = WorkPhase::Seen;
+        self.memory.has_draft = false;
+        match question::find(seen, false) {
+            Some(secret) if seen.probe.reading == Some(true) && !seen.probe.echo => secret,
+            _ if self.start == StartPhase::Complete => Finding::new(State::Thinking, "working"),
+            _ => Finding::new(State::Thinking, "starting"),
+        }
+    }
+
+    fn judge_with_box(&mut self, sight: &Sight, calm_before: Calm, seen: &mut Evidence) -> Finding {
+        let area = sight.transcript_area();
+        self.box_missing_since = None;
+        self.around_box
+            .see(seen.screen.fingerprint(area.rows.saturating_sub(ROWS_AROUND_BOX)), seen.activity.output_at);
+        self.memory.remember(sight);
+        self.start.follow(sight, seen.clock);
+        let has_draft = self.memory.has_draft;
+        if has_draft {
+            seen.typing.saw_draft();
+        }
+
+        let submitted = &self.memory.last_draft;
+        let finding = match signs::weigh(&mut Case { sight, seen, work: &mut self.work, start: self.start, submitted })
+        {
+            Meaning::Working(reason) | Meaning::NotAtRest(reason) => {
+                Finding { draft: has_draft || seen.typing.has_chars(), ..Finding::new(State::Thinking, reason) }
+            }
+            Meaning::Draft(reason) => Finding::draft(State::Waiting, reason),
+            Meaning::CommandMenu => {
+                let question = Question { text: sight.text.clone(), ..Question::default() };
+                Finding { draft: true, ..Finding::blocked("the command menu is open", question) }
+            }
+            Meaning::EmptyBox => self.judge_empty_box(calm_before, seen),
+        };
+        let input = if has_draft { sight.text.clone() } else { String::new() };
+        Finding { input: Some(input), transcript: Some(area), ..finding }
+    }
+
+    /// An empty box is ready once every key has had its effect and the screen around it stands still.
+    fn judge_empty_box(&mut self, calm_before: Calm, seen: &mut Evidence) -> Finding {
+        if !seen.keys_accounted_for(CALM) {
+            return Finding { soon: !seen.typing.has_chars(), ..Finding::draft(State::Waiting, KEYS_UNDER_WAY) };
+        }
+        let since = match calm_before {
+            Calm::None => seen.clock.now,
+            Calm::Settling { since } | Calm::Ready { since } => since,
+        };
+        let changed_at = self.around_box.changed_at;
+        let is_ready = if matches!(calm_before, Calm::Ready { .. }) {
+            // One change, such as a new hint in the footer, does not undo the proof.
+            self.around_box.streak < ANIMATION_STEPS || seen.clock.passed(changed_at, CALM)
+        } else {
+            seen.clock.passed(changed_at, CALM) && (seen.still(CALM) || seen.clock.passed(since, DECORATION))
+        };
+        if !is_ready {
+            self.calm = Calm::Settling { since };
+            return Finding::new(State::Thinking, "the screen is still changing").soon();
+        }
+        self.calm = Calm::Ready { since };
+        seen.typing.saw_empty_line();
+        Finding::new(State::Waiting, "empty input box")
+    }
+
+    fn judge_without_box(&mut self, rule: &InputRule, seen: &mut Evidence) -> Finding {
+        let (profile, screen) = (self.profile.clone(), seen.screen);
+        let since = *self.box_missing_since.get_or_insert(seen.clock.now);
+        let text = screen.text();
+        let known = sight::known_dialog(&profile, &text);
+        let has_shown_box = self.start != StartPhase::NoBoxYet;
+        let is_command = self.memory.last_draft.is_command;
+
+        let is_dialog = if known.is_some() {
+            seen.clock.passed(since, KNOWN_DIALOG)
+        } else if signs::reports_dialog(screen) {
+            let is_undrawn = InputBox::find(rule, screen).is_some();
+            seen.clock.passed(since, if is_undrawn { UNDRAWN_DIALOG } else { KNOWN_DIALOG })
+        } else if rule.needs_paste || rule.always_shown() && has_shown_box {
+            // It is reading keys, and not at its prompt.
+            let may_be_repainting = self.work.is_awaited() && !is_command && !question::is_menu(&text);
+            let span = if may_be_repainting { UNKNOWN_DIALOG_AFTER_SUBMIT } else { UNKNOWN_DIALOG };
+            !text.is_empty() && seen.clock.passed(since, span)
+        } else if rule.always_shown() {
+            let is_stuck = screen.modes().bracketed_paste && !text.is_empty() && seen.still(STUCK_STARTING);
+            seen.clock.passed(since, UNKNOWN_DIALOG) && (is_stuck || question::is_menu(&text))
+        } else {
+            // This agent takes its prompt away while it works.
+            self.work.phase = WorkPhase::Seen;
+            return question::find(seen, false).unwrap_or(Finding::new(State::Thinking, "not at its prompt"));
+        };
+        if !is_dialog {
+            return Finding::new(State::Thinking, if has_shown_box { "not at its input box" } else { "starting" });
+        }
+
+        if self.work.is_awaited() && known.is_some() {
+            // The turn has got as far as a tool.
+            self.work.phase = WorkPhase::Seen;
+        } else if self.work.is_awaited() && is_command {
+            // The command has opened its menu, and no work will follow.
+            self.work.phase = WorkPhase::AtRest;
+        }
+        // Keys pressed here were the dialog's.
+        seen.typing.forget_line();
+        self.memory.has_draft = false;
+        let reason = if known.is_some() { "asks for permission" } else { "a dialog has the input" };
+        Finding::blocked(reason, sight::read_dialog(known, screen))
+    }
+}

@@ -1,0 +1,138 @@
+//! Which sign outranks which: an agent's own report, its spinner, its title, what is remembered, and last its box.
+
+use super::{
+    memory::LastDraft,
+    sight::{Content, Sight},
+    work::{StartPhase, Work, WorkPhase},
+};
+use crate::{
+    detect::{evidence::Evidence, profile::Signs, timing::STALE_TITLE},
+    protocol::clock::ms,
+    screen::{ReportedState, Screen},
+};
+
+/// What a sign says of the agent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Meaning {
+    /// It is at work, for this reason.
+    Working(&'static str),
+    /// No work shows, and it is still not at rest.
+    NotAtRest(&'static str),
+    /// Its box takes no prompt, for this reason.
+    Draft(&'static str),
+    CommandMenu,
+    EmptyBox,
+}
+
+struct Sign {
+    holds: fn(&mut Case) -> bool,
+    means: Meaning,
+}
+
+/// The first sign that holds decides. With none, the box is empty.
+const RANKING: &[Sign] = &[
+    Sign { holds: reports_work, means: Meaning::Working("it reports that it is working") },
+    Sign { holds: screen_shows_work, means: Meaning::Working("the screen shows work") },
+    Sign { holds: title_shows_work, means: Meaning::Working("the title shows work") },
+    Sign { holds: work_is_still_to_show, means: Meaning::NotAtRest("submitted; the turn has not been seen yet") },
+    Sign { holds: work_is_still_to_end, means: Meaning::NotAtRest("the turn has not been seen to end") },
+    Sign { holds: is_starting, means: Meaning::NotAtRest("starting") },
+    Sign { holds: is_in_other_mode, means: Meaning::Draft("the input box is in another mode") },
+    Sign { holds: shows_command_menu, means: Meaning::CommandMenu },
+    Sign { holds: holds_draft, means: Meaning::Draft("text is typed in the input box") },
+];
+
+/// A report of a dialog outranks the whole table: the box may still be drawn, but keys no longer go to it.
+pub fn reports_dialog(screen: &Screen) -> bool {
+    screen.reports().status() == Some(ReportedState::Blocked)
+}
+
+/// An agent whose box is on the screen.
+pub struct Case<'a, 'b> {
+    pub sight: &'a Sight<'a>,
+    pub seen: &'a mut Evidence<'b>,
+    pub work: &'a mut Work,
+    pub start: StartPhase,
+    pub submitted: &'a LastDraft,
+}
+
+/// Finds the sign that decides, and brings the memory of work up to date with it.
+pub fn weigh(case: &mut Case) -> Meaning {
+    let meaning = RANKING.iter().find(|sign| (sign.holds)(case)).map_or(Meaning::EmptyBox, |sign| sign.means);
+    if matches!(meaning, Meaning::Working(_)) {
+        case.work.phase = WorkPhase::Seen;
+    }
+    meaning
+}
+
+fn reports_work(case: &mut Case) -> bool {
+    let reports = case.sight.screen.reports();
+    reports.status() == Some(ReportedState::Working) || reports.progress
+}
+
+fn screen_shows_work(case: &mut Case) -> bool {
+    case.sight.shows(&case.sight.profile.work)
+}
+
+fn title_shows_work(case: &mut Case) -> bool {
+    let profile = case.sight.profile;
+    fresh_title_shows(&profile.work, case)
+}
+
+fn fresh_title_shows(signs: &Signs, case: &mut Case) -> bool {
+    case.sight.title_shows(signs) && !case.seen.clock.passed(case.seen.activity.title_at, STALE_TITLE)
+}
+
+/// Text has left the box. Its turn may be slow to show, or may have been too quick ever to be drawn as work.
+fn work_is_still_to_show(case: &mut Case) -> bool {
+    let since = match case.work.phase {
+        WorkPhase::Entered if case.sight.content == Content::Empty => case.seen.clock.now,
+        WorkPhase::Expected { since } => since,
+        _ => return false,
+    };
+    let patience = case.work.patience(case.sight, case.submitted);
+    let was_quick = case.sight.shows(&case.sight.profile.finished) && case.submitted.has_moved_up(case.sight);
+    if was_quick || case.seen.clock.passed(since, patience) && case.seen.still(patience) {
+        case.work.come_to_rest(case.submitted);
+        return false;
+    }
+    case.work.phase = WorkPhase::Expected { since };
+    true
+}
+
+/// The signs of work have gone, as they also do while some agents stream a reply. A sign of rest must follow.
+fn work_is_still_to_end(case: &mut Case) -> bool {
+    if case.work.phase != WorkPhase::Seen {
+        return false;
+    }
+    let (sight, profile) = (case.sight, case.sight.profile);
+    let shows_rest = match &profile.rest {
+        Some(rest) => sight.shows(rest) || fresh_title_shows(rest, case),
+        None => true,
+    };
+    let is_over = shows_rest
+        || sight.screen.reports().status().is_some()
+        || sight.shows(&profile.finished)
+        || case.seen.still(ms(profile.timing.quiet_ms.into()));
+    if is_over {
+        case.work.come_to_rest(case.submitted);
+    }
+    !is_over
+}
+
+/// Text on which Enter was pressed, and which has stayed in the box, is a draft even then.
+fn is_starting(case: &mut Case) -> bool {
+    case.start != StartPhase::Complete && case.work.phase != WorkPhase::Entered
+}
+
+fn is_in_other_mode(case: &mut Case) -> bool {
+    case.sight.content == Content::OtherMode
+}
+
+fn shows_command_menu(case: &mut Case) -> bool {
+    case.sight.shows_command_menu()
+}
+
+fn holds_draft(case: &mut Case) -> bool {
+    case.sight.content == Content::Draft
+}

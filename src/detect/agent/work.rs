@@ -1,0 +1,97 @@
+//! What is remembered of an agent's work. An agent can be silent for seconds with its box on show, so once work is
+//! expected or seen, an empty box is not believed until a sign of rest has come. `signs` says which those are.
+
+use super::{memory::LastDraft, sight::Sight};
+use crate::{
+    detect::timing::FIRST_TURN,
+    input::Input,
+    protocol::clock::{Clock, Time, ms},
+};
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum WorkPhase {
+    #[default]
+    AtRest,
+    /// Enter was pressed on text, and the box has not been seen empty since.
+    Entered,
+    /// The box has been empty since then, and no work has shown yet.
+    Expected {
+        since: Time,
+    },
+    Seen,
+}
+
+#[derive(Default)]
+pub struct Work {
+    pub phase: WorkPhase,
+    /// How often work had been reported at the last look.
+    reported: Option<u64>,
+    /// A prompt has had its turn, so the agent has certainly finished starting.
+    had_turn: bool,
+}
+
+impl Work {
+    /// `has_draft` is what the screen last showed. `has_unseen_text` is what the keys since then say.
+    pub fn key(&mut self, input: Input, has_draft: bool, has_unseen_text: bool) {
+        // Any key that we do not know may be bound to submit.
+        let may_submit = matches!(input, Input::Enter | Input::Tab | Input::Other | Input::Click);
+        let edits = matches!(input, Input::Backspace | Input::Erase | Input::Interrupt | Input::Escape);
+        if may_submit && (has_draft || has_unseen_text) && self.phase != WorkPhase::Seen {
+            self.phase = WorkPhase::Entered;
+        } else if edits && has_draft && self.phase == WorkPhase::Entered {
+            self.phase = WorkPhase::AtRest;
+        }
+    }
+
+    /// A report can come and go between two looks, so reports are counted.
+    pub fn count_reports(&mut self, count: u64) {
+        if self.reported.is_some_and(|before| before != count) {
+            self.phase = WorkPhase::Seen;
+        }
+        self.reported = Some(count);
+    }
+
+    /// Whether text was submitted, and no work has shown for it yet.
+    pub fn is_awaited(&self) -> bool {
+        matches!(self.phase, WorkPhase::Entered | WorkPhase::Expected { .. })
+    }
+
+    /// How long submitted text may take to show as work.
+    pub fn patience(&self, sight: &Sight, submitted: &LastDraft) -> Duration {
+        let usual = ms(sight.profile.timing.quiet_ms.into());
+        if self.had_turn || submitted.is_command { usual } else { usual.max(FIRST_TURN) }
+    }
+
+    pub fn come_to_rest(&mut self, submitted: &LastDraft) {
+        if self.phase != WorkPhase::AtRest && submitted.is_prompt() {
+            self.had_turn = true;
+        }
+        self.phase = WorkPhase::AtRest;
+    }
+}
+
+/// An agent paints its box before it can take a prompt.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum StartPhase {
+    #[default]
+    NoBoxYet,
+    BoxShown {
+        since: Time,
+    },
+    Complete,
+}
+
+impl StartPhase {
+    pub fn follow(&mut self, sight: &Sight, clock: &mut Clock) {
+        let since = match *self {
+            Self::NoBoxYet => clock.now,
+            Self::BoxShown { since } => since,
+            Self::Complete => return,
+        };
+        let is_complete = sight.screen.reports().status().is_some()
+            || sight.shows(&sight.profile.started)
+            || clock.passed(since, ms(sight.profile.timing.startup_ms.into()));
+        *self = if is_complete { Self::Complete } else { Self::BoxShown { since } };
+    }
+}

@@ -1,0 +1,284 @@
+//! Who is in the foreground, and whose rules apply.
+
+use super::{
+    agent::Agent,
+    catalog::Catalog,
+    evidence::Evidence,
+    line::PromptLine,
+    names::{Names, command_name},
+    profile::{Profile, Role},
+    timing::PROMPT_SILENCE,
+};
+use crate::protocol::{
+    probe::{Probe, Process},
+    state::Kind,
+};
+use std::{rc::Rc, slice};
+
+/// The shell that the terminal was started with.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Root {
+    pub pid: i32,
+    pub name: String,
+    pub expects_hooks: bool,
+}
+
+pub struct Foreground {
+    pub root: Root,
+    /// The process group as it was last identified.
+    pub group: i32,
+    members: Vec<Process>,
+    /// The last shell that was in the foreground.
+    shell_name: String,
+    /// `None` while a shell is.
+    pub program: Option<Program>,
+    /// An agent has just left the shell, and nobody has used the shell since.
+    pub agent_exited: bool,
+}
+
+/// Anything in the foreground that is not a shell.
+pub struct Program {
+    identity: Identity,
+    pub rules: Rules,
+}
+
+/// How a program is read.
+pub enum Rules {
+    Agent(Agent),
+    /// By the prompt in its profile.
+    Repl(Rc<Profile>, PromptLine),
+    /// It relays one terminal, as ssh does, so only the screen says what is behind it.
+    Relay(Relayed),
+    /// It relays several terminals, as tmux does. Each of those has its own proxy.
+    Multiplexer,
+    /// Its profile says that it is never ready, whatever its prompt looks like.
+    NeverReady,
+    /// It has no profile. `prompted` is whether it has been seen at a plain prompt.
+    Unknown {
+        line: PromptLine,
+        prompted: bool,
+    },
+}
+
+/// What is behind a relay.
+pub struct Relayed {
+    pub profile: Rc<Profile>,
+    /// The agent whose box was recognised on the screen.
+    pub agent: Option<Agent>,
+    pub line: PromptLine,
+}
+
+#[derive(Debug)]
+struct Identity {
+    name: String,
+    profile: Option<Rc<Profile>>,
+}
+
+impl Identity {
+    fn role(&self) -> Option<Role> {
+        self.profile.as_ref().map(|profile| profile.kind)
+    }
+}
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.role() == other.role()
+    }
+}
+
+impl Foreground {
+    pub fn new(root: Root) -> Self {
+        Self { shell_name: root.name.clone(), root, group: 0, members: Vec::new(), program: None, agent_exited: false }
+    }
+
+    pub fn name(&self) -> &str {
+        self.program.as_ref().map_or(&self.shell_name, Program::name)
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.program.as_ref().map_or(Kind::Shell, Program::kind)
+    }
+
+    pub fn profile(&self) -> Option<&Rc<Profile>> {
+        let program = self.program.as_ref()?;
+        program.agent().map(|agent| &agent.profile).or(program.identity.profile.as_ref())
+    }
+
+    /// The agent that gets the keys, here or behind a relay.
+    pub fn agent_mut(&mut self) -> Option<&mut Agent> {
+        match &mut self.program.as_mut()?.rules {
+            Rules::Agent(agent) => Some(agent),
+            Rules::Relay(relayed) => relayed.agent.as_mut(),
+            _ => None,
+        }
+    }
+
+    /// Takes in what the kernel says. Returns whether another program has the terminal.
+    pub fn follow(&mut self, probe: &Probe, catalog: &Catalog) -> bool {
+        let (group, members) = match relay_among(&probe.ancestors, catalog) {
+            Some(relay) => (relay.pid, slice::from_ref(relay)),
+            None => (probe.group, &probe.processes[..]),
+        };
+        let Some(leader) = members.first() else { return false };
+        if group == self.group && members == self.members {
+            return false;
+        }
+        let identity = self.identify_program(members, catalog);
+        let current = self.program.as_ref().map(|program| &program.identity);
+        let has_changed = group != self.group || identity.as_ref() != current;
+        self.group = group;
+        self.members = members.to_vec();
+        if has_changed {
+            self.agent_exited = identity.is_none() && (self.agent_exited || self.kind() == Kind::Agent);
+            self.program = identity.map(Program::new);
+        }
+        if self.program.is_none() {
+            self.shell_name = command_name(leader).into();
+        }
+        has_changed
+    }
+
+    /// `None` if this group is a shell.
+    fn identify_program(&self, members: &[Process], catalog: &Catalog) -> Option<Identity> {
+        // The first shell needs no profile, so that a plain prompt costs no parsing.
+        let leader = members.first()?;
+        if leader.pid == self.root.pid && command_name(leader) == self.root.name {
+            return None;
+        }
+        Some(identify(members, catalog)).filter(|identity| identity.role() != Some(Role::Shell))
+    }
+}
+
+/// A relay that makes no terminal of its own, such as su, gives the foreground away. It still stands for all behind it.
+fn relay_among<'a>(ancestors: &'a [Process], catalog: &Catalog) -> Option<&'a Process> {
+    ancestors.iter().rfind(|&process| identify(slice::from_ref(process), catalog).role() == Some(Role::Remote))
+}
+
+/// The first member that has a profile decides, so that a wrapper is looked through and an agent's tool is not.
+fn identify(members: &[Process], catalog: &Catalog) -> Identity {
+    for (index, process) in members.iter().enumerate().filter(|(_, process)| !process.piped) {
+        let names = Names::of(process, catalog);
+        let found = catalog.find(|header| match header.kind {
+            Role::Interpreter => false,
+            // A script's subshells carry its arguments, but `make` and the like run plain shells.
+            Role::Shell if index > 0 => false,
+            _ => names.fit(&header.matcher),
+        });
+        if let Some(profile) = found {
+            let name = if matches!(profile.kind, Role::Agent | Role::Repl) { &profile.name } else { names.shown };
+            return Identity { name: name.into(), profile: Some(profile) };
+        }
+    }
+    let name = members.first().map_or("", |leader| Names::of(leader, catalog).shown);
+    Identity { name: name.into(), profile: None }
+}
+
+impl Program {
+    fn new(identity: Identity) -> Self {
+        let line = PromptLine::default();
+        let rules = match identity.profile.clone() {
+            None => Rules::Unknown { line, prompted: false },
+            Some(profile) => match profile.kind {
+                Role::Agent => Rules::Agent(Agent::new(profile)),
+                Role::Repl => Rules::Repl(profile, line),
+                Role::Remote if profile.input.is_some() => Rules::Relay(Relayed { profile, agent: None, line }),
+                Role::Remote => Rules::Multiplexer,
+                Role::Shell | Role::Interpreter | Role::Program => Rules::NeverReady,
+            },
+        };
+        Self { identity, rules }
+    }
+
+    fn kind(&self) -> Kind {
+        match self.rules {
+            Rules::Agent(_) => Kind::Agent,
+            Rules::Repl(..) | Rules::Unknown { prompted: true, .. } => Kind::Repl,
+            Rules::Relay(_) | Rules::Multiplexer => Kind::Remote,
+            Rules::NeverReady | Rules::Unknown { prompted: false, .. } => Kind::Program,
+        }
+    }
+
+    fn name(&self) -> &str {
+        self.agent().map_or(&self.identity.name, |agent| &agent.profile.name)
+    }
+
+    fn agent(&self) -> Option<&Agent> {
+        match &self.rules {
+            Rules::Agent(agent) => Some(agent),
+            Rules::Relay(relayed) => relayed.agent.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl Relayed {
+    /// Takes up the first agent whose empty box is on the screen, unless that of the present one is.
+    pub fn recognise_agent(&mut self, seen: &mut Evidence, catalog: &Catalog) {
+        let (screen, unfocused) = (seen.screen, seen.activity.unfocused);
+        let is_shown = |agent: &Agent| agent.is_on_screen(screen, unfocused);
+        if self.agent.as_ref().is_some_and(is_shown) || !screen.modes().bracketed_paste || !seen.silent(PROMPT_SILENCE)
+        {
+            return;
+        }
+        if let Some(agent) = catalog.agents().map(Agent::new).find(is_shown) {
+            self.agent = Some(agent);
+        }
+    }
+
+    pub fn forget_agent(&mut self) {
+        self.agent = None;
+        self.line = PromptLine::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each member of the group is written as `exe: arguments`.
+    fn identify(group: &[&str]) -> (String, Option<Role>) {
+        let process = |text: &&str| {
+            let (exe, argv) = text.split_once(": ").unwrap();
+            Process {
+                exe: exe.into(),
+                argv: argv.split(' ').map(|arg| arg.replace('_', " ")).collect(),
+                ..Process::default()
+            }
+        };
+        let identity = super::identify(&group.iter().map(process).collect::<Vec<_>>(), &Catalog::new(&[]));
+        (identity.name.clone(), identity.role())
+    }
+
+    #[test]
+    fn an_agent_is_found_however_it_was_started() {
+        for (group, name) in [
+            (&["/bin/node: node --max-old-space-size=9 /x/bin/gemini"][..], "gemini"),
+            (
+                &["/bin/node: npm_exec_@openai/codex", "/bin/dash: sh -c codex", "/bin/node: node /x/.bin/codex"],
+                "codex",
+            ),
+            (&["/bin/bash: bash /home/me/bin/ai", "/x/claude.exe: claude", "/bin/python3: python3"], "claude"),
+            (&["/home/me/.local/share/claude/versions/2.1.3: cc --continue"], "claude"),
+            (&["/bin/node: node /x/node-modules/@anthropic-ai/claude-code/cli.js"], "claude"),
+            (&["/bin/python3.11: python3 -m aider"], "aider"),
+        ] {
+            assert_eq!(identify(group), (name.into(), Some(Role::Agent)), "{group:?}");
+        }
+    }
+
+    #[test]
+    fn look_alikes_have_no_profile() {
+        for (process, name) in [
+            ("/bin/vim: vim claude", "vim"),
+            ("/x/claude.exe: claude -p hi", "claude"),
+            ("/bin/python3: python3 server.py", "server.py"),
+            ("/bin/python3: python3 -c input()", "python3"),
+            ("/bin/node: npm_run_dev", "npm"),
+            ("/bin/node: npm", "npm"),
+            ("/bin/docker: docker build .", "docker"),
+            ("/bin/bash: bash build.sh", "build.sh"),
+        ] {
+            assert_eq!(identify(&[process]), (name.into(), None));
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What a process is called, and whether a profile's `[match]` table means it.
+
+use super::{catalog::Catalog, profile::Matcher};
+use crate::protocol::{probe::Process, text::file_name};
+
+/// The name that a process was run by, without a login shell's dash or what it has added to its own title.
+pub fn command_name(process: &Process) -> &str {
+    let first = process.argv.first().map_or("", String::as_str);
+    let command = if first.starts_with('/') { file_name(first) } else { first };
+    file_name(command.split([' ', ':']).next().unwrap_or("")).trim_start_matches('-')
+}
+
+pub struct Names<'a> {
+    /// The name for people. For a script it is the script's, not its interpreter's.
+    pub shown: &'a str,
+    /// The names that a profile may match.
+    words: Vec<&'a str>,
+    path: &'a str,
+    process: &'a Process,
+}
+
+impl<'a> Names<'a> {
+    pub fn of(process: &'a Process, catalog: &Catalog) -> Self {
+        let own = command_name(process);
+        let interpreter = |name| catalog.interpreters().find(|rules| has_name(rules, name));
+        let mut plain = Self { shown: own, words: vec![own], path: &process.exe, process };
+        let Some(rules) = interpreter(own) else {
+            // A link under another name is still that program. An interpreter under another title is running a script.
+            let executable = file_name(&process.exe);
+            if interpreter(executable).is_none() {
+                plain.words.push(executable);
+            }
+            return plain;
+        };
+        let mut args = process.argv.iter().skip(1);
+        while let Some(arg) = args.next() {
+            if rules.code_args.contains(arg) {
+                return Self { shown: own, words: Vec::new(), path: "", process };
+            } else if rules.value_args.contains(arg) {
+                args.next();
+            } else if !arg.starts_with('-') && !arg.is_empty() {
+                return Self { shown: file_name(arg), words: vec![file_name(arg)], path: arg, process };
+            }
+        }
+        plain
+    }
+
+    pub fn fit(&self, rules: &Matcher) -> bool {
+        let has_any = |wanted: &[String]| self.process.argv.iter().skip(1).any(|arg| wanted.contains(arg));
+        let is_named = self.words.iter().any(|word| has_name(rules, word))
+            || rules.paths.iter().any(|part| self.path.contains(part));
+        is_named && !has_any(&rules.except_args) && (rules.only_args.is_empty() || has_any(&rules.only_args))
+    }
+}
+
+/// A version at the end of a name does not count, nor do `.exe` and `.js`.
+fn has_name(rules: &Matcher, word: &str) -> bool {
+    let word = word.trim_end_matches(".exe").trim_end_matches(".js");
+    let bare = word.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+    rules.names.iter().any(|name| name == word || name == bare)
+}

@@ -1,0 +1,315 @@
+//! The life of a turn: a shell's command, a REPL's statement, or an agent's work on one prompt.
+//!
+//! This is the only place where a turn starts or ends, and where its outcome is decided. It follows keys, marks and
+//! verdicts, and emits a [`TurnEvent`] for the start, for each dialog and for the end.
+
+mod output;
+mod reply;
+
+pub use output::{Submission, end_of_output};
+
+use super::{
+    timing::{BACK_WITH_DRAFT, LASTING_DIALOG},
+    verdict::Verdict,
+};
+use crate::{
+    hooks::Step,
+    input::Input,
+    protocol::{
+        clock::{Clock, Time},
+        state::{Kind, State},
+        wire::{Outcome, TurnReport},
+    },
+    screen::{Position, Screen},
+};
+use output::TurnOutput;
+
+/// A shell's exit status for a command that Ctrl-C ended.
+const SIGINT_STATUS: i32 = 130;
+
+/// Turns are numbered in the order in which they start.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TurnId(u64);
+
+#[derive(Debug, PartialEq)]
+pub enum TurnEvent {
+    Started,
+    /// It waits for a person. It goes on once they have answered.
+    Dialog(TurnId),
+    Ended(TurnEnd),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct TurnEnd {
+    pub turn: TurnId,
+    pub cause: EndCause,
+    pub outcome: Outcome,
+    pub exit_code: Option<i32>,
+    pub began: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EndCause {
+    BackAtInput,
+    /// A shell's command has come to a prompt of its own. It has started a program, such as a REPL, which lives on.
+    ProgramStarted,
+    ProgramGone,
+    /// The next turn started before this one was seen to end.
+    Superseded,
+    TerminalClosed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum TurnPhase {
+    /// The terminal has not been seen away from its input.
+    Entered,
+    Working,
+    /// A dialog is open, and may yet go by itself.
+    DialogOpened {
+        since: Time,
+    },
+    /// The dialog has lasted, and was announced.
+    Blocked,
+    /// The terminal is back at its input, but not ready: there is a draft.
+    Back {
+        since: Time,
+    },
+    Ended(Outcome),
+}
+
+struct Turn {
+    id: TurnId,
+    phase: TurnPhase,
+    began: Time,
+    /// What it was given to.
+    kind: Kind,
+    pid: i32,
+    /// A key that stops work was pressed during it.
+    interrupted: bool,
+    /// What the shell's end mark said.
+    exit_code: Option<i32>,
+    output: TurnOutput,
+}
+
+/// The terminal as it was last judged.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub verdict: &'a Verdict,
+    pub screen: &'a Screen,
+    pub now: Time,
+}
+
+#[derive(Default)]
+pub struct Turns {
+    /// The turn under way, or else the last one.
+    current: Option<Turn>,
+    /// The one before it, which is kept so that its end can still be reported.
+    previous: Option<Turn>,
+    events: Vec<TurnEvent>,
+}
+
+impl Turns {
+    /// What has happened since the last call.
+    pub fn take_events(&mut self) -> Vec<TurnEvent> {
+        std::mem::take(&mut self.events)
+    }
+
+    /// The terminal was started with a program and no shell. All that it does is one turn.
+    pub fn start_with_program(&mut self, at: Moment) {
+        self.start(Kind::Shell, TurnOutput::from_first_row(), at);
+    }
+
+    /// Whether Enter from the user starts a turn now. A shell with hooks says so itself.
+    pub fn starts_at_enter(verdict: &Verdict) -> bool {
+        let status = &verdict.status;
+        status.state.at_input() && status.draft && !(status.kind == Kind::Shell && status.hooked)
+    }
+
+    /// The turn that text submitted now would belong to.
+    pub fn id_for_submission(&self, verdict: &Verdict) -> TurnId {
+        self.joined_by_submission(verdict).unwrap_or(self.next_id())
+    }
+
+    /// Enter is about to be pressed on text.
+    pub fn submit(&mut self, submission: Submission, at: Moment) {
+        if self.joined_by_submission(at.verdict).is_none() {
+            self.start(at.verdict.status.kind, TurnOutput::after_submission(submission, at.verdict, at.screen), at);
+        }
+    }
+
+    /// Text forced into work or into a question belongs to the turn that is under way.
+    fn joined_by_submission(&self, verdict: &Verdict) -> Option<TurnId> {
+        let state = verdict.status.state;
+        let in_command_menu = state == State::Blocked && verdict.input.is_some();
+        if state.at_input() || in_command_menu {
+            return None;
+        }
+        self.current.as_ref().filter(|turn| turn.is_under_way()).map(|turn| turn.id)
+    }
+
+    /// A key has reached the program, from anyone.
+    pub fn key(&mut self, input: Input, verdict: &Verdict) {
+        let stops_work = input == Input::Interrupt || input == Input::Escape && verdict.agent().is_some();
+        if let Some(turn) = &mut self.current
+            && stops_work
+            && !verdict.status.state.at_input()
+        {
+            turn.interrupted = true;
+        }
+    }
+
+    pub fn mark(&mut self, step: &Step, at: Moment) {
+        if matches!(step, Step::Command(_)) && self.awaiting_marks().is_none() {
+            self.start(Kind::Shell, TurnOutput::below_cursor(at.screen), at);
+        }
+        let Some(turn) = self.awaiting_marks() else { return };
+        match step {
+            Step::Command(_) => turn.output.mark_start(at.screen),
+            Step::Done { status, .. } => {
+                turn.output.mark_end(at.screen);
+                // With no start mark and no message, nothing ran. The line was a comment, and the status is an old one.
+                turn.exit_code = Some(if turn.output.has_begun() { *status } else { 0 });
+            }
+            Step::Prompt(_) => {}
+        }
+    }
+
+    /// The shell's command that has not reached its end mark.
+    fn awaiting_marks(&mut self) -> Option<&mut Turn> {
+        self.current.as_mut().filter(|turn| turn.kind == Kind::Shell && turn.is_under_way() && turn.exit_code.is_none())
+    }
+
+    /// Follows a judgement. While `delivering`, a draft may be the delivery's own text.
+    pub fn follow(&mut self, at: Moment, delivering: bool, clock: &mut Clock) {
+        let Some(turn) = self.current.as_mut().filter(|turn| turn.is_under_way()) else { return };
+        let before = turn.phase;
+        turn.phase = turn.next_phase(at.verdict, delivering, clock);
+        if let Some(cause) = turn.end_cause(at.verdict, clock) {
+            self.end(cause, at);
+        } else if turn.phase == TurnPhase::Blocked && before != TurnPhase::Blocked {
+            turn.output.look(at.verdict, at.screen);
+            self.events.push(TurnEvent::Dialog(turn.id));
+        }
+    }
+
+    pub fn close(&mut self, at: Moment) {
+        self.end(EndCause::TerminalClosed, at);
+    }
+
+    fn next_id(&self) -> TurnId {
+        self.current.as_ref().map_or(TurnId::default(), |turn| TurnId(turn.id.0 + 1))
+    }
+
+    fn start(&mut self, kind: Kind, output: TurnOutput, at: Moment) {
+        self.end(EndCause::Superseded, at);
+        let turn = Turn {
+            id: self.next_id(),
+            phase: TurnPhase::Entered,
+            began: at.now,
+            kind,
+            pid: at.verdict.status.program_pid,
+            interrupted: false,
+            exit_code: None,
+            output,
+        };
+        self.previous = self.current.replace(turn);
+        self.events.push(TurnEvent::Started);
+    }
+
+    fn end(&mut self, cause: EndCause, at: Moment) {
+        let Some(turn) = self.current.as_mut().filter(|turn| turn.is_under_way()) else { return };
+        // The screen of a program that has gone is already someone else's.
+        if cause != EndCause::ProgramGone {
+            turn.output.look(at.verdict, at.screen);
+        }
+        let end = match cause {
+            EndCause::BackAtInput | EndCause::ProgramStarted => at.screen.position_of(at.screen.line_start()),
+            EndCause::ProgramGone | EndCause::Superseded | EndCause::TerminalClosed => at.screen.position(),
+        };
+        turn.output.close_at(end);
+        let outcome = turn.outcome_for(cause, at.screen);
+        turn.phase = TurnPhase::Ended(outcome);
+        let end = TurnEnd { turn: turn.id, cause, outcome, exit_code: turn.exit_code, began: turn.began };
+        self.events.push(TurnEvent::Ended(end));
+    }
+
+    /// The turn under way, or else the last one.
+    pub fn latest(&self) -> Option<TurnId> {
+        self.current.as_ref().map(|turn| turn.id)
+    }
+
+    /// A turn's output so far. For a command, that can be limited to the rows from `from` on.
+    pub fn report(&mut self, id: TurnId, from: Position, verdict: &Verdict, screen: &Screen) -> Option<TurnReport> {
+        let turn = [&mut self.current, &mut self.previous].into_iter().flatten().find(|turn| turn.id == id)?;
+        if turn.is_under_way() {
+            turn.output.look(verdict, screen);
+        }
+        let outcome = match turn.phase {
+            TurnPhase::Ended(outcome) => Some(outcome),
+            TurnPhase::Blocked => Some(Outcome::Blocked),
+            _ => None,
+        };
+        Some(TurnReport { outcome, exit_code: turn.exit_code, ..turn.output.report(screen, from) })
+    }
+}
+
+impl Turn {
+    fn is_under_way(&self) -> bool {
+        !matches!(self.phase, TurnPhase::Ended(_))
+    }
+
+    fn next_phase(&self, verdict: &Verdict, delivering: bool, clock: &mut Clock) -> TurnPhase {
+        let status = &verdict.status;
+        if status.state == State::Blocked && !status.draft {
+            let since = match self.phase {
+                TurnPhase::Blocked => return TurnPhase::Blocked,
+                TurnPhase::DialogOpened { since } => since,
+                _ => clock.now,
+            };
+            return if clock.passed(since, LASTING_DIALOG) {
+                TurnPhase::Blocked
+            } else {
+                TurnPhase::DialogOpened { since }
+            };
+        }
+        let at_input = status.state.at_input();
+        match self.phase {
+            TurnPhase::Entered if at_input || verdict.soon => TurnPhase::Entered,
+            _ if !at_input || delivering => TurnPhase::Working,
+            TurnPhase::Back { since } => TurnPhase::Back { since },
+            _ => TurnPhase::Back { since: clock.now },
+        }
+    }
+
+    /// Whether this verdict ends it, and why.
+    fn end_cause(&self, verdict: &Verdict, clock: &mut Clock) -> Option<EndCause> {
+        let status = &verdict.status;
+        if self.kind != Kind::Shell && status.program_pid != self.pid {
+            return Some(EndCause::ProgramGone);
+        }
+        let draft_has_stood = matches!(self.phase, TurnPhase::Back { since } if clock.passed(since, BACK_WITH_DRAFT));
+        let has_end_mark = self.exit_code.is_some();
+        if !status.state.at_input() || !(status.ready || draft_has_stood || has_end_mark) {
+            return None;
+        }
+        if self.kind == Kind::Shell && status.kind != Kind::Shell && !has_end_mark {
+            Some(EndCause::ProgramStarted)
+        } else {
+            Some(EndCause::BackAtInput)
+        }
+    }
+
+    fn outcome_for(&self, cause: EndCause, screen: &Screen) -> Outcome {
+        if matches!(cause, EndCause::ProgramGone | EndCause::TerminalClosed) {
+            return Outcome::Closed;
+        }
+        match self.exit_code {
+            Some(0) => Outcome::Done,
+            Some(SIGINT_STATUS) => Outcome::Interrupted,
+            Some(_) => Outcome::Error,
+            None if self.interrupted => Outcome::Interrupted,
+            None if self.output.shows_failure(screen) => Outcome::Error,
+            None => Outcome::Done,
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Where a turn's output is: a range of the terminal's rows, or an agent's reply above its input box.
+
+use super::reply::{self, ScreenReply};
+use crate::{
+    detect::{profile::Profile, verdict::Verdict},
+    input::slash_word,
+    protocol::{
+        state::Kind,
+        text::{gist, offset_of_column, tail},
+        wire::{ReplySource, TurnReport},
+    },
+    screen::{Position, Screen},
+};
+use std::rc::Rc;
+
+/// How many rows of the history above an agent's screen are searched for the prompt.
+const LOOK_BACK: u64 = 200;
+/// How many letters and digits from the end of a prompt identify it in a conversation file.
+const PROMPT_END: usize = 200;
+
+/// Text on which Enter is about to be pressed.
+pub struct Submission {
+    pub text: String,
+    /// The foreground processes and the time of day, by which an agent's conversation file is found.
+    pub pids: Vec<i32>,
+    pub epoch_ms: u64,
+}
+
+pub enum TurnOutput {
+    Rows(RowRange),
+    Reply(Box<AgentReply>),
+}
+
+pub struct RowRange {
+    start: Position,
+    end: Option<Position>,
+    /// A shell's mark has shown where it starts.
+    start_is_marked: bool,
+    /// It began on the alternate screen, which keeps no history.
+    on_alt_screen: bool,
+}
+
+pub struct AgentReply {
+    profile: Rc<Profile>,
+    prompt: String,
+    /// Where the search for the prompt begins.
+    start: Position,
+    /// The transcript when the prompt was submitted.
+    before: String,
+    /// The transcript when it was last looked at.
+    shown: String,
+    /// How many errors the agent had reported before.
+    error_count: u64,
+    /// `None` behind a relay, or if the agent keeps no conversation file.
+    source: Option<ReplySource>,
+}
+
+impl TurnOutput {
+    pub fn from_first_row() -> Self {
+        Self::rows_from(Position::default(), false)
+    }
+
+    pub fn below_cursor(screen: &Screen) -> Self {
+        Self::rows_from(Position::start_of(screen.position().row + 1), screen.modes().alt_screen)
+    }
+
+    fn rows_from(start: Position, on_alt_screen: bool) -> Self {
+        Self::Rows(RowRange { start, end: None, start_is_marked: false, on_alt_screen })
+    }
+
+    pub fn after_submission(submission: Submission, verdict: &Verdict, screen: &Screen) -> Self {
+        match verdict.agent() {
+            Some(profile) => Self::Reply(AgentReply::new(submission, profile, verdict, screen).into()),
+            None => Self::below_cursor(screen),
+        }
+    }
+
+    /// A shell's command has started. Of several in one paste, the first counts.
+    pub fn mark_start(&mut self, screen: &Screen) {
+        if let Self::Rows(rows) = self
+            && !rows.start_is_marked
+        {
+            rows.start_is_marked = true;
+            rows.start = screen.position();
+        }
+    }
+
+    pub fn mark_end(&mut self, screen: &Screen) {
+        self.close_at(end_of_output(screen));
+    }
+
+    /// Whether a command was marked as started, or the shell has printed something about the line.
+    pub fn has_begun(&self) -> bool {
+        matches!(self, Self::Rows(rows) if rows.start_is_marked || rows.end > Some(rows.start))
+    }
+
+    /// Sets the end, unless a mark has already.
+    pub fn close_at(&mut self, end: Position) {
+        if let Self::Rows(rows) = self {
+            rows.end.get_or_insert(end);
+        }
+    }
+
+    /// Takes in an agent's screen as it is now.
+    pub fn look(&mut self, verdict: &Verdict, screen: &Screen) {
+        if let Self::Reply(reply) = self {
+            let whole_screen = || screen.transcript(reply.start, Position::END).text;
+            reply.shown = transcript(reply.start, verdict, screen).unwrap_or_else(whole_screen);
+        }
+    }
+
+    /// Whether an agent has reported an error since the prompt, or has drawn one.
+    pub fn shows_failure(&self, screen: &Screen) -> bool {
+        match self {
+            Self::Rows(_) => false,
+            Self::Reply(reply) => reply.error_count != screen.reports().error_count || reply.on_screen().failed,
+        }
+    }
+
+    /// The output, with nothing said of the outcome.
+    pub fn report(&self, screen: &Screen, from: Position) -> TurnReport {
+        match self {
+            Self::Rows(rows) => {
+                let excerpt = screen.transcript(rows.start.max(from), rows.end.unwrap_or(Position::END));
+                let truncated = excerpt.truncated || rows.on_alt_screen;
+                TurnReport { output: excerpt.text, truncated, ..TurnReport::default() }
+            }
+            Self::Reply(reply) => reply.report(),
+        }
+    }
+}
+
+impl AgentReply {
+    fn new(submission: Submission, profile: &Rc<Profile>, verdict: &Verdict, screen: &Screen) -> Self {
+        let top = screen.position_of(0).row;
+        let start = Position::start_of(if screen.modes().alt_screen { top } else { top.saturating_sub(LOOK_BACK) });
+        let before = transcript(start, verdict, screen).unwrap_or_default();
+        let source = ReplySource {
+            profile: profile.name.clone(),
+            pids: submission.pids,
+            prompt: tail(&gist(&submission.text), PROMPT_END).into(),
+            at_ms: submission.epoch_ms,
+        };
+        let has_file = profile.reply.file.is_some() && verdict.status.kind == Kind::Agent;
+        Self {
+            profile: profile.clone(),
+            prompt: submission.text,
+            start,
+            shown: before.clone(),
+            before,
+            error_count: screen.reports().error_count,
+            source: (has_file && !source.prompt.is_empty()).then_some(source),
+        }
+    }
+
+    fn on_screen(&self) -> ScreenReply {
+        reply::extract(&self.profile.reply, &self.prompt, &self.before, &self.shown)
+    }
+
+    fn report(&self) -> TurnReport {
+        let reply = self.on_screen();
+        let truncated = !reply.whole && !reply.text.is_empty();
+        // Most slash commands leave nothing in the file, so it is searched only if the screen is not enough.
+        let is_worth_searching = slash_word(&self.prompt).is_none() || truncated;
+        let source = if is_worth_searching { self.source.clone() } else { None };
+        TurnReport { output: reply.text, truncated, source, ..TurnReport::default() }
+    }
+}
+
+/// Where a command's output ends, when its end mark comes.
+pub fn end_of_output(screen: &Screen) -> Position {
+    let cursor = screen.position();
+    let (_, y) = screen.cursor();
+    // After output with no final newline, zsh has by now printed an inverse `%` and filled the row.
+    if y > 0 && cursor.col == 0 && screen.row(y - 1).wrapped {
+        let cells = screen.row(y - 1).cells();
+        if let Some(col) = cells.iter().rposition(|cell| !cell.is_blank())
+            && cells[col].style.inverse()
+        {
+            return Position { col, row: cursor.row - 1 };
+        }
+    }
+    cursor
+}
+
+/// What stands above the input box, without a side panel. `None` if there is no box.
+fn transcript(start: Position, verdict: &Verdict, screen: &Screen) -> Option<String> {
+    let area = verdict.transcript?;
+    if !screen.modes().alt_screen {
+        return Some(screen.transcript(start, screen.position_of(area.rows)).text);
+    }
+    let text = screen.rows_text(0..area.rows.min(screen.height()));
+    let rows: Vec<_> = text.lines().map(|row| row[..offset_of_column(row, area.columns)].trim_end()).collect();
+    Some(rows.join("\n"))
+}

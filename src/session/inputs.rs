@@ -1,0 +1,143 @@
+//! What reaches the program: the user's keys, and sends with those keys held back.
+
+use super::{
+    Effect, Session, cast,
+    keyboard::{self, Token},
+    schedule,
+};
+use crate::{
+    deliver::{Action, StopCause, View},
+    detect::{asks_for_secret, turn::Turns},
+    input::Input,
+    protocol::clock::{Clock, Time},
+};
+
+impl Session {
+    pub(super) fn user_input(&mut self, tokens: Vec<Token>, now: Time) {
+        if !self.holds_keys() {
+            for token in tokens {
+                self.note_user_token(&token, now);
+            }
+            return;
+        }
+        let mut interrupted = false;
+        for token in tokens {
+            if token.input == Input::Interrupt {
+                interrupted = true;
+                self.outbox.push(Effect::DropBacklog);
+                self.pass_on(token, now);
+            } else if token.input.is_key() {
+                self.keyboard.hold(token, now);
+            } else {
+                self.pass_on(token, now);
+            }
+        }
+        if interrupted {
+            self.abort_send(StopCause::CtrlC, now);
+        }
+    }
+
+    /// Ends the wait for the rest of an escape sequence, and makes a send give way to keys that have waited too long.
+    pub(super) fn attend_to_keyboard(&mut self, clock: &mut Clock) {
+        let overdue = self.keyboard.overdue(clock);
+        self.user_input(overdue, clock.now);
+        if self.keyboard.has_held_enough(clock) {
+            self.outbox.push(Effect::DropBacklog);
+            self.abort_send(StopCause::UserIsTyping, clock.now);
+        }
+    }
+
+    /// Writes input from the user that the proxy has not forwarded.
+    fn pass_on(&mut self, token: Token, now: Time) {
+        self.note_user_token(&token, now);
+        self.outbox.push(Effect::Write(token.bytes));
+    }
+
+    fn release_keys(&mut self, now: Time) {
+        for token in self.keyboard.release() {
+            self.pass_on(token, now);
+        }
+        self.outbox.push(Effect::Write(self.keyboard.unfinished().into()));
+    }
+
+    fn note_user_token(&mut self, token: &Token, now: Time) {
+        self.attention.user_input(token.input, now);
+        if token.input == Input::Enter && Turns::starts_at_enter(self.verdict()) {
+            let text = self.detector.typed_line().or(self.verdict().input.clone());
+            self.submit(text.unwrap_or_default(), now);
+        }
+        self.note_token(token, now);
+    }
+
+    /// Takes in input that has reached the program, from anyone.
+    fn note_token(&mut self, token: &Token, now: Time) {
+        if self.is_recording() && !self.is_part_of_secret(token.input) {
+            self.outbox.record(|| cast::event(now, "i", &String::from_utf8_lossy(&token.bytes)));
+        }
+        let verdict = self.detector.verdict();
+        if token.input == Input::Enter && verdict.agent().is_some() {
+            self.schedule.watch_closely(now, schedule::AFTER_SUBMIT);
+        }
+        self.turns.key(token.input, verdict);
+        self.detector.input(token.input, &token.bytes, now);
+    }
+
+    fn is_part_of_secret(&self, input: Input) -> bool {
+        if !input.is_key() || matches!(input, Input::Enter | Input::Interrupt) {
+            return false;
+        }
+        let probe = &self.kernel.probe;
+        probe.canonical && !probe.echo
+            || self.verdict().question.as_ref().is_some_and(|question| question.secret)
+            || asks_for_secret(&self.screen.before_cursor())
+    }
+
+    /// Writes bytes of our own to the program.
+    pub(super) fn write(&mut self, bytes: Vec<u8>, now: Time) {
+        for token in keyboard::tokens_of(&bytes) {
+            self.note_token(&token, now);
+        }
+        self.outbox.push(Effect::Write(bytes));
+        self.schedule.touch(now);
+    }
+
+    pub(super) fn advance_sends(&mut self, backlog: bool, clock: &mut Clock) {
+        let was_holding = self.holds_keys();
+        let verdict = self.detector.verdict();
+        let view = View {
+            verdict,
+            screen: &self.screen,
+            probe: &self.kernel.probe,
+            marks: &self.detector.shell().tally,
+            backlog,
+            mid_input: self.keyboard.is_mid_input(),
+            focused: self.attention.focused,
+            output_at: self.detector.output_at(),
+            turn: self.turns.id_for_submission(verdict),
+        };
+        self.sends.advance(&view, clock);
+        self.perform_actions(clock.now);
+        if was_holding && !self.holds_keys() {
+            self.release_keys(clock.now);
+            clock.wake_at(clock.now);
+        }
+    }
+
+    pub(super) fn abort_send(&mut self, cause: StopCause, now: Time) {
+        self.sends.abort(cause);
+        self.perform_actions(now);
+        self.release_keys(now);
+    }
+
+    pub(super) fn perform_actions(&mut self, now: Time) {
+        for action in self.sends.take_actions() {
+            match action {
+                Action::Write(bytes) => self.write(bytes, now),
+                Action::Submitting(text) => self.submit(text, now),
+                Action::Receipt { send_id, receipt } => self.outbox.push(Effect::Receipt { send_id, receipt }),
+                Action::Report { send_id, report } => self.outbox.push(Effect::Turn { send_id, turn: report }),
+                Action::Trace(line) => self.outbox.push(Effect::Trace(line)),
+            }
+        }
+    }
+}
