@@ -120,7 +120,10 @@ impl Agent {
         match *input {
             [] | [0x1b] | [0x1b, b'['] => return None,
             _ if b"\x1b[200~".starts_with(input) => return None,
-            [0x1b, b'[', focus, ..] => self.focused = focus == b'I',
+            [0x1b, b'[', focus, ..] => {
+                self.focused = focus == b'I';
+                append("focus", &[focus]);
+            }
             [key @ (b'\r' | b'y' | b'n'), ..] if self.dialog => {
                 self.dialog = false;
                 append(if key == b'n' { "denied" } else { "ran" }, b".");

@@ -45,9 +45,11 @@ fn a_program_that_needs_the_focus_is_lent_it() {
     let world = World::new();
     let term = world.agent("t", "needs-focus");
     term.types("\x1b[O");
+    until_equal(|| world.read("focus"), "O");
     world.send(&["--to", "t", "--wait", "hello"]).exits(0);
-    term.types("unfocused again\r");
-    until_equal(|| world.read("enters"), "..");
+    term.types("unfocused again\r!");
+    term.shows("» unfocused again!");
+    assert_eq!([world.read("focus"), world.read("enters")], ["OIO", ".."]);
     assert_eq!(world.prompts(), ["hello"]);
 }
 

@@ -51,14 +51,11 @@ fn each_agents_recordings_replay_to_their_labels() {
                 let context = format!("{path:?} {variant}, {label}: {during:?}");
                 assert!(label == "waiting" || during.iter().all(|verdict| verdict["ready"] == false), "{context}");
                 let named = match label.as_str() {
-                    "starting" => continue,
+                    "starting" => json!({"state": "thinking"}),
                     "draft" => json!({"state": "waiting", "draft": true}),
                     state => json!({"state": state, "ready": state == "waiting"}),
                 };
-                assert!(
-                    during.last().is_some_and(|last| has(last, &named)) || label == "thinking" && during.len() < 3,
-                    "{context}"
-                );
+                assert!(during.last().is_some_and(|last| has(last, &named)), "{context}");
             }
         }
         if agent != "aider" {
