@@ -2,7 +2,7 @@
 
 use crate::protocol::{
     state::State,
-    wire::{Delivery, Receipt},
+    wire::{Delivery, Reason, Receipt},
 };
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -133,6 +133,7 @@ impl Ending {
 
     /// `state` is the one that the gate decided on.
     pub fn receipt(&self, state: State) -> Receipt {
-        Receipt { result: self.result(), state, reason: self.to_string().into() }
+        let reason = if *self == Self::Withdrawn { Reason::Cancelled } else { Reason::Words(self.to_string()) };
+        Receipt { result: self.result(), state, reason }
     }
 }
