@@ -2,12 +2,62 @@
 
 use crate::support::*;
 use nix::{sys::stat::Mode, unistd::mkfifo};
-use std::{fs::File, io::Write, os::unix::fs::OpenOptionsExt};
+use serde_json::json;
+use std::{
+    fs::{self, File},
+    io::Write,
+    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+};
 
 fn logging_to(path: &str) -> World {
     let mut world = World::new();
     world.env.push(("NEXUS_LOG".into(), path.into()));
     world
+}
+
+/// What one terminal has logged, without the time and its id.
+fn lines_of(log: &str, id: &str) -> Vec<String> {
+    let mut texts = Vec::new();
+    for line in log.lines() {
+        let [time, short_id, text] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        assert!(humantime::parse_rfc3339(time).is_ok() && time.len() == "2026-01-05T10:00:00.120Z".len(), "{line}");
+        if short_id == &id[..8] {
+            texts.push(text.to_string());
+        }
+    }
+    texts
+}
+
+#[test]
+fn it_has_each_state_and_each_step_of_a_send_and_no_text() {
+    let world = logging_to("trace");
+    world.write("sub/none", "");
+    let mut term = world.open("t", "bash");
+    let id = world.state("t")["id"].as_str().unwrap().to_string();
+    term.types("cd sub; echo typed-secret; sleep 1000\r");
+    world.until("t", json!({"state": "running", "program": "sleep"}));
+    term.types("\x03");
+    world.ready("t");
+    let sent =
+        world.send(&["--to", "t", "--json", "nexus spawn --name inner --wait # sent-secret"]).exits(0).about("t");
+    let inner = world.ready("inner")["id"].as_str().unwrap().to_string();
+    world.ready_now("t");
+    term.types("exit\r");
+    term.exit_status();
+
+    // A terminal that starts in another folder shares the file.
+    until_equal(|| lines_of(&world.read("trace"), &inner).is_empty(), false);
+    assert!(!world.path("sub/trace").exists());
+    let log = world.read("trace");
+    let lines = lines_of(&log, &id);
+    let states: Vec<_> = lines.iter().filter(|line| line.starts_with("state ")).collect();
+    let running = states.iter().position(|line| line.contains(" running ready=false")).expect(&log);
+    assert!(states[running..].iter().any(|line| line.starts_with("state shell idle ready=true")), "{log}");
+    let prefix = format!("send {} ", sent["send_id"].as_str().unwrap());
+    let steps: Vec<_> = lines.iter().filter_map(|line| line.strip_prefix(&prefix)).collect();
+    assert!(steps.len() >= 2 && steps.iter().any(|step| step.contains("submitted")), "{log}");
+    assert!(!log.contains("secret"), "{log}");
+    assert_eq!(fs::metadata(world.path("trace")).unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[test]
