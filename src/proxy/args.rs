@@ -3,8 +3,6 @@
 use crate::protocol::state::check_label;
 use std::ffi::OsString;
 
-pub use ShellArgs as Args;
-
 pub const ABOUT: &str = "Your shell, in a proxy that knows what the terminal is doing";
 
 /// Each option with its value and meaning, for `--help`, the man page and completions.

@@ -5,7 +5,7 @@ mod privacy;
 mod profiles;
 mod ticket;
 
-pub use files::{TerminalFiles, TerminalFiles as Home};
+pub use files::TerminalFiles;
 pub use privacy::{NotPrivate, RuntimeFolderError, check_private, make_private, private_file, replace_private};
 pub use profiles::{ProfileStamp, profile_sources, profile_stamps};
 pub use ticket::Ticket;

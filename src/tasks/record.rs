@@ -4,8 +4,6 @@ use crate::protocol::text::shell_words;
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, SystemTime};
 
-pub use TaskStatus as Status;
-
 pub const VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
