@@ -52,7 +52,7 @@ pub enum Ending {
     /// The work was interrupted, and the gate then refused the text for this reason.
     #[error("{0}")]
     RefusedAfterInterrupt(String),
-    #[error("interrupted, but it did not become ready ({state})")]
+    #[error("it was sent its interrupt key and did not become ready ({state}); the text was not typed")]
     DidNotStop { state: String },
     #[error("{0} before the text was typed")]
     StoppedBeforeText(StopCause),

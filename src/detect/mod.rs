@@ -12,6 +12,7 @@ mod names;
 mod profile;
 mod program;
 mod question;
+mod reply_rules;
 mod shell;
 mod timing;
 pub mod turn;
@@ -22,8 +23,9 @@ pub use catalog::{Catalog, Source};
 #[cfg(test)]
 pub use evidence::Question;
 pub use foreground::Root;
-pub use profile::{Keys, Profile, ReplyFile};
+pub use profile::{Keys, Profile};
 pub use question::asks_for_secret;
+pub use reply_rules::ReplyFile;
 pub use shell::MarkTally;
 pub use verdict::Verdict;
 

@@ -1,5 +1,6 @@
 //! The profile format. docs/profiles.md is its reference.
 
+use super::reply_rules::ReplyRules;
 use crate::{
     config::Pattern,
     input::{Stroke, parse_keys},
@@ -173,28 +174,6 @@ impl Default for Timing {
     fn default() -> Self {
         Self { settle_ms: None, quiet_ms: 2000, startup_ms: 500 }
     }
-}
-
-#[derive(Debug, Default, Deserialize)]
-pub struct ReplyRules {
-    pub echo: Option<Pattern>,
-    pub strip: Option<Pattern>,
-    pub skip: Option<Pattern>,
-    pub footer: Option<Pattern>,
-    pub error: Option<Pattern>,
-    pub file: Option<ReplyFile>,
-}
-
-/// A conversation kept as JSON lines. Fields are named by JSON pointers.
-#[derive(Clone, Debug, Deserialize)]
-pub struct ReplyFile {
-    pub glob: Vec<String>,
-    #[serde(default)]
-    pub owner: Vec<String>,
-    #[serde(default)]
-    pub owner_field: String,
-    pub role: String,
-    pub content: String,
 }
 
 pub fn matches(pattern: &Option<Pattern>, text: &str) -> bool {

@@ -16,7 +16,9 @@ mod invisible;
 mod lifecycle;
 mod lockout;
 mod mcp;
+mod names;
 mod panel;
+mod queue;
 mod recordings;
 mod sshd;
 #[path = "../support/mod.rs"]

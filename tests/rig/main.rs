@@ -1,5 +1,10 @@
 //! The five real AI CLIs. See docs/development.md for how to run this.
 
+mod claude_setups;
+mod codex_setups;
+mod other_setups;
+mod outcomes;
+mod sandboxes;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -1,6 +1,6 @@
 //! Reads an agent's reply off its screen.
 
-use crate::detect::profile::{ReplyRules, matches};
+use crate::detect::{profile::matches, reply_rules::ReplyRules};
 use crate::protocol::text::gist;
 use std::collections::HashSet;
 

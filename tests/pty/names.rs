@@ -1,0 +1,1 @@
+//! No two terminals or tasks share a name.

@@ -1,0 +1,1 @@
+//! Held text: pausing it, steering it, and waiting for it.

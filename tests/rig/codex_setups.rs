@@ -1,0 +1,1 @@
+//! Codex as people configure it.

@@ -1,0 +1,1 @@
+//! Gemini CLI, opencode and aider as people configure them.

@@ -1,0 +1,1 @@
+//! How turns really end, and what follows from that for held text.

@@ -1,0 +1,1 @@
+//! An agent's sandbox is not left through nexus.
