@@ -44,7 +44,7 @@ pub fn decide(request: &Request, status: &Status) -> Decision {
     // A person's half-typed text and an open question are worth more than work that can be started again.
     let is_protected = status.state == State::Blocked || status.draft;
     match request.on_busy {
-        OnBusy::Queue => Decision::Queue,
+        OnBusy::Queue | OnBusy::AfterSuccess => Decision::Queue,
         OnBusy::Interrupt if !is_protected => Decision::Interrupt,
         OnBusy::Force if !is_protected || request.alone => Decision::Force,
         OnBusy::Force => Decision::Skip(format!("{}; this is forced only on one terminal, by its name", status.reason)),
@@ -67,7 +67,7 @@ fn find_addressee(chosen: &Chosen, request: &Request, status: &Status) -> Addres
     // A wrapper that has no profile can become the program that it starts.
     let is_same = chosen.pid == status.program_pid && (*name == status.program || chosen.kind == Kind::Program);
     // Text that waits for an ordinary program to end is for the shell behind it.
-    let outlasts_it = !is_same || matches!(request.on_busy, OnBusy::Queue | OnBusy::Interrupt);
+    let outlasts_it = !is_same || request.on_busy.queues() || request.on_busy == OnBusy::Interrupt;
     match chosen.kind {
         Kind::Agent | Kind::Repl | Kind::Remote if is_same => Addressee::Present,
         Kind::Agent | Kind::Repl | Kind::Remote => Addressee::Wrong(format!("{name} has exited or was suspended")),
@@ -81,7 +81,7 @@ fn find_addressee(chosen: &Chosen, request: &Request, status: &Status) -> Addres
         Kind::Shell | Kind::Program if status.kind == Kind::Shell => Addressee::Present,
         Kind::Shell | Kind::Program => {
             let would_take_it = status.is_ready() || !is_same && status.kind != Kind::Program;
-            if would_take_it && request.on_busy != OnBusy::Queue {
+            if would_take_it && !request.on_busy.queues() {
                 Addressee::Wrong(format!("{} has started meanwhile", status.program))
             } else {
                 Addressee::Away

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 
 const MAX_RECORDS: usize = 256;
 const MAX_OUTPUT_BYTES: usize = 2 << 20;
-/// How many dropped texts stay listed.
-const MAX_LISTED: usize = 10;
+/// How many dropped texts stay listed: a whole queue.
+const MAX_LISTED: usize = 100;
 
 /// The oldest first.
 #[derive(Default)]
@@ -17,9 +17,13 @@ impl Ledger {
         self.0.iter()
     }
 
+    pub fn listed(&self) -> usize {
+        self.0.iter().filter(|record| is_listed(record)).count()
+    }
+
     /// The oldest records go when there are too many, or their output is too large. The newest and the listed stay.
     pub fn add(&mut self, record: SendRecord) {
-        let listed = self.0.iter().filter(|old| is_listed(old)).count() + usize::from(is_listed(&record));
+        let listed = self.listed() + usize::from(is_listed(&record));
         if listed > MAX_LISTED
             && let Some(oldest) = self.0.iter_mut().find(|old| is_listed(old))
         {

@@ -2,6 +2,7 @@
 
 mod ending;
 pub mod gate;
+mod hold;
 mod job;
 mod key_sequence;
 mod ledger;
@@ -11,7 +12,8 @@ pub mod text;
 mod timing;
 
 pub use ending::StopCause;
-pub use sends::Sends;
+pub use hold::PauseCause;
+pub use sends::{QueueError, Sends};
 
 use crate::{
     detect::{MarkTally, Verdict, turn::TurnId},

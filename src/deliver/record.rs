@@ -1,12 +1,12 @@
 //! The one record of a send, from the moment that the proxy has it.
 
-use super::job::Job;
+use super::{ending::Ending, hold::Hold, job::Job};
 use crate::{
     detect::turn::TurnId,
     protocol::{
         clock::Time,
         text::shorten,
-        wire::{Held, Receipt, Request, TurnReport},
+        wire::{Delivery, Held, OnBusy, Receipt, Request, TurnReport},
     },
 };
 
@@ -26,8 +26,8 @@ pub struct SendRecord {
 pub enum SendState {
     /// The gate has not seen it yet.
     Accepted { request: Request, since: Time },
-    /// It is in the queue, until the gate lets it pass.
-    Held(Request),
+    /// It is in the queue, until the gate lets it pass and nothing pauses it.
+    Held(Hold),
     /// It is being typed. At most one send is.
     Typing(Box<Job>),
     /// The program has it, and its turn goes on.
@@ -52,13 +52,21 @@ impl SendRecord {
     /// The request, for as long as none of it has been typed.
     pub fn waiting_request(&self) -> Option<&Request> {
         match &self.state {
-            SendState::Accepted { request, .. } | SendState::Held(request) => Some(request),
+            SendState::Accepted { request, .. } | SendState::Held(Hold { request, .. }) => Some(request),
             _ => None,
         }
     }
 
-    pub fn is_held(&self) -> bool {
-        matches!(self.state, SendState::Held(_))
+    pub fn hold(&self) -> Option<&Hold> {
+        match &self.state {
+            SendState::Held(hold) => Some(hold),
+            _ => None,
+        }
+    }
+
+    /// Whether the last that its sender heard is that it is in the queue.
+    pub fn was_held(&self) -> bool {
+        self.receipt.as_ref().is_some_and(|receipt| receipt.result == Delivery::Queued)
     }
 
     pub fn job(&self) -> Option<&Job> {
@@ -80,14 +88,28 @@ impl SendRecord {
     /// Its row in `nexus queue`, if it has one.
     pub fn listing(&self) -> Option<Held> {
         match &self.state {
-            SendState::Held(request) => Some(Held {
-                send_id: self.id.clone(),
-                text: shorten(request.payload.summary(), LISTED_COLUMNS),
-                sender: request.sender.clone(),
-                dropped: None,
-            }),
+            SendState::Held(hold) => {
+                Some(Held { paused: hold.cause().map(|cause| cause.to_string()), ..self.row(&hold.request) })
+            }
             SendState::Ended { listed } => listed.clone(),
             _ => None,
+        }
+    }
+
+    /// The row that it will have once it has ended in this way.
+    pub fn listing_as_dropped(&self, ending: &Ending) -> Option<Held> {
+        let request = self.waiting_request().or(self.job().map(Job::request))?;
+        Some(Held { dropped: Some(ending.to_string()), ..self.row(request) })
+    }
+
+    fn row(&self, request: &Request) -> Held {
+        Held {
+            send_id: self.id.clone(),
+            text: shorten(request.payload.summary(), LISTED_COLUMNS),
+            sender: request.sender.clone(),
+            dropped: None,
+            paused: None,
+            after_success: request.on_busy == OnBusy::AfterSuccess,
         }
     }
 }

@@ -71,19 +71,31 @@ pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: InputModes) ->
     if modes.paste && !modes.canonical {
         return Ok([PASTE_START, text.as_bytes(), PASTE_END].concat());
     }
-    let edits_lines = !modes.canonical && (verdict.profile.is_some() || verdict.status.state == State::Idle);
-    if text.contains('\n') {
-        Err(format!("{program} has no bracketed paste, so each line would be entered alone; send one line at a time"))
-    } else if modes.canonical && text.len() > MAX_CANONICAL_LINE {
-        Err(format!(
-            "{program} reads lines of at most {MAX_CANONICAL_LINE} bytes, and this has {}; send less",
-            text.len()
-        ))
-    } else if edits_lines && text.contains('\t') {
-        Err(format!("{program} has no bracketed paste, so a tab would start completion; use spaces"))
-    } else {
-        Ok(text.into())
+    if modes.canonical {
+        check_canonical_line(&text, program)?;
+    } else if text.contains('\n') {
+        return Err(one_line_at_a_time(program));
+    } else if text.contains('\t') && (verdict.profile.is_some() || verdict.status.state == State::Idle) {
+        return Err(format!("{program} has no bracketed paste, so a tab would start completion; use spaces"));
     }
+    Ok(text.into())
+}
+
+/// Whether a program that reads whole lines from the kernel can take this text.
+pub fn check_canonical_line(text: &str, program: &str) -> Result<(), String> {
+    if text.contains('\n') {
+        return Err(one_line_at_a_time(program));
+    }
+    match text.len() {
+        ..=MAX_CANONICAL_LINE => Ok(()),
+        length => Err(format!(
+            "{program} reads lines of at most {MAX_CANONICAL_LINE} bytes, and this has {length}; send less"
+        )),
+    }
+}
+
+fn one_line_at_a_time(program: &str) -> String {
+    format!("{program} has no bracketed paste, so each line would be entered alone; send one line at a time")
 }
 
 /// A space before keeps a leading `!` or `/` from being a command. A space after closes the menu that a last word

@@ -9,6 +9,8 @@ use std::time::Duration;
 pub const ABOUT_TO_BE_READY: Duration = ms(400);
 /// How long a request waits for those before it.
 pub const WAIT_IN_LINE: Duration = ms(20_000);
+/// The same for one that may be queued. It is then held, so that its sender need not stay.
+pub const QUEUE_IN_LINE: Duration = ms(2000);
 /// A shell can turn bracketed paste on a moment after its prompt, so text that needs it waits this long.
 pub const PASTE_MODE_LAG: Duration = ms(250);
 

@@ -32,7 +32,7 @@ pub struct Foreground {
     shell_name: String,
     /// `None` while a shell is.
     pub program: Option<Program>,
-    /// An agent has just left the shell, and nobody has used the shell since.
+    /// An agent has left the shell, and nobody has used the shell since. Later commands of the same line may have run.
     pub agent_exited: bool,
 }
 
@@ -104,6 +104,11 @@ impl Foreground {
         program.agent().map(|agent| &agent.profile).or(program.identity.profile.as_ref())
     }
 
+    /// Whether text that was meant for an agent could end up in the shell that it has left.
+    pub fn shell_is_left_by_agent(&self) -> bool {
+        self.agent_exited && matches!(self.kind(), Kind::Shell | Kind::Program)
+    }
+
     /// The agent that gets the keys, here or behind a relay.
     pub fn agent_mut(&mut self) -> Option<&mut Agent> {
         match &mut self.program.as_mut()?.rules {
@@ -129,7 +134,7 @@ impl Foreground {
         self.group = group;
         self.members = members.to_vec();
         if has_changed {
-            self.agent_exited = identity.is_none() && (self.agent_exited || self.kind() == Kind::Agent);
+            self.agent_exited |= self.kind() == Kind::Agent;
             self.program = identity.map(Program::new);
         }
         if self.program.is_none() {

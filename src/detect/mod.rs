@@ -191,7 +191,6 @@ impl Detector {
     /// begun that has not reached the program whole.
     pub fn judge(&mut self, screen: &Screen, probe: &Probe, cwd: &str, in_transit: bool, clock: &mut Clock) {
         self.activity.see(screen, clock.now);
-        self.follow_foreground(probe);
         let mut seen = Evidence { screen, probe, activity: &self.activity, typing: &mut self.typing, clock };
         let mut finding = match &mut self.foreground.program {
             _ if probe.processes.is_empty() => Finding::new(State::Running, "changing programs").soon(),
@@ -206,10 +205,12 @@ impl Detector {
         self.conclude(finding, probe);
     }
 
-    fn follow_foreground(&mut self, probe: &Probe) {
+    /// Call this before each judgement. Returns whether another process group has the terminal.
+    pub fn follow_foreground(&mut self, probe: &Probe) -> bool {
         if probe.processes.is_empty() {
-            return;
+            return false;
         }
+        let group_before = self.foreground.group;
         if self.foreground.follow(probe, &self.catalog) && self.keys_went_to_job {
             // The job probably took them, but only the screen can say that none was left over.
             self.keys_went_to_job = false;
@@ -217,6 +218,7 @@ impl Detector {
             self.typing.touch();
         }
         self.raw_job = self.foreground.program.is_some() && !probe.canonical;
+        self.foreground.group != group_before
     }
 
     fn conclude(&mut self, finding: Finding, probe: &Probe) {
@@ -234,7 +236,7 @@ impl Detector {
             reason: format!("{name}: {}", finding.reason),
             dialog: finding.question.as_ref().map(|question| self.dialog.publish(question, probe.group)),
             hooked: self.shell.hooked,
-            agent_exited: self.foreground.agent_exited,
+            agent_exited: self.foreground.shell_is_left_by_agent(),
         };
         self.verdict = Verdict {
             status,

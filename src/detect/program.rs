@@ -2,23 +2,38 @@
 
 use super::{
     catalog::Catalog,
-    evidence::{Evidence, Finding},
+    evidence::{Evidence, Finding, Question},
     foreground::{Relayed, Rules},
     line::{Looks, PromptLine},
     profile::{Profile, matches},
     question,
     timing::{PROMPT_SILENCE, REMOTE_PROMPT_SILENCE},
 };
-use crate::{config::Pattern, protocol::state::State};
+use crate::{config::Pattern, protocol::state::State, screen::ReportedState};
 
 pub fn judge(rules: &mut Rules, seen: &mut Evidence, catalog: &Catalog, cli_prompts: &[Pattern]) -> Finding {
     match rules {
         Rules::Agent(agent) => agent.judge(seen),
-        Rules::Repl(profile, line) => judge_repl(profile, line, seen),
+        Rules::Repl(profile, line) => heed_report(judge_repl(profile, line, seen), seen),
         Rules::Relay(relayed) => judge_relayed(relayed, seen, catalog),
         Rules::Multiplexer => Finding::new(State::Running, "relays other terminals"),
-        Rules::NeverReady => asking_or_running(seen),
-        Rules::Unknown { line, prompted } => judge_unknown(line, prompted, seen, cli_prompts),
+        Rules::NeverReady => heed_report(asking_or_running(seen), seen),
+        Rules::Unknown { line, prompted } => heed_report(judge_unknown(line, prompted, seen, cli_prompts), seen),
+    }
+}
+
+/// What a program reports of itself outranks the looks of its prompt. Behind a relay that does not hold, since nothing
+/// there says whether the reporter is still alive.
+fn heed_report(finding: Finding, seen: &Evidence) -> Finding {
+    match seen.screen.reports().status() {
+        Some(ReportedState::Blocked) if finding.state != State::Blocked => {
+            let question = Question { text: question::dialog_text(seen.screen, 0), ..Question::default() };
+            Finding::blocked("it reports that it needs an answer", question)
+        }
+        Some(ReportedState::Working) if finding.state.at_input() => {
+            Finding { draft: finding.draft, ..Finding::new(State::Thinking, "it reports that it is working") }
+        }
+        _ => finding,
     }
 }
 

@@ -1,4 +1,4 @@
-//! A whole session under random output, keys, sends and changes of program.
+//! A whole session under random output, keys, sends, pauses and exits.
 
 use super::{
     actor::{Actor, Doing},
@@ -9,6 +9,7 @@ use crate::{
     hooks::{MarkFilter, Piece},
     protocol::{
         clock::{Time, ms},
+        queue::QueueOrder,
         wire::{Cancel, OnBusy, Part, Payload, Request, Slash},
     },
     session::{Effect, Event, Session, cast::Kernel},
@@ -27,6 +28,8 @@ fn play(data: &[u8]) -> Referee {
     for step in data.split(|&byte| byte == STEP) {
         let Some((&what, bytes)) = step.split_first() else { continue };
         game.wait(ms(u64::from(what / KINDS_OF_STEP).pow(2) * 4));
+        let (listing, _) = game.session.queue(&Cancel::Nothing, game.now);
+        game.referee.see_listing(&listing);
         game.act(what % KINDS_OF_STEP, bytes);
         let status = &game.session.verdict().status;
         assert!(!status.ready || status.state.at_input() && !status.draft);
@@ -64,14 +67,17 @@ impl Game {
             1 => self.press([b"x", b"\r", b"\x03", b"\x1b"][usize::from(byte(0) % 4)]),
             2 => self.step(Event::Resize { cols: (byte(0) % 40).into(), rows: (byte(1) % 12).into() }),
             3 => {
+                let left = self.kernel.probe.group;
                 self.actor = Actor::new(byte(0));
                 self.kernel.probe = self.actor.probe();
+                let is_suspended = byte(1) >= 128 && left != self.kernel.probe.group;
+                self.kernel.probe.background.extend(is_suspended.then_some(left));
                 self.kernel.probe.canonical = byte(1) % 8 == 1;
                 self.kernel.probe.echo = byte(1) % 16 == 1;
                 self.kernel.probe.unread = byte(1) % 16 == 2;
             }
             4 | 5 => self.send(byte(0)),
-            6 => self.manage_queue(byte(0)),
+            6 => self.manage_queue(byte(0), byte(1)),
             7 => self.show(bytes),
             8 | 9 => {
                 let choices = [Doing::Waiting, Doing::Waiting, Doing::Working, Doing::Asking, Doing::Failed];
@@ -104,7 +110,7 @@ impl Game {
     }
 
     fn send(&mut self, choice: u8) {
-        let policies = [OnBusy::Queue, OnBusy::Queue, OnBusy::Skip, OnBusy::Interrupt, OnBusy::Force];
+        let policies = [OnBusy::Queue, OnBusy::AfterSuccess, OnBusy::Skip, OnBusy::Interrupt, OnBusy::Force];
         let on_busy = policies[usize::from(choice) % policies.len()];
         let number = self.referee.expect_send(on_busy);
         let payload = Payload::Text { text: text_of(number), enter: true, slash: Slash::Command };
@@ -113,10 +119,32 @@ impl Game {
         self.step(Event::Request { send_id: number.to_string(), request });
     }
 
-    fn manage_queue(&mut self, choice: u8) {
-        let number = self.referee.sends.len().saturating_sub(usize::from(choice % 4));
-        let cancel = if choice.is_multiple_of(16) { Cancel::All } else { Cancel::One(number.to_string()) };
-        let (_, effects) = self.session.queue(&cancel, self.now);
+    fn manage_queue(&mut self, choice: u8, which: u8) {
+        let number = self.referee.sends.len().saturating_sub(usize::from(which % 4));
+        let send_id = number.to_string();
+        let (session, now) = (&mut self.session, self.now);
+        let effects = match choice % 12 {
+            0 => {
+                self.referee.withdraw(|_| true);
+                session.queue(&Cancel::All, now).1
+            }
+            1 => {
+                self.referee.withdraw(|send| send == number);
+                session.queue(&Cancel::One(send_id), now).1
+            }
+            2 | 3 => {
+                self.referee.pause_held();
+                session.manage_queue(QueueOrder::Pause, now).1
+            }
+            4 => session.manage_queue(QueueOrder::Front { send_id }, now).1,
+            5 => session.begin_edit(&send_id, now).1,
+            6 => session.abandon_edit(&send_id, now),
+            7 => session.manage_queue(QueueOrder::Replace { send_id, text: text_of(number) }, now).1,
+            _ => {
+                self.referee.resume();
+                session.manage_queue(QueueOrder::Resume, now).1
+            }
+        };
         self.carry_out(effects);
     }
 
@@ -163,7 +191,7 @@ mod tests {
     fn every_send_ends_once_and_nothing_is_typed_past_the_gate() {
         let steps = vec(any::<[u8; 3]>().prop_map(|[what, first, second]| [STEP, what, first, second]), 0..150);
         let sends = RefCell::new(Vec::new());
-        let result = TestRunner::new(seeded(300)).run(&steps, |steps| {
+        let result = TestRunner::new(seeded(400)).run(&steps, |steps| {
             sends.borrow_mut().extend(play(steps.as_flattened()).sends);
             Ok(())
         });
@@ -175,6 +203,8 @@ mod tests {
         {
             assert!(sends.iter().filter(|send| send.result == Some(result)).count() >= 20, "{result:?}");
         }
+        let resumed = sends.iter().filter(|send| send.was_paused && send.result == Some(Delivery::Submitted));
+        assert!(resumed.count() >= 5);
         for outcome in [Outcome::Done, Outcome::Error, Outcome::Interrupted, Outcome::Closed] {
             assert!(sends.iter().any(|send| send.was_held && send.outcome == Some(outcome)), "{outcome:?}");
         }

@@ -4,9 +4,14 @@ pub mod clock;
 pub mod fifo;
 pub mod picture;
 pub mod probe;
+pub mod queue;
 pub mod state;
 pub mod text;
 pub mod wire;
 
 /// The version of `state.json` and of FIFO frames.
 pub const VERSION: u32 = 1;
+
+/// What a proxy can do, for a client that must know before it asks. One that publishes none has revision 0.
+/// Revision 1 has a queue that pauses and takes orders.
+pub const REVISION: u32 = 1;

@@ -11,6 +11,9 @@ pub struct Probe {
     pub processes: Vec<Process>,
     /// The processes between the proxy and the first member, nearest to that member first.
     pub ancestors: Vec<Process>,
+    /// The groups that have had the foreground, and whose leaders live on without it, as after Ctrl-Z.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub background: Vec<i32>,
     /// ICANON: the kernel edits the line, and the program gets it at Enter.
     pub canonical: bool,
     pub echo: bool,

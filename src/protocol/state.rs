@@ -135,6 +135,8 @@ impl Status {
 #[serde(default)]
 pub struct Terminal {
     pub version: u32,
+    /// See [`super::REVISION`].
+    pub revision: u32,
     pub id: String,
     pub name: String,
     pub tags: Vec<String>,
@@ -155,6 +157,10 @@ pub struct Terminal {
     pub command: Option<String>,
     pub last_exit: Option<i32>,
     pub queued: usize,
+    /// Why held text does not go out, if any is paused.
+    pub queue_paused: Option<String>,
+    /// How many held texts were dropped, and are still listed.
+    pub dropped: usize,
     pub unseen: bool,
     pub windowless: bool,
     /// The id of the task that runs in it.

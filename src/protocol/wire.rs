@@ -3,6 +3,7 @@
 use super::{
     picture::Picture,
     probe::Probe,
+    queue::QueueOrder,
     state::{Kind, State, Status, Terminal},
 };
 use serde::{Deserialize, Serialize};
@@ -88,8 +89,16 @@ pub enum OnBusy {
     #[default]
     Skip,
     Queue,
+    /// Queue, and pause if the work before it fails. It is no field of its own, since an old proxy would ignore that.
+    AfterSuccess,
     Interrupt,
     Force,
+}
+
+impl OnBusy {
+    pub fn queues(self) -> bool {
+        matches!(self, Self::Queue | Self::AfterSuccess)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -251,6 +260,11 @@ pub struct Held {
     pub sender: String,
     /// Why it will never be typed, if it was dropped.
     pub dropped: Option<String>,
+    /// Why it does not go out for now, if it is paused.
+    #[serde(default)]
+    pub paused: Option<String>,
+    #[serde(default)]
+    pub after_success: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -340,6 +354,15 @@ pub enum Query {
     Queue {
         cancel: Cancel,
     },
+    /// Answered with the queue as it is afterwards.
+    ManageQueue {
+        order: QueueOrder,
+    },
+    /// Answered with the whole text. It and those behind it are not sent while this connection is open, or until it is
+    /// replaced.
+    EditHeld {
+        send_id: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -384,6 +407,7 @@ pub enum Reply {
     /// One line of an asciicast.
     Cast(String),
     Queue(Vec<Held>),
+    HeldText(String),
     History(Vec<PastCommand>),
     Error(String),
 }

@@ -217,8 +217,8 @@ impl Screen {
         &self.emulator.reports
     }
 
-    pub fn forget_reports(&mut self) {
-        self.emulator.reports.forget();
+    pub fn reports_mut(&mut self) -> &mut Reports {
+        &mut self.emulator.reports
     }
 
     /// Column and row. The column equals the width when the row is full and a wrap is pending.

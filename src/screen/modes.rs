@@ -121,8 +121,16 @@ pub struct Reports {
     /// How often work, and how often an error, was reported. A turn can be over before anyone looks.
     pub work_count: u64,
     pub error_count: u64,
-    /// By id; the program's own record has the empty id.
-    records: Vec<(String, ReportedState)>,
+    records: Vec<StatusRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct StatusRecord {
+    /// The program's own record has the empty id.
+    id: String,
+    state: ReportedState,
+    /// How many judgements have seen it.
+    judgements: u8,
 }
 
 const MAX_RECORDS: usize = 32;
@@ -130,14 +138,26 @@ const MAX_RECORDS: usize = 32;
 impl Reports {
     /// The program's own state, unless a part of it needs a person.
     pub fn status(&self) -> Option<ReportedState> {
-        let counts = |(id, state): &&(String, ReportedState)| id.is_empty() || *state == ReportedState::Blocked;
-        self.records.iter().filter(counts).map(|record| record.1).max()
+        let counts = |record: &&StatusRecord| record.id.is_empty() || record.state == ReportedState::Blocked;
+        self.records.iter().filter(counts).map(|record| record.state).max()
     }
 
     /// Drops what a program that has gone reported.
     pub fn forget(&mut self) {
         self.records.clear();
         self.progress = false;
+    }
+
+    pub fn note_judgement(&mut self) {
+        for record in &mut self.records {
+            record.judgements = record.judgements.saturating_add(1);
+        }
+    }
+
+    /// Another program has the foreground. The kernel is asked before output is read, so what only one judgement has
+    /// seen may already be the new program's.
+    pub fn forget_earlier_programs(&mut self) {
+        self.records.retain(|record| record.judgements < 2);
     }
 
     pub(super) fn osc(&mut self, params: &[&[u8]]) {
@@ -158,11 +178,11 @@ impl Reports {
         if state == Some("clear") {
             let beneath =
                 |other: &str| other.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-            self.records.retain(|record| !(id.is_empty() || beneath(&record.0)));
+            self.records.retain(|record| !(id.is_empty() || beneath(&record.id)));
         } else if let Some(state) = ReportedState::ALL.into_iter().find(|known| Some(known.name()) == state) {
-            self.records.retain(|record| record.0 != id);
+            self.records.retain(|record| record.id != id);
             if id.is_empty() || self.records.len() < MAX_RECORDS {
-                self.records.push((id.into(), state));
+                self.records.push(StatusRecord { id: id.into(), state, judgements: 0 });
             }
             self.work_count += u64::from(id.is_empty() && state == ReportedState::Working);
             self.error_count += u64::from(id.is_empty() && state == ReportedState::Error);

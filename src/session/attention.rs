@@ -1,5 +1,5 @@
-//! Whether a person is at this terminal, and when to call for one: once for each question, and once at the end of
-//! long work.
+//! Whether a person is at this terminal, and when to call for one: once for each question, once for a paused
+//! queue, and once at the end of long work.
 
 use crate::{
     config::{self, AlertEvent},
@@ -20,21 +20,50 @@ pub struct Alert {
     pub exit_code: Option<i32>,
 }
 
+/// Something that waits for a person.
 #[derive(Clone, Copy, Debug, Default)]
-enum OpenQuestion {
+enum Matter {
     #[default]
     None,
     /// Nobody is known to have noticed it.
     Unnoticed { since: Time },
-    /// Someone was called to it, or has pressed a key at it.
+    /// Someone was called to it, or has pressed a key since it came up.
     Noticed,
+}
+
+impl Matter {
+    fn key_pressed(&mut self) {
+        if matches!(self, Self::Unnoticed { .. }) {
+            *self = Self::Noticed;
+        }
+    }
+
+    /// `patience` is how long it waits before someone is called; `None` if nobody is.
+    fn follow(&mut self, is_open: bool, patience: Option<Duration>, clock: &mut Clock) -> Option<Alert> {
+        if !is_open {
+            *self = Self::None;
+            return None;
+        }
+        let since = match *self {
+            Self::None => clock.now,
+            Self::Unnoticed { since } => since,
+            Self::Noticed => return None,
+        };
+        *self = Self::Unnoticed { since };
+        if !clock.passed(since, patience?) {
+            return None;
+        }
+        *self = Self::Noticed;
+        Some(Alert { event: AlertEvent::NeedsYou, after: clock.now - since, outcome: None, exit_code: None })
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Attention {
     /// `None` while alerts are off, so that they set no timer.
     alerts: Option<config::Alerts>,
-    question: OpenQuestion,
+    question: Matter,
+    paused_queue: Matter,
     pub last_key: Option<Time>,
     /// What the user's terminal last said of its focus.
     pub focused: Option<bool>,
@@ -53,9 +82,8 @@ impl Attention {
         }
         if input.is_key() {
             self.last_key = Some(now);
-            if matches!(self.question, OpenQuestion::Unnoticed { .. }) {
-                self.question = OpenQuestion::Noticed;
-            }
+            self.question.key_pressed();
+            self.paused_queue.key_pressed();
         }
         if input.is_key() || input == Input::Focus(true) {
             self.unseen = false;
@@ -63,22 +91,10 @@ impl Attention {
     }
 
     /// Follows a judgement.
-    pub fn follow(&mut self, is_blocked: bool, clock: &mut Clock) -> Option<Alert> {
-        if !is_blocked {
-            self.question = OpenQuestion::None;
-            return None;
-        }
-        let since = match self.question {
-            OpenQuestion::None => clock.now,
-            OpenQuestion::Unnoticed { since } => since,
-            OpenQuestion::Noticed => return None,
-        };
-        self.question = OpenQuestion::Unnoticed { since };
-        if !clock.passed(since, self.wanting(AlertEvent::NeedsYou)?.blocked_after) {
-            return None;
-        }
-        self.question = OpenQuestion::Noticed;
-        Some(Alert { event: AlertEvent::NeedsYou, after: clock.now - since, outcome: None, exit_code: None })
+    pub fn follow(&mut self, is_blocked: bool, queue_is_paused: bool, clock: &mut Clock) -> Vec<Alert> {
+        let patience = self.wanting(AlertEvent::NeedsYou).map(|settings| settings.blocked_after);
+        let for_question = self.question.follow(is_blocked, patience, clock);
+        for_question.into_iter().chain(self.paused_queue.follow(queue_is_paused, patience, clock)).collect()
     }
 
     pub fn result_came(&mut self) {
@@ -113,8 +129,8 @@ mod tests {
 
     /// The seconds at which an alert is raised. Each step is a second, and whether the terminal is blocked then.
     fn raised(attention: &mut Attention, steps: &[(u64, bool)]) -> Vec<u64> {
-        let mut follow = |at, blocked| attention.follow(blocked, &mut Clock::at(Time::from_secs(at)));
-        steps.iter().filter(|step| follow(step.0, step.1).is_some()).map(|step| step.0).collect()
+        let mut follow = |at, blocked| attention.follow(blocked, false, &mut Clock::at(Time::from_secs(at)));
+        steps.iter().filter(|step| !follow(step.0, step.1).is_empty()).map(|step| step.0).collect()
     }
 
     #[test]

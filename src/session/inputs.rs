@@ -78,7 +78,7 @@ impl Session {
         if token.input == Input::Enter && verdict.agent().is_some() {
             self.schedule.watch_closely(now, schedule::AFTER_SUBMIT);
         }
-        self.turns.key(token.input, verdict);
+        self.change_turns(now, |turns, at| turns.key(token.input, &token.bytes, at));
         self.detector.input(token.input, &token.bytes, now);
     }
 

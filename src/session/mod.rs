@@ -10,6 +10,7 @@ mod inspect;
 mod keyboard;
 mod outbox;
 mod prompt;
+mod queue;
 pub mod replay;
 mod schedule;
 #[cfg(test)]
@@ -22,13 +23,14 @@ pub use prompt::OpenLine;
 
 use crate::{
     config::{self, Pattern},
-    deliver::{Sends, StopCause},
+    deliver::{PauseCause, Sends, StopCause},
     detect::{Catalog, Detector, Root, Verdict, turn::Turns},
     hooks::{Mark, Step},
     protocol::{
+        REVISION,
         clock::{Clock, Time},
         state::{Kind, State, Terminal},
-        wire::{Cancel, Held, Request},
+        wire::Request,
     },
     screen::Screen,
 };
@@ -184,21 +186,15 @@ impl Session {
         terminal.status.clone_from(&self.verdict().status);
         terminal.cwd.clone_from(&self.kernel.cwd);
         if let Some(command) = shell.command() {
-            terminal.command = Some(command.into());
+            // A leading space keeps a command, and the secret in it, out of a shell's history too.
+            terminal.command = (!command.starts_with(char::is_whitespace)).then(|| command.into());
         }
+        terminal.revision = REVISION;
         terminal.last_exit = shell.last_exit;
         terminal.queued = self.sends.queued();
+        terminal.queue_paused = self.sends.pause_cause().map(|cause| cause.to_string());
+        terminal.dropped = self.sends.dropped();
         terminal.unseen = self.attention.unseen;
-    }
-
-    /// Lists the queue, or takes entries out of it and lists those.
-    pub fn queue(&mut self, cancel: &Cancel, now: Time) -> (Vec<Held>, Vec<Effect>) {
-        let listed = match cancel {
-            Cancel::Nothing => self.sends.listing(),
-            _ => self.sends.withdraw(cancel, self.verdict().status.state),
-        };
-        self.perform_actions(now);
-        (listed, self.outbox.take())
     }
 
     /// The user's keys that are still held, for when the session cannot go on.
@@ -267,7 +263,7 @@ impl Session {
         let step = mark.step.clone();
         if !matches!(step, Step::Prompt(_)) {
             // They were made by a program that has gone.
-            self.screen.forget_reports();
+            self.screen.reports_mut().forget();
         }
         self.change_turns(now, |turns, at| turns.mark(&step, at));
         self.detector.mark(mark, &self.screen);
@@ -288,20 +284,35 @@ impl Session {
         if !self.schedule.may_judge(now, self.screen.modes().mid_frame) {
             return;
         }
-        let in_transit = self.keyboard.is_mid_input() || backlog;
-        self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, in_transit, &mut clock);
-        let status = &self.detector.verdict().status;
-        self.outbox.trace_state(status);
-        if let Some(alert) = self.attention.follow(status.state == State::Blocked, &mut clock) {
-            self.outbox.push(Effect::Alert(alert));
-        }
+        self.detect(backlog, &mut clock);
         if self.detector.shows_other_terminals() {
             self.commands.hide_output();
         }
         let delivering = self.sends.holds_keys();
         self.change_turns(now, |turns, at| turns.follow(at, delivering, &mut clock));
         self.advance_sends(backlog, &mut clock);
+        let is_blocked = self.verdict().status.state == State::Blocked;
+        let is_paused = self.sends.pause_cause().is_some_and(|cause| cause != PauseCause::Editing);
+        for alert in self.attention.follow(is_blocked, is_paused, &mut clock) {
+            self.outbox.push(Effect::Alert(alert));
+        }
         self.schedule.judged(now, clock.wake, self.pace());
+    }
+
+    /// A program that dies does not withdraw its reports, and a shell without hooks has no mark that would.
+    fn detect(&mut self, backlog: bool, clock: &mut Clock) {
+        if self.detector.follow_foreground(&self.kernel.probe) {
+            self.screen.reports_mut().forget_earlier_programs();
+        }
+        let in_transit = self.keyboard.is_mid_input() || backlog;
+        self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, in_transit, clock);
+        let status = &self.detector.verdict().status;
+        self.outbox.trace_state(status);
+        if status.kind == Kind::Shell && status.state == State::Idle {
+            self.screen.reports_mut().forget();
+        } else {
+            self.screen.reports_mut().note_judgement();
+        }
     }
 
     /// How often to ask the kernel while nothing else happens.

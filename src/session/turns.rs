@@ -2,6 +2,7 @@
 
 use super::{Alert, Effect, Session};
 use crate::{
+    deliver::PauseCause,
     detect::turn::{EndCause, Moment, Submission, TurnEnd, TurnEvent, TurnId, Turns},
     protocol::{clock::Time, wire::Outcome},
     screen::Position,
@@ -10,7 +11,15 @@ use crate::{
 impl Session {
     /// Tells the turns of something, and passes on what follows from it.
     pub(super) fn change_turns(&mut self, now: Time, change: impl FnOnce(&mut Turns, Moment)) {
-        change(&mut self.turns, Moment { verdict: self.detector.verdict(), screen: &self.screen, now });
+        change(
+            &mut self.turns,
+            Moment {
+                verdict: self.detector.verdict(),
+                screen: &self.screen,
+                background: &self.kernel.probe.background,
+                now,
+            },
+        );
         for event in self.turns.take_events() {
             match event {
                 TurnEvent::Started => {
@@ -19,15 +28,23 @@ impl Session {
                 }
                 TurnEvent::Dialog(turn) => {
                     self.outbox.trace(|| "turn blocked".into());
-                    self.report_turn(turn, now);
+                    self.report_turn(turn);
                 }
                 TurnEvent::Ended(end) => {
                     self.outbox.trace(|| format!("turn ended {} ({:?})", end.outcome.name(), end.cause));
                     self.call_attention_to(&end, now);
-                    self.report_turn(end.turn, now);
+                    self.report_turn(end.turn);
+                    if end.was_stopped {
+                        self.sends.pause_after_takeover(PauseCause::Interrupted);
+                    } else if end.outcome == Outcome::Error {
+                        self.sends.pause_after_failure();
+                    }
                 }
+                TurnEvent::Denied => self.sends.pause_after_takeover(PauseCause::Denied),
             }
+            self.perform_actions(now);
         }
+        self.turns.forget_ended();
     }
 
     /// Enter is about to be pressed on this text.
@@ -49,12 +66,11 @@ impl Session {
     }
 
     /// The output is put together only if someone waits for it, so that a typed command costs nothing.
-    fn report_turn(&mut self, turn: TurnId, now: Time) {
+    fn report_turn(&mut self, turn: TurnId) {
         if self.sends.await_turn(turn)
             && let Some(report) = self.turns.report(turn, Position::default(), self.detector.verdict(), &self.screen)
         {
             self.sends.report_turn(turn, &report);
-            self.perform_actions(now);
         }
     }
 

@@ -92,6 +92,14 @@ impl Job {
         self.turn
     }
 
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn is_interrupting(&self) -> bool {
+        matches!(self.stage, JobStage::Stopping(_))
+    }
+
     /// How far it has come, for the diagnostic log.
     pub fn step(&self) -> &'static str {
         match self.stage {

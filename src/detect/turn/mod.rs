@@ -3,6 +3,7 @@
 //! This is the only place where a turn starts or ends, and where its outcome is decided. It follows keys, marks and
 //! verdicts, and emits a [`TurnEvent`] for the start, for each dialog and for the end.
 
+mod denial;
 mod output;
 mod reply;
 
@@ -25,7 +26,9 @@ use crate::{
 use output::TurnOutput;
 
 /// A shell's exit status for a command that Ctrl-C ended.
-const SIGINT_STATUS: i32 = 130;
+const SIGINT_STATUS: i32 = 128 + libc::SIGINT;
+/// The same for one that Ctrl-Z suspended.
+const SIGTSTP_STATUS: i32 = 128 + libc::SIGTSTP;
 
 /// Turns are numbered in the order in which they start.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -36,6 +39,8 @@ pub enum TurnEvent {
     Started,
     /// It waits for a person. It goes on once they have answered.
     Dialog(TurnId),
+    /// Someone has answered a dialog with no.
+    Denied,
     Ended(TurnEnd),
 }
 
@@ -46,6 +51,8 @@ pub struct TurnEnd {
     pub outcome: Outcome,
     pub exit_code: Option<i32>,
     pub began: Time,
+    /// Someone stopped it. A command can be stopped and still exit with 0.
+    pub was_stopped: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,6 +103,8 @@ struct Turn {
 pub struct Moment<'a> {
     pub verdict: &'a Verdict,
     pub screen: &'a Screen,
+    /// The process groups that are alive and have lost the foreground.
+    pub background: &'a [i32],
     pub now: Time,
 }
 
@@ -103,8 +112,11 @@ pub struct Moment<'a> {
 pub struct Turns {
     /// The turn under way, or else the last one.
     current: Option<Turn>,
-    /// The one before it, which is kept so that its end can still be reported.
-    previous: Option<Turn>,
+    /// Those of suspended programs, and those whose end is still to be reported.
+    set_aside: Vec<Turn>,
+    next_id: TurnId,
+    /// The last verdict found an agent at its input.
+    agent_was_at_input: bool,
     events: Vec<TurnEvent>,
 }
 
@@ -112,6 +124,11 @@ impl Turns {
     /// What has happened since the last call.
     pub fn take_events(&mut self) -> Vec<TurnEvent> {
         std::mem::take(&mut self.events)
+    }
+
+    /// Call this once the events have been passed on.
+    pub fn forget_ended(&mut self) {
+        self.set_aside.retain(Turn::is_under_way);
     }
 
     /// The terminal was started with a program and no shell. All that it does is one turn.
@@ -127,7 +144,7 @@ impl Turns {
 
     /// The turn that text submitted now would belong to.
     pub fn id_for_submission(&self, verdict: &Verdict) -> TurnId {
-        self.joined_by_submission(verdict).unwrap_or(self.next_id())
+        self.joined_by_submission(verdict).unwrap_or(self.next_id)
     }
 
     /// Enter is about to be pressed on text.
@@ -148,7 +165,11 @@ impl Turns {
     }
 
     /// A key has reached the program, from anyone.
-    pub fn key(&mut self, input: Input, verdict: &Verdict) {
+    pub fn key(&mut self, input: Input, bytes: &[u8], at: Moment) {
+        let verdict = at.verdict;
+        if denial::denies(input, bytes, verdict, at.screen.modes()) {
+            self.events.push(TurnEvent::Denied);
+        }
         let stops_work = input == Input::Interrupt || input == Input::Escape && verdict.agent().is_some();
         if let Some(turn) = &mut self.current
             && stops_work
@@ -160,6 +181,10 @@ impl Turns {
 
     pub fn mark(&mut self, step: &Step, at: Moment) {
         if matches!(step, Step::Command(_)) && self.awaiting_marks().is_none() {
+            // No judgement has seen yet whether the program before this command has exited or is suspended.
+            let undecided =
+                self.current.take_if(|turn| turn.is_under_way() && matches!(turn.kind, Kind::Agent | Kind::Repl));
+            self.set_aside.extend(undecided);
             self.start(Kind::Shell, TurnOutput::below_cursor(at.screen), at);
         }
         let Some(turn) = self.awaiting_marks() else { return };
@@ -181,6 +206,8 @@ impl Turns {
 
     /// Follows a judgement. While `delivering`, a draft may be the delivery's own text.
     pub fn follow(&mut self, at: Moment, delivering: bool, clock: &mut Clock) {
+        self.follow_suspensions(at);
+        self.follow_unprompted_work(at);
         let Some(turn) = self.current.as_mut().filter(|turn| turn.is_under_way()) else { return };
         let before = turn.phase;
         turn.phase = turn.next_phase(at.verdict, delivering, clock);
@@ -192,18 +219,52 @@ impl Turns {
         }
     }
 
-    pub fn close(&mut self, at: Moment) {
-        self.end(EndCause::TerminalClosed, at);
+    /// The turn of a program that Ctrl-Z has suspended goes on when the program is back, and ends if it dies meanwhile.
+    fn follow_suspensions(&mut self, at: Moment) {
+        let foreground = at.verdict.status.program_pid;
+        let suspended = self.current.take_if(|turn| {
+            turn.is_under_way()
+                && turn.kind != Kind::Shell
+                && turn.pid != foreground
+                && at.background.contains(&turn.pid)
+        });
+        self.set_aside.extend(suspended);
+        if let Some(index) = self.set_aside.iter().position(|turn| turn.is_under_way() && turn.pid == foreground) {
+            let resumed = Turn { phase: TurnPhase::Working, ..self.set_aside.remove(index) };
+            self.end(EndCause::ProgramStarted, at);
+            self.set_aside.extend(self.current.replace(resumed));
+        }
+        for turn in self.set_aside.iter_mut().filter(|turn| !at.background.contains(&turn.pid)) {
+            self.events.extend(turn.end(EndCause::ProgramGone, at));
+        }
     }
 
-    fn next_id(&self) -> TurnId {
-        self.current.as_ref().map_or(TurnId::default(), |turn| TurnId(turn.id.0 + 1))
+    /// An agent can go to work with no Enter that we saw: when a background job reports back, for example.
+    fn follow_unprompted_work(&mut self, at: Moment) {
+        let verdict = at.verdict;
+        let shows_box = verdict.transcript.is_some();
+        let has_begun =
+            self.agent_was_at_input && shows_box && verdict.status.state == State::Thinking && !verdict.soon;
+        if !verdict.soon {
+            self.agent_was_at_input = shows_box && verdict.status.state.at_input();
+        }
+        if has_begun && !self.current.as_ref().is_some_and(Turn::is_under_way) {
+            let output = TurnOutput::after_submission(Submission::default(), verdict, at.screen);
+            self.start(verdict.status.kind, output, at);
+        }
+    }
+
+    pub fn close(&mut self, at: Moment) {
+        self.end(EndCause::TerminalClosed, at);
+        for turn in &mut self.set_aside {
+            self.events.extend(turn.end(EndCause::ProgramGone, at));
+        }
     }
 
     fn start(&mut self, kind: Kind, output: TurnOutput, at: Moment) {
         self.end(EndCause::Superseded, at);
         let turn = Turn {
-            id: self.next_id(),
+            id: self.next_id,
             phase: TurnPhase::Entered,
             began: at.now,
             kind,
@@ -212,25 +273,15 @@ impl Turns {
             exit_code: None,
             output,
         };
-        self.previous = self.current.replace(turn);
+        self.next_id.0 += 1;
+        self.set_aside.extend(self.current.replace(turn));
         self.events.push(TurnEvent::Started);
     }
 
     fn end(&mut self, cause: EndCause, at: Moment) {
-        let Some(turn) = self.current.as_mut().filter(|turn| turn.is_under_way()) else { return };
-        // The screen of a program that has gone is already someone else's.
-        if cause != EndCause::ProgramGone {
-            turn.output.look(at.verdict, at.screen);
+        if let Some(turn) = &mut self.current {
+            self.events.extend(turn.end(cause, at));
         }
-        let end = match cause {
-            EndCause::BackAtInput | EndCause::ProgramStarted => at.screen.position_of(at.screen.line_start()),
-            EndCause::ProgramGone | EndCause::Superseded | EndCause::TerminalClosed => at.screen.position(),
-        };
-        turn.output.close_at(end);
-        let outcome = turn.outcome_for(cause, at.screen);
-        turn.phase = TurnPhase::Ended(outcome);
-        let end = TurnEnd { turn: turn.id, cause, outcome, exit_code: turn.exit_code, began: turn.began };
-        self.events.push(TurnEvent::Ended(end));
     }
 
     /// The turn under way, or else the last one.
@@ -240,8 +291,8 @@ impl Turns {
 
     /// A turn's output so far. For a command, that can be limited to the rows from `from` on.
     pub fn report(&mut self, id: TurnId, from: Position, verdict: &Verdict, screen: &Screen) -> Option<TurnReport> {
-        let turn = [&mut self.current, &mut self.previous].into_iter().flatten().find(|turn| turn.id == id)?;
-        if turn.is_under_way() {
+        let turn = self.current.iter_mut().chain(&mut self.set_aside).find(|turn| turn.id == id)?;
+        if turn.is_under_way() && turn.pid == verdict.status.program_pid {
             turn.output.look(verdict, screen);
         }
         let outcome = match turn.phase {
@@ -297,6 +348,28 @@ impl Turn {
         } else {
             Some(EndCause::BackAtInput)
         }
+    }
+
+    /// `None` if it has ended already.
+    fn end(&mut self, cause: EndCause, at: Moment) -> Option<TurnEvent> {
+        if !self.is_under_way() {
+            return None;
+        }
+        // The screen of a program that has gone is already someone else's.
+        if cause != EndCause::ProgramGone {
+            self.output.look(at.verdict, at.screen);
+        }
+        let end = match cause {
+            EndCause::BackAtInput | EndCause::ProgramStarted => at.screen.position_of(at.screen.line_start()),
+            EndCause::ProgramGone | EndCause::Superseded | EndCause::TerminalClosed => at.screen.position(),
+        };
+        self.output.close_at(end);
+        let outcome = self.outcome_for(cause, at.screen);
+        self.phase = TurnPhase::Ended(outcome);
+        let stopped_command = self.exit_code.is_some_and(|code| self.interrupted || code == SIGTSTP_STATUS);
+        let was_stopped = outcome == Outcome::Interrupted || stopped_command;
+        let Self { id, exit_code, began, .. } = *self;
+        Some(TurnEvent::Ended(TurnEnd { turn: id, cause, outcome, exit_code, began, was_stopped }))
     }
 
     fn outcome_for(&self, cause: EndCause, screen: &Screen) -> Outcome {

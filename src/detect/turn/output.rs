@@ -19,6 +19,7 @@ const LOOK_BACK: u64 = 200;
 const PROMPT_END: usize = 200;
 
 /// Text on which Enter is about to be pressed.
+#[derive(Default)]
 pub struct Submission {
     pub text: String,
     /// The foreground processes and the time of day, by which an agent's conversation file is found.

@@ -6,7 +6,7 @@ mod viewers;
 use crate::{
     protocol::{
         clock::ms,
-        wire::{Query, Reply},
+        wire::{MAX_TEXT, Query, Reply},
     },
     screen::Position,
     sys::Wait,
@@ -23,7 +23,8 @@ use std::{
 };
 
 const MAX_CLIENTS: usize = 200;
-const MAX_QUERY: usize = 16 << 10;
+/// A query can carry an edited text, in which JSON doubles each quote and line break.
+const MAX_QUERY: usize = 2 * MAX_TEXT + (16 << 10);
 /// A reader that falls this far behind is dropped.
 const MAX_UNSENT: usize = 4 << 20;
 /// How long a closing terminal waits for a client to take what is left for it.
@@ -58,6 +59,10 @@ pub enum Interest {
         in_step: bool,
     },
     Recording,
+    /// It has this held text open in an editor.
+    Editing {
+        send_id: String,
+    },
     /// It only has to receive what is unsent.
     Nothing,
 }
@@ -206,8 +211,9 @@ impl ControlClients {
         self.all.iter().any(|client| wants(&client.interest))
     }
 
-    pub fn tidy(&mut self) {
-        self.all.retain(|client| !client.is_done());
+    /// Drops the clients that are done, and returns what they were waiting for.
+    pub fn tidy(&mut self) -> Vec<Interest> {
+        self.all.extract_if(.., |client| client.is_done()).map(|client| client.interest).collect()
     }
 
     /// Gives each client a last moment to take what is left for it.

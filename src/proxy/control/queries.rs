@@ -16,7 +16,15 @@ const MAX_TAGS: usize = 32;
 
 /// Whether the answer depends on a judgement made now.
 pub fn needs_judgement(query: &Query) -> bool {
-    !matches!(query, Query::Follow { .. } | Query::Label(_) | Query::Queue { .. } | Query::Close)
+    !matches!(
+        query,
+        Query::Follow { .. }
+            | Query::Label(_)
+            | Query::Queue { .. }
+            | Query::ManageQueue { .. }
+            | Query::EditHeld { .. }
+            | Query::Close
+    )
 }
 
 pub fn relabel(terminal: &mut Terminal, label: &Label) {
@@ -93,6 +101,19 @@ pub fn answer(
         (Query::Queue { cancel }, Some(session)) => {
             let (listed, effects) = session.queue(&cancel, now);
             client.tell(&Reply::Queue(listed));
+            return effects;
+        }
+        (Query::ManageQueue { order }, Some(session)) => {
+            let (listed, effects) = session.manage_queue(order, now);
+            client.tell(&listed.map_or_else(|error| Reply::Error(error.to_string()), Reply::Queue));
+            return effects;
+        }
+        (Query::EditHeld { send_id }, Some(session)) => {
+            let (text, effects) = session.begin_edit(&send_id, now);
+            if text.is_ok() {
+                client.interest = Interest::Editing { send_id };
+            }
+            client.tell(&text.map_or_else(|error| Reply::Error(error.to_string()), Reply::HeldText));
             return effects;
         }
     }

@@ -245,6 +245,7 @@ impl SessionDriver {
         let reason = "nexus hit a bug here and now only relays; open a new terminal to use it again".into();
         terminal.status = Status { kind: Kind::Program, program: terminal.shell.clone(), reason, ..Status::default() };
         terminal.queued = 0;
+        terminal.queue_paused = None;
         self.publish(now);
         self.clients.finish();
         relay.write_to_shell(&session.salvage_keys());

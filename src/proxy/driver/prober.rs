@@ -6,8 +6,12 @@ use crate::{
     sys::{self, tty::Pty},
 };
 use nix::{
-    sys::termios::{LocalFlags, tcgetattr},
-    unistd::tcgetpgrp,
+    errno::Errno,
+    sys::{
+        signal::kill,
+        termios::{LocalFlags, tcgetattr},
+    },
+    unistd::{Pid, tcgetpgrp},
 };
 use std::{env, fs, iter, mem, os::unix::fs::MetadataExt, path::PathBuf, process};
 
@@ -36,10 +40,21 @@ impl Prober {
         }
         let changed = processes != self.kernel.probe.processes;
         let ancestors = if changed { ancestors_of(&processes) } else { mem::take(&mut self.kernel.probe.ancestors) };
+        let background = self.background_beside(group);
         let canonical = flags.contains(LocalFlags::ICANON);
         let echo = flags.contains(LocalFlags::ECHO);
-        self.kernel.probe = Probe { group, processes, ancestors, canonical, echo, unread, reading };
+        self.kernel.probe = Probe { group, processes, ancestors, background, canonical, echo, unread, reading };
         changed
+    }
+
+    /// The earlier foreground groups whose leaders are alive. A shell has collected a dead one before it takes over.
+    fn background_beside(&mut self, foreground: i32) -> Vec<i32> {
+        let before = &mut self.kernel.probe;
+        let mut groups = mem::take(&mut before.background);
+        groups.push(before.group);
+        let is_alive = |leader: i32| kill(Pid::from_raw(leader), None) != Err(Errno::ESRCH);
+        groups.retain(|&group| group > 0 && group != foreground && is_alive(group));
+        groups
     }
 
     fn follow(&mut self, folder: PathBuf, shell_cwd: &str) {

@@ -67,7 +67,12 @@ impl SessionDriver {
             let effects = queries::answer(query, client, self.session.as_mut(), &self.publisher.terminal, now);
             self.carry_out(effects, relay, now);
         }
-        self.clients.tidy();
+        for interest in self.clients.tidy() {
+            if let (Interest::Editing { send_id }, Some(session)) = (interest, &mut self.session) {
+                let effects = session.abandon_edit(&send_id, now);
+                self.carry_out(effects, relay, now);
+            }
+        }
         if let Some(session) = &mut self.session {
             session.set_recording(self.clients.any(Interest::is_recording));
         }

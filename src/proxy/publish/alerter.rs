@@ -91,7 +91,10 @@ fn message(alert: &Alert, terminal: &Terminal) -> String {
         _ => "finished".into(),
     };
     printable(&match alert.event {
-        AlertEvent::NeedsYou => format!("{name} needs you ({})", status.reason),
+        AlertEvent::NeedsYou => match &terminal.queue_paused {
+            Some(cause) if status.dialog.is_none() => format!("{name} needs you (its queue is paused: {cause})"),
+            _ => format!("{name} needs you ({})", status.reason),
+        },
         AlertEvent::Finished => format!("{name}: {work} {ending} after {}", span(alert.after)),
     })
 }

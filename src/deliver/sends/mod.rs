@@ -1,5 +1,9 @@
 //! All sends to one terminal. This is the only place where a send's record changes its state.
 
+mod queue;
+
+pub use queue::QueueError;
+
 use super::{
     Action, View,
     ending::{Ending, StopCause},
@@ -7,14 +11,14 @@ use super::{
     job::Job,
     ledger::Ledger,
     record::{SendRecord, SendState},
-    timing::{ABOUT_TO_BE_READY, WAIT_IN_LINE},
+    timing::{ABOUT_TO_BE_READY, QUEUE_IN_LINE, WAIT_IN_LINE},
 };
 use crate::{
     detect::turn::TurnId,
     protocol::{
         clock::{Clock, Time},
         state::State,
-        wire::{Cancel, Delivery, Held, OnBusy, Outcome, Receipt, Request, TurnReport},
+        wire::{Chosen, Held, OnBusy, Outcome, Receipt, Request, TurnReport},
     },
 };
 
@@ -27,6 +31,8 @@ pub struct Sends {
     open: Vec<SendRecord>,
     ended: Ledger,
     actions: Vec<Action>,
+    /// The program that was last ready here, if it read its prompt in canonical mode.
+    line_reader: Option<Chosen>,
     pub last_sender: Option<String>,
     /// Whether to emit an [`Action::Trace`] for each step.
     pub tracing: bool,
@@ -51,15 +57,6 @@ impl Sends {
         self.open.iter().filter_map(SendRecord::job).any(Job::holds_keys)
     }
 
-    pub fn queued(&self) -> usize {
-        self.open.iter().filter(|record| record.is_held()).count()
-    }
-
-    /// The dropped texts, and then the queue.
-    pub fn listing(&self) -> Vec<Held> {
-        self.ended.records().chain(&self.open).filter_map(SendRecord::listing).collect()
-    }
-
     pub fn accept(&mut self, id: String, request: Request, state: State, now: Time) {
         let waiting = || self.open.iter().filter_map(SendRecord::waiting_request);
         let bytes: usize = waiting().map(|request| request.payload.summary().len()).sum();
@@ -75,22 +72,6 @@ impl Sends {
         if is_full {
             self.end_with(index, &Ending::QueueFull, state);
         }
-    }
-
-    /// Takes text out of the queue, and returns what that was.
-    pub fn withdraw(&mut self, which: &Cancel, state: State) -> Vec<Held> {
-        let is_chosen = |id: &str| match which {
-            Cancel::Nothing => false,
-            Cancel::One(chosen) => chosen == id,
-            Cancel::All => true,
-        };
-        self.ended.unlist(is_chosen);
-        let mut withdrawn = Vec::new();
-        while let Some(index) = self.position(|record| record.is_held() && is_chosen(&record.id)) {
-            withdrawn.extend(self.listing_with_cause(index, &Ending::Withdrawn));
-            self.end_with(index, &Ending::Withdrawn, state);
-        }
-        withdrawn
     }
 
     /// Stops the delivery that is under way.
@@ -111,6 +92,7 @@ impl Sends {
 
     /// Follows a judgement: starts the next send that the gate lets pass, and takes the one under way a step further.
     pub fn advance(&mut self, view: &View, clock: &mut Clock) {
+        self.note_line_reader(view);
         if self.typing().is_none() && !view.mid_input {
             self.start_from_queue(view, clock.now);
             if self.typing().is_none() {
@@ -118,11 +100,7 @@ impl Sends {
             }
         }
         self.advance_job(view, clock);
-        while let Some((index, _, since)) = self.first_accepted()
-            && clock.passed(since, WAIT_IN_LINE)
-        {
-            self.end_with(index, &Ending::WaitedTooLong, view.verdict.status.state);
-        }
+        self.settle_long_waits(view, clock);
     }
 
     /// Whether any send waits for the end of this turn.
@@ -144,19 +122,20 @@ impl Sends {
         }
     }
 
-    /// Drops held text whose program has gone, and starts the first that can go out.
-    fn start_from_queue(&mut self, view: &View, now: Time) {
+    /// A request that may be queued is held, and any other is skipped, once it has waited long for those before it.
+    fn settle_long_waits(&mut self, view: &View, clock: &mut Clock) {
         let status = &view.verdict.status;
-        let mut index = 0;
-        while let Some(record) = self.open.get(index) {
-            let SendState::Held(request) = &record.state else {
-                index += 1;
-                continue;
-            };
-            match decide(request, status) {
-                Decision::Type => return self.start_typing(index, &Decision::Type, view, now),
-                Decision::Skip(reason) => self.drop_held(index, &Ending::Dropped(reason), status.state),
-                _ => index += 1,
+        loop {
+            let overdue = self.open.iter().enumerate().find_map(|(index, record)| {
+                let SendState::Accepted { request, since } = &record.state else { return None };
+                let limit = if request.on_busy.queues() { QUEUE_IN_LINE } else { WAIT_IN_LINE };
+                clock.passed(*since, limit).then(|| (index, request.clone()))
+            });
+            let Some((index, request)) = overdue else { return };
+            match decide(&request, status) {
+                _ if !request.on_busy.queues() => self.end_with(index, &Ending::WaitedTooLong, status.state),
+                Decision::Skip(reason) => self.end_with(index, &Ending::NotReady(reason), status.state),
+                _ => self.hold(index, request, "other input is being typed there".into(), status.state),
             }
         }
     }
@@ -173,11 +152,7 @@ impl Sends {
             }
             match decision {
                 Decision::Skip(reason) => self.end_with(index, &Ending::NotReady(reason), status.state),
-                Decision::Queue => {
-                    self.change_state(index, SendState::Held(request.clone()));
-                    let reason = status.reason.clone().into();
-                    self.tell(index, Receipt { result: Delivery::Queued, state: status.state, reason });
-                }
+                Decision::Queue => self.hold(index, request.clone(), status.reason.clone(), status.state),
                 _ => return self.start_typing(index, &decision, view, clock.now),
             }
         }
@@ -211,19 +186,20 @@ impl Sends {
         let Some(job) = record.job() else { return };
         job.give_focus_back(&mut self.actions);
         let receipt = ending.receipt(job.gated_in);
+        let has_succeeded = receipt.result.succeeded();
+        // The sender of held text was told that it would go out, and has probably left.
+        let listed = if record.was_held() && !has_succeeded { record.listing_as_dropped(ending) } else { None };
         // The turn after an Enter that was not seen to be taken may be anyone's.
-        let turn = job.turn().filter(|_| receipt.result != Delivery::Unconfirmed && record.report.is_none());
+        let turn = job.turn().filter(|_| has_succeeded && record.report.is_none());
+        let breaks_queue = listed.is_some();
         self.tell(index, receipt);
         match turn {
             Some(turn) => self.change_state(index, SendState::Taken(turn)),
-            None => self.end(index, None),
+            None => self.end(index, listed),
         }
-    }
-
-    fn drop_held(&mut self, index: usize, ending: &Ending, state: State) {
-        let listed = self.listing_with_cause(index, ending);
-        self.tell(index, ending.receipt(state));
-        self.end(index, listed);
+        if breaks_queue {
+            self.pause_after_failure();
+        }
     }
 
     fn end_with(&mut self, index: usize, ending: &Ending, state: State) {
@@ -243,6 +219,10 @@ impl Sends {
 
     fn tell(&mut self, index: usize, receipt: Receipt) {
         self.trace(index, receipt.result.name());
+        self.announce(index, receipt);
+    }
+
+    fn announce(&mut self, index: usize, receipt: Receipt) {
         let record = &mut self.open[index];
         record.receipt = Some(receipt.clone());
         self.actions.push(Action::Receipt { send_id: record.id.clone(), receipt });
@@ -252,10 +232,6 @@ impl Sends {
         if self.tracing {
             self.actions.push(Action::Trace(format!("send {} {step}", self.open[index].id)));
         }
-    }
-
-    fn listing_with_cause(&self, index: usize, ending: &Ending) -> Option<Held> {
-        self.open[index].listing().map(|held| Held { dropped: Some(ending.to_string()), ..held })
     }
 
     fn position(&self, test: impl Fn(&SendRecord) -> bool) -> Option<usize> {
