@@ -73,7 +73,11 @@ pub struct Profile {
     #[serde(default)]
     pub other_mode: Signs,
     #[serde(default)]
+    pub other_conversation: Signs,
+    #[serde(default)]
     pub dialog: Vec<DialogRule>,
+    #[serde(default)]
+    pub view: Vec<ViewRule>,
     #[serde(default)]
     pub keys: KeyRules,
     #[serde(default)]
@@ -125,6 +129,17 @@ pub struct Signs {
     pub above: Option<Pattern>,
     pub inside: Option<Pattern>,
     pub below: Option<Pattern>,
+    pub placeholder: Option<Pattern>,
+}
+
+/// A screen that takes the keys from the input box and asks nothing. The other patterns tell what goes on behind it.
+#[derive(Debug, Deserialize)]
+pub struct ViewRule {
+    #[serde(rename = "match")]
+    pub pattern: Pattern,
+    pub dialog: Option<Pattern>,
+    pub work: Option<Pattern>,
+    pub rest: Option<Pattern>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,11 +1,13 @@
 //! An AI CLI, judged by its profile. Waiting needs proof: the caret in an empty box, and the last work seen to end.
 //!
-//! `sight` reads one screen, `memory` and `work` keep what earlier ones showed, and `signs` weighs all that.
+//! `sight` reads one screen, `memory` and `work` keep what earlier ones showed, and `signs` weighs all that. `view`
+//! judges what a person has opened in place of the box.
 
 mod input_box;
 mod memory;
 mod sight;
 mod signs;
+mod view;
 mod work;
 
 use super::{
@@ -26,6 +28,7 @@ use memory::BoxMemory;
 use sight::Sight;
 use signs::{Case, Meaning};
 use std::{mem, rc::Rc};
+use view::Cover;
 use work::{StartPhase, Work, WorkPhase};
 
 /// How many rows above the box count as around it.
@@ -55,6 +58,8 @@ pub struct Agent {
     calm: Calm,
     around_box: Motion,
     box_missing_since: Option<Time>,
+    /// At the last judgement, keys went to a view or to another conversation.
+    is_covered: bool,
 }
 
 impl Agent {
@@ -67,6 +72,7 @@ impl Agent {
             calm: Calm::default(),
             around_box: Motion::default(),
             box_missing_since: None,
+            is_covered: false,
         }
     }
 
@@ -77,7 +83,9 @@ impl Agent {
 
     /// `has_unseen_text` is whether characters have been typed that the screen may not show yet.
     pub fn key(&mut self, input: Input, has_unseen_text: bool) {
-        self.work.key(input, self.memory.has_draft, has_unseen_text);
+        if !self.is_covered {
+            self.work.key(input, self.memory.has_draft, has_unseen_text);
+        }
     }
 
     pub fn judge(&mut self, seen: &mut Evidence) -> Finding {
@@ -86,15 +94,28 @@ impl Agent {
         let (screen, unfocused) = (seen.screen, seen.activity.unfocused);
         self.work.count_reports(screen.reports().work_count);
         let calm_before = mem::take(&mut self.calm);
+        self.is_covered = false;
         if rule.needs_paste && !screen.modes().bracketed_paste {
             return self.judge_without_line_editor(seen);
         }
         let sight = Sight::read(&profile, screen, self.memory.hints(unfocused, seen.typing.is_touched()));
         self.memory.follow_caret(unfocused, sight.as_ref().is_some_and(|sight| sight.has_caret));
+        if let Some(cover) = Cover::find(&profile, sight.as_ref(), screen) {
+            return self.judge_covered(&cover, seen);
+        }
         match sight {
             Some(sight) if !signs::reports_dialog(screen) => self.judge_with_box(&sight, calm_before, seen),
             _ => self.judge_without_box(rule, seen),
         }
+    }
+
+    fn judge_covered(&mut self, cover: &Cover, seen: &mut Evidence) -> Finding {
+        self.is_covered = true;
+        self.box_missing_since = None;
+        // Keys pressed here were not for the box, but they may have put text in it, as a search of the history does.
+        seen.typing.forget_line();
+        seen.typing.touch();
+        cover.judge(&self.profile, &mut self.work, seen)
     }
 
     /// An agent that turns bracketed paste on only at its prompt has it off.

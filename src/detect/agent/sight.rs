@@ -4,7 +4,7 @@ use super::input_box::InputBox;
 use crate::{
     detect::{
         evidence::{Question, TranscriptArea},
-        profile::{DialogRule, InputRule, Profile, Signs, matches},
+        profile::{DialogRule, InputRule, Profile, Signs, ViewRule, matches},
         question,
     },
     screen::{Cell, Colour, Screen},
@@ -66,13 +66,10 @@ impl<'a> Sight<'a> {
         Some(Self { profile, screen, found, has_caret, content, text })
     }
 
-    /// Whether any of these signs stands above, inside or below the box.
+    /// Whether any of these signs stands above, inside or below the box, or is its placeholder.
     pub fn shows(&self, signs: &Signs) -> bool {
         self.found.shows(signs, self.screen)
-    }
-
-    pub fn title_shows(&self, signs: &Signs) -> bool {
-        matches(&signs.title, &self.screen.reports().title)
+            || self.content == Content::Empty && matches(&signs.placeholder, self.text.trim())
     }
 
     /// Whether the box holds a lone `/word`, which opens the list of commands.
@@ -111,6 +108,12 @@ pub fn shows_empty_box(profile: &Profile, screen: &Screen, hints: Hints) -> bool
 /// The profile's rule for the dialog that this text of a screen shows.
 pub fn known_dialog<'a>(profile: &'a Profile, screen_text: &str) -> Option<&'a DialogRule> {
     profile.dialog.iter().find(|dialog| dialog.pattern.is_match(screen_text))
+}
+
+/// The profile's rule for the view that this text of a screen shows. A known dialog may be drawn over a view.
+pub fn known_view<'a>(profile: &'a Profile, screen_text: &str) -> Option<&'a ViewRule> {
+    let view = profile.view.iter().find(|view| view.pattern.is_match(screen_text))?;
+    known_dialog(profile, screen_text).is_none().then_some(view)
 }
 
 /// What a dialog asks, and the keys that answer it if a rule knows them.

@@ -6,7 +6,11 @@ use super::{
     work::{StartPhase, Work, WorkPhase},
 };
 use crate::{
-    detect::{evidence::Evidence, profile::Signs, timing::STALE_TITLE},
+    detect::{
+        evidence::Evidence,
+        profile::{Profile, Signs, matches},
+        timing::STALE_TITLE,
+    },
     protocol::clock::ms,
     screen::{ReportedState, Screen},
 };
@@ -47,6 +51,11 @@ pub fn reports_dialog(screen: &Screen) -> bool {
     screen.reports().status() == Some(ReportedState::Blocked)
 }
 
+/// The signs of work that need no box.
+pub fn works_off_screen(profile: &Profile, seen: &mut Evidence) -> bool {
+    has_report_of_work(seen.screen) || fresh_title_shows(&profile.work, seen)
+}
+
 /// An agent whose box is on the screen.
 pub struct Case<'a, 'b> {
     pub sight: &'a Sight<'a>,
@@ -66,7 +75,11 @@ pub fn weigh(case: &mut Case) -> Meaning {
 }
 
 fn reports_work(case: &mut Case) -> bool {
-    let reports = case.sight.screen.reports();
+    has_report_of_work(case.sight.screen)
+}
+
+fn has_report_of_work(screen: &Screen) -> bool {
+    let reports = screen.reports();
     reports.status() == Some(ReportedState::Working) || reports.progress
 }
 
@@ -75,12 +88,11 @@ fn screen_shows_work(case: &mut Case) -> bool {
 }
 
 fn title_shows_work(case: &mut Case) -> bool {
-    let profile = case.sight.profile;
-    fresh_title_shows(&profile.work, case)
+    fresh_title_shows(&case.sight.profile.work, case.seen)
 }
 
-fn fresh_title_shows(signs: &Signs, case: &mut Case) -> bool {
-    case.sight.title_shows(signs) && !case.seen.clock.passed(case.seen.activity.title_at, STALE_TITLE)
+fn fresh_title_shows(signs: &Signs, seen: &mut Evidence) -> bool {
+    matches(&signs.title, &seen.screen.reports().title) && !seen.clock.passed(seen.activity.title_at, STALE_TITLE)
 }
 
 /// Text has left the box. Its turn may be slow to show, or may have been too quick ever to be drawn as work.
@@ -107,7 +119,7 @@ fn work_is_still_to_end(case: &mut Case) -> bool {
     }
     let (sight, profile) = (case.sight, case.sight.profile);
     let shows_rest = match &profile.rest {
-        Some(rest) => sight.shows(rest) || fresh_title_shows(rest, case),
+        Some(rest) => sight.shows(rest) || fresh_title_shows(rest, case.seen),
         None => true,
     };
     let is_over = shows_rest
