@@ -55,7 +55,34 @@ impl<'a> Names<'a> {
 
 /// A version at the end of a name does not count, nor do `.exe` and `.js`.
 fn has_name(rules: &Matcher, word: &str) -> bool {
+    let word = before_wrapping(word).unwrap_or(word);
     let word = word.trim_end_matches(".exe").trim_end_matches(".js");
     let bare = word.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
     rules.names.iter().any(|name| name == word || name == bare)
+}
+
+/// Nix puts a wrapper in a program's place, and renames the program to `.NAME-wrapped` or `.NAME-unwrapped`. Each
+/// further wrapper adds an underscore, or another dot and suffix.
+fn before_wrapping(word: &str) -> Option<&str> {
+    let hidden = word.strip_prefix('.')?.trim_end_matches('_');
+    let inner = hidden.strip_suffix("-wrapped").or_else(|| hidden.strip_suffix("-unwrapped"))?;
+    Some(before_wrapping(inner).unwrap_or(inner))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_keeps_its_name_behind_a_wrapper() {
+        let rules = Matcher { names: vec!["gizmo".into()], ..Matcher::default() };
+        for word in
+            [".gizmo-wrapped", ".gizmo-unwrapped", ".gizmo-wrapped_", "..gizmo-wrapped-wrapped", ".gizmo3.1-wrapped"]
+        {
+            assert!(has_name(&rules, word), "{word}");
+        }
+        for word in [".gizmo", "gizmo-wrapped", ".gizmos-wrapped", ".-wrapped"] {
+            assert!(!has_name(&rules, word), "{word}");
+        }
+    }
 }

@@ -137,6 +137,8 @@ pub struct Signs {
 pub struct ViewRule {
     #[serde(rename = "match")]
     pub pattern: Pattern,
+    #[serde(default)]
+    pub only_during_work: bool,
     pub dialog: Option<Pattern>,
     pub work: Option<Pattern>,
     pub rest: Option<Pattern>,
@@ -174,6 +176,7 @@ impl Keys {
 pub struct KeyRules {
     pub submit: Option<Keys>,
     pub interrupt: Option<Keys>,
+    pub interrupt_again: Option<Keys>,
     pub clear: Option<Keys>,
 }
 

@@ -11,18 +11,27 @@ use crate::{
     },
     detect::Keys,
     protocol::{
-        clock::{Clock, Time},
+        clock::{Clock, Time, ms},
+        state::State,
         wire::{OnBusy, Request},
     },
 };
+use std::time::Duration;
+
+/// How long work must go on after the interrupt was read before the second one. It is longer than the time within
+/// which agents take two presses of Esc for one gesture.
+const INTERRUPT_AGAIN: Duration = ms(1000);
 
 #[derive(Clone, Copy)]
 pub(super) enum Stopping {
+    /// The interrupt was pressed, and the agent has not been seen to read it.
+    Pressed,
+    /// The agent has read it, and may have taken it for something else, such as leaving vim's insert mode.
+    Read { since: Time },
+    /// No further interrupt follows.
     Interrupted,
     /// The agent has put the interrupted prompt back in its box.
-    PromptRestored {
-        since: Time,
-    },
+    PromptRestored { since: Time },
     /// That prompt was cleared. This is done only once, since the same key may quit from an empty box.
     Cleared,
 }
@@ -31,7 +40,7 @@ impl Job {
     pub(super) fn interrupt(&mut self, view: &View, now: Time) {
         let own_keys = view.verdict.profile.as_ref().and_then(|profile| profile.keys.interrupt.clone());
         self.keys = KeySequence::from_profile(own_keys.unwrap_or(Keys::of("ctrl+c")), now);
-        self.enter_stage(JobStage::Stopping(Stopping::Interrupted), now);
+        self.enter_stage(JobStage::Stopping(Stopping::Pressed), now);
     }
 
     pub(super) fn await_stop(
@@ -51,8 +60,37 @@ impl Job {
             Decision::Skip(reason) => return Some(Ending::RefusedAfterInterrupt(reason)),
             _ => {}
         }
-        self.stage = JobStage::Stopping(self.clear_restored_prompt(stopping, view, clock, actions));
+        let next = if status.state == State::Thinking && matches!(stopping, Stopping::Pressed | Stopping::Read { .. }) {
+            self.interrupt_again(stopping, view, clock, actions)
+        } else {
+            self.clear_restored_prompt(stopping, view, clock, actions)
+        };
+        self.stage = JobStage::Stopping(next);
         clock.passed(self.since, STOP_LIMIT).then(|| Ending::DidNotStop { state: status.reason.clone() })
+    }
+
+    /// At rest the same key may open a menu, so it is pressed only while work shows.
+    fn interrupt_again(
+        &mut self,
+        stopping: Stopping,
+        view: &View,
+        clock: &mut Clock,
+        actions: &mut Vec<Action>,
+    ) -> Stopping {
+        let Some(profile) = view.verdict.agent() else { return Stopping::Interrupted };
+        let Some(keys) = &profile.keys.interrupt_again else { return Stopping::Interrupted };
+        let since = match stopping {
+            Stopping::Read { since } => since,
+            _ if view.all_read() && view.output_at > self.since => clock.now,
+            _ => return Stopping::Pressed,
+        };
+        let is_at_work = view.verdict.input.is_some() && profile.shows_work(view.screen);
+        if !(clock.passed(since, INTERRUPT_AGAIN) && is_at_work) {
+            return Stopping::Read { since };
+        }
+        self.keys = KeySequence::from_profile(keys.clone(), clock.now);
+        self.press_keys(view, clock, actions);
+        Stopping::Interrupted
     }
 
     /// The box was empty before, and the user's keys are held. So what is in it now is the interrupted prompt.
@@ -66,7 +104,7 @@ impl Job {
         let since = match stopping {
             Stopping::Cleared => return Stopping::Cleared,
             Stopping::PromptRestored { since } => since,
-            Stopping::Interrupted => clock.now,
+            Stopping::Pressed | Stopping::Read { .. } | Stopping::Interrupted => clock.now,
         };
         let verdict = view.verdict;
         let has_text = verdict.status.state.at_input() && verdict.input.as_ref().is_some_and(|text| !text.is_empty());

@@ -27,6 +27,8 @@ pub(super) struct Taking {
     row: u64,
     boundaries: u64,
     work_count: u64,
+    /// How often the end of the text stood in an agent's transcript.
+    echoes: usize,
     /// How often Enter has been pressed on this input.
     enters: u8,
     /// This Enter was on the blank line after a block.
@@ -52,6 +54,7 @@ impl Job {
             row: view.screen.position().row,
             boundaries: view.marks.boundaries,
             work_count: view.screen.reports().work_count,
+            echoes: self.count_echoes(view),
             enters: 1,
             closes_block: matches!(self.stage, JobStage::Taking(_)),
         };
@@ -94,8 +97,14 @@ impl Job {
 
     fn agent_has_taken(&self, taking: &Taking, profile: &Profile, view: &View) -> bool {
         match &view.verdict.input {
+            Some(input) if input.trim().is_empty() => true,
+            Some(input) if taking.work_has_begun(view) && input.trim() != taking.input.trim() => true,
+            // An agent can put a draft that was set aside back in its box as it takes the text.
             Some(input) => {
-                input.trim().is_empty() || taking.work_has_begun(view) && input.trim() != taking.input.trim()
+                let is_replaced = !input.contains(taking.input.trim());
+                let (is_at_work, has_new_echo) =
+                    (profile.shows_work(view.screen), self.count_echoes(view) > taking.echoes);
+                if is_replaced { is_at_work || has_new_echo } else { is_at_work && has_new_echo }
             }
             // The dialog may be one that opened by itself and swallowed the Enter.
             None if view.verdict.status.state == State::Blocked => {
@@ -104,6 +113,16 @@ impl Job {
                     || gist(&view.screen.text()).contains(tail(&gist(self.text()), ECHO_END))
             }
             None => !profile.always_shows_box(),
+        }
+    }
+
+    fn count_echoes(&self, view: &View) -> usize {
+        let text = gist(self.text());
+        match view.verdict.transcript {
+            Some(area) if !text.is_empty() => gist(&view.screen.rows_text(0..area.rows.min(view.screen.height())))
+                .matches(tail(&text, ECHO_END))
+                .count(),
+            _ => 0,
         }
     }
 

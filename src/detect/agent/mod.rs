@@ -28,7 +28,7 @@ use memory::BoxMemory;
 use sight::Sight;
 use signs::{Case, Meaning};
 use std::{mem, rc::Rc};
-use view::Cover;
+use view::{Cover, OwnProcesses};
 use work::{StartPhase, Work, WorkPhase};
 
 /// How many rows above the box count as around it.
@@ -60,6 +60,7 @@ pub struct Agent {
     box_missing_since: Option<Time>,
     /// At the last judgement, keys went to a view or to another conversation.
     is_covered: bool,
+    processes: OwnProcesses,
 }
 
 impl Agent {
@@ -73,6 +74,7 @@ impl Agent {
             around_box: Motion::default(),
             box_missing_since: None,
             is_covered: false,
+            processes: OwnProcesses::default(),
         }
     }
 
@@ -100,7 +102,11 @@ impl Agent {
         }
         let sight = Sight::read(&profile, screen, self.memory.hints(unfocused, seen.typing.is_touched()));
         self.memory.follow_caret(unfocused, sight.as_ref().is_some_and(|sight| sight.has_caret));
-        if let Some(cover) = Cover::find(&profile, sight.as_ref(), screen) {
+        let cover = match &sight {
+            Some(sight) => Cover::around_box(sight),
+            None => Cover::without_box(&profile, &self.processes, seen),
+        };
+        if let Some(cover) = cover {
             return self.judge_covered(&cover, seen);
         }
         match sight {
@@ -135,6 +141,9 @@ impl Agent {
         self.around_box
             .see(seen.screen.fingerprint(area.rows.saturating_sub(ROWS_AROUND_BOX)), seen.activity.output_at);
         self.memory.remember(sight);
+        if self.start != StartPhase::Complete {
+            self.processes.remember(seen.probe);
+        }
         self.start.follow(sight, seen.clock);
         let has_draft = self.memory.has_draft;
         if has_draft {
@@ -179,6 +188,7 @@ impl Agent {
             return Finding::new(State::Thinking, "the screen is still changing").soon();
         }
         self.calm = Calm::Ready { since };
+        self.processes.remember(seen.probe);
         seen.typing.saw_empty_line();
         Finding::new(State::Waiting, "empty input box")
     }

@@ -4,7 +4,7 @@ use super::input_box::InputBox;
 use crate::{
     detect::{
         evidence::{Question, TranscriptArea},
-        profile::{DialogRule, InputRule, Profile, Signs, ViewRule, matches},
+        profile::{DialogRule, InputRule, Profile, Signs, matches},
         question,
     },
     screen::{Cell, Colour, Screen},
@@ -108,12 +108,6 @@ pub fn shows_empty_box(profile: &Profile, screen: &Screen, hints: Hints) -> bool
 /// The profile's rule for the dialog that this text of a screen shows.
 pub fn known_dialog<'a>(profile: &'a Profile, screen_text: &str) -> Option<&'a DialogRule> {
     profile.dialog.iter().find(|dialog| dialog.pattern.is_match(screen_text))
-}
-
-/// The profile's rule for the view that this text of a screen shows. A known dialog may be drawn over a view.
-pub fn known_view<'a>(profile: &'a Profile, screen_text: &str) -> Option<&'a ViewRule> {
-    let view = profile.view.iter().find(|view| view.pattern.is_match(screen_text))?;
-    known_dialog(profile, screen_text).is_none().then_some(view)
 }
 
 /// What a dialog asks, and the keys that answer it if a rule knows them.

@@ -2,7 +2,7 @@
 
 use super::{
     memory::LastDraft,
-    sight::{Content, Sight},
+    sight::{Content, Hints, Sight},
     work::{StartPhase, Work, WorkPhase},
 };
 use crate::{
@@ -54,6 +54,15 @@ pub fn reports_dialog(screen: &Screen) -> bool {
 /// The signs of work that need no box.
 pub fn works_off_screen(profile: &Profile, seen: &mut Evidence) -> bool {
     has_report_of_work(seen.screen) || fresh_title_shows(&profile.work, seen)
+}
+
+impl Profile {
+    /// Whether this screen has the agent's box, and a sign of work. It does not ask how old the title is.
+    pub fn shows_work(&self, screen: &Screen) -> bool {
+        Sight::read(self, screen, Hints::default()).is_some_and(|sight| {
+            has_report_of_work(screen) || sight.shows(&self.work) || matches(&self.work.title, &screen.reports().title)
+        })
+    }
 }
 
 /// An agent whose box is on the screen.
@@ -141,8 +150,9 @@ fn is_in_other_mode(case: &mut Case) -> bool {
     case.sight.content == Content::OtherMode
 }
 
+/// Only typing opens it. A command that was recalled from the history is a draft.
 fn shows_command_menu(case: &mut Case) -> bool {
-    case.sight.shows_command_menu()
+    case.sight.shows_command_menu() && case.seen.typing.has_chars()
 }
 
 fn holds_draft(case: &mut Case) -> bool {

@@ -1,5 +1,5 @@
-//! Something else stands in place of the conversation's input box: a view that asks nothing, such as a transcript, or
-//! a box that leads to another conversation. Neither is ever ready, and neither ends a turn without proof.
+//! Something else stands in place of the conversation's input box: a view that asks nothing, an editor, or a box that
+//! leads to another conversation. None is ever ready, and none ends a turn without proof.
 
 use super::{
     sight::{self, Sight},
@@ -12,8 +12,7 @@ use crate::{
         profile::{Profile, ViewRule, matches},
         timing::CALM,
     },
-    protocol::state::State,
-    screen::Screen,
+    protocol::{probe::Probe, state::State},
 };
 
 /// What a view shows of the conversation behind it.
@@ -23,6 +22,8 @@ enum Behind {
     Dialog,
     Work,
     Rest,
+    /// Even the agent's reports may be about the other conversation.
+    Hidden,
 }
 
 pub struct Cover {
@@ -30,16 +31,45 @@ pub struct Cover {
     behind: Behind,
 }
 
+/// The processes that had the terminal as their input when the agent started, or was last ready.
+#[derive(Default)]
+pub struct OwnProcesses(Vec<i32>);
+
+impl OwnProcesses {
+    pub fn remember(&mut self, probe: &Probe) {
+        self.0 = terminal_readers(probe).collect();
+    }
+
+    /// Whether the agent has handed its terminal to a program that it has started since. Its tools get pipes.
+    pub fn have_lent_terminal(&self, probe: &Probe) -> bool {
+        let is_own = |pid| self.0.contains(&pid);
+        terminal_readers(probe).any(is_own) && !terminal_readers(probe).all(is_own)
+    }
+}
+
+fn terminal_readers(probe: &Probe) -> impl Iterator<Item = i32> {
+    probe.processes.iter().filter(|process| !process.piped).map(|process| process.pid)
+}
+
 impl Cover {
-    /// `sight` is the box that has the caret, if one has.
-    pub fn find(profile: &Profile, sight: Option<&Sight>, screen: &Screen) -> Option<Self> {
-        let Some(sight) = sight else {
-            let text = screen.text();
-            return sight::known_view(profile, &text).map(|rule| Self::view(rule, &text));
-        };
-        // The signs of work and rest around such a box are the other conversation's.
-        let elsewhere = Self { reason: "the input box leads to another conversation", behind: Behind::Unknown };
-        sight.shows(&profile.other_conversation).then_some(elsewhere)
+    pub fn around_box(sight: &Sight) -> Option<Self> {
+        let is_elsewhere = sight.shows(&sight.profile.other_conversation) && !signs::reports_dialog(sight.screen);
+        is_elsewhere.then_some(Self { reason: "the input box leads to another conversation", behind: Behind::Hidden })
+    }
+
+    /// For a screen on which no box has the caret.
+    pub fn without_box(profile: &Profile, own: &OwnProcesses, seen: &mut Evidence) -> Option<Self> {
+        let text = seen.screen.text();
+        // A known dialog may be drawn over a view.
+        if sight::known_dialog(profile, &text).is_some() {
+            return None;
+        }
+        if profile.always_shows_box() && own.have_lent_terminal(seen.probe) && !seen.hides_typing() {
+            return Some(Self { reason: "an editor or another program has the terminal", behind: Behind::Unknown });
+        }
+        let is_working = !signs::reports_dialog(seen.screen) && signs::works_off_screen(profile, seen);
+        let is_open = |rule: &&ViewRule| (is_working || !rule.only_during_work) && rule.pattern.is_match(&text);
+        profile.view.iter().find(is_open).map(|rule| Self::view(rule, &text))
     }
 
     fn view(rule: &ViewRule, screen_text: &str) -> Self {
@@ -72,6 +102,10 @@ impl Cover {
 
     /// A title of rest is no proof here: some agents show it while a dialog waits.
     fn proves_rest(&self, seen: &mut Evidence) -> bool {
-        (self.behind == Behind::Rest || seen.screen.reports().status().is_some()) && seen.still(CALM)
+        match self.behind {
+            Behind::Rest => seen.still(CALM),
+            Behind::Unknown => seen.screen.reports().status().is_some(),
+            Behind::Dialog | Behind::Work | Behind::Hidden => false,
+        }
     }
 }
