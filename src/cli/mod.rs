@@ -1,7 +1,9 @@
 //! `nexus-send`, and what its command line shares with that of `nexus`.
 
 pub mod exit;
+pub mod held;
 pub mod hosts;
+pub mod interruption;
 pub mod print;
 pub mod send;
 

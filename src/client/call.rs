@@ -1,13 +1,13 @@
 //! What can be asked of a machine, and how this machine answers. Calls cross ssh as JSON, so they only ever grow.
 
 use super::{
-    goal::{Goal, Limit, Reached},
+    goal::{Goal, Limit, Reached, TurnWait},
     local::{
         conversation, git,
         link::{self, TerminalClosed},
         send, wait, watch,
     },
-    report::SendReport,
+    report::{SendReport, WaitNotice},
     stop::Stop,
 };
 use crate::{
@@ -40,11 +40,31 @@ pub enum Call {
         request: Request,
         wait: Option<Limit>,
     },
+    /// A call of its own, since an older far end would pass over a new field of `Send`, and stop at the first dialog.
+    SendThroughDialogs {
+        id: String,
+        request: Request,
+        limit: Limit,
+    },
+    /// Answered with the whole text. The edit lasts as long as the call.
+    EditHeld {
+        id: String,
+        send_id: String,
+    },
     Wait {
         id: String,
         goal: Goal,
         limit: Limit,
     },
+}
+
+impl Call {
+    pub fn send(id: String, request: Request, wait: Option<TurnWait>) -> Self {
+        match wait {
+            Some(TurnWait { limit, through_dialogs: true }) => Self::SendThroughDialogs { id, request, limit },
+            _ => Self::Send { id, request, wait: wait.map(|wait| wait.limit) },
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,6 +80,7 @@ pub enum Answer {
     UpToDate,
     Reply(Reply),
     Report(SendReport),
+    Notice(WaitNotice),
     Reached(Box<Reached>),
 }
 
@@ -132,22 +153,29 @@ pub fn carry_out(call: Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Resul
             };
             tell(Answer::Reply(reply));
         }
-        Call::Pictures { id } => {
-            let entry = find(&id)?;
-            let mut link = link::connect(&entry, &Query::Pictures)?;
-            link.close_at(stop);
-            tell(Answer::Reply(link.expect(&entry)?));
-            while let Ok(reply) = link.next(None) {
-                tell(Answer::Reply(reply));
-            }
-        }
+        Call::Pictures { id } => stream(&find(&id)?, &Query::Pictures, stop, tell)?,
+        Call::EditHeld { id, send_id } => stream(&find(&id)?, &Query::EditHeld { send_id }, stop, tell)?,
         Call::Send { id, request, wait } => {
-            send::send(&find(&id)?, &request, wait, stop, |report| tell(Answer::Report(report)));
+            send::send(&find(&id)?, &request, wait.map(TurnWait::up_to_a_dialog), stop, tell);
+        }
+        Call::SendThroughDialogs { id, request, limit } => {
+            send::send(&find(&id)?, &request, Some(TurnWait { limit, through_dialogs: true }), stop, tell);
         }
         Call::Wait { id, goal, limit } => {
             let reached = wait::wait(&find(&id)?, &goal, limit.deadline(), stop);
             tell(Answer::Reached(reached.into()));
         }
+    }
+    Ok(())
+}
+
+/// Passes on each reply to a query, until the stop or until the terminal closes.
+fn stream(entry: &Registration, query: &Query, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Result<()> {
+    let mut link = link::connect(entry, query)?;
+    link.close_at(stop);
+    tell(Answer::Reply(link.expect(entry)?));
+    while let Ok(reply) = link.next(None) {
+        tell(Answer::Reply(reply));
     }
     Ok(())
 }

@@ -3,14 +3,17 @@
 use super::{
     goal::Match,
     local::{
-        conversation, link,
-        send::{self, SendSnapshot},
+        conversation,
+        follow::{self, Follower, SendSnapshot},
+        link, send,
     },
+    peer::Peer,
+    report::WaitNotice,
     stop::{Stop, poll},
     tasks::{self, TaskHandle, TaskStatus},
 };
 use crate::{
-    protocol::wire::{Delivery, Outcome, Query, Reason, Receipt, TurnReport},
+    protocol::wire::{Delivery, Held, Outcome, Query, Reason, Receipt, TurnReport},
     registry::{self, Registration},
     tasks::{read_log, unread::Bookmark},
 };
@@ -55,6 +58,9 @@ pub struct Collected {
     pub reason: Option<String>,
     #[serde(skip)]
     pub unconfirmed: bool,
+    /// A send's row in the queue, while its text is held.
+    #[serde(skip)]
+    pub held: Option<Held>,
     /// How many lines `output` has. It is empty both for none and for one blank line.
     #[serde(skip)]
     pub lines: usize,
@@ -92,6 +98,14 @@ impl Reader {
         Ok(Self { origin, bookmark: Bookmark::default(), filter: None, timed_out: false })
     }
 
+    /// The terminal that a send went to; `None` for a task.
+    pub fn terminal(&self) -> Option<Peer> {
+        match &self.origin {
+            OutputOrigin::Task(_) => None,
+            OutputOrigin::Send { entry, .. } => Some(Peer::here(entry.terminal.clone())),
+        }
+    }
+
     fn bookmark_file(&self) -> PathBuf {
         match &self.origin {
             OutputOrigin::Task(task) => task.0.folder.join("bookmark.json"),
@@ -113,15 +127,28 @@ impl Reader {
     }
 
     /// A send's wait also ends at a dialog, since the turn is then someone else's to continue.
-    pub fn await_end(&mut self, deadline: Option<Instant>, stop: &Stop) -> Result<()> {
+    pub fn await_end(
+        &mut self,
+        deadline: Option<Instant>,
+        stop: &Stop,
+        notify: &mut dyn FnMut(WaitNotice),
+    ) -> Result<()> {
         match &mut self.origin {
             OutputOrigin::Task(task) => self.timed_out = !poll(deadline, stop, || Ok(task.fresh()?.has_ended()))?,
             OutputOrigin::Send { entry, id, awaited } => {
-                let SendSnapshot { mut receipt, turn } = send::peek(entry, id)?;
+                let SendSnapshot { mut receipt, turn } = follow::peek(entry, id)?;
                 if receipt.result == Delivery::Queued || turn.is_some_and(|turn| turn.outcome.is_none()) {
                     let mut link = link::connect(entry, &Query::Follow { send_id: id.clone(), turn: true })?;
                     link.close_at(stop);
-                    let turn = send::await_turn(entry, id, &mut link, &mut receipt, deadline);
+                    let follower = Follower {
+                        entry,
+                        send_id: id,
+                        deadline,
+                        through_dialogs: false,
+                        receipt: &mut receipt,
+                        notify,
+                    };
+                    let turn = follower.await_turn(&mut link, None);
                     self.timed_out = turn.outcome == Some(Outcome::Timeout);
                     *awaited = Some(SendSnapshot { receipt, turn: Some(turn) });
                 }
@@ -137,9 +164,10 @@ impl Reader {
             OutputOrigin::Send { entry, id, awaited } => {
                 let snapshot = match awaited.take() {
                     Some(snapshot) => snapshot,
-                    None => send::peek(entry, id)?,
+                    None => follow::peek(entry, id)?,
                 };
-                of_send(id, snapshot, &mut self.bookmark, whole_lines)
+                let held = if snapshot.receipt.result == Delivery::Queued { follow::held(entry, id) } else { None };
+                of_send(id, snapshot, held, &mut self.bookmark, whole_lines)
             }
         };
         if self.timed_out && collected.retrieval == Retrieval::NotReady {
@@ -159,16 +187,13 @@ fn of_task(task: &TaskHandle, bookmark: &mut Bookmark, whole_lines: bool) -> (Co
     let record = task.record();
     let question = task.question();
     let (lines, cut) = read_log(&task.0.folder, bookmark, whole_lines && question.is_none());
-    let reason = match &question {
-        Some(question) => Some(format!("blocked: it asks \"{question}\"")),
-        None if record.lost_bytes > 0 => Some(format!(
-            "{}; {} bytes of output could not be written: is the disk full?",
-            record.outcome(),
-            record.lost_bytes
-        )),
-        None if !record.has_ended() => Some(format!("still {}", record.status.name())),
-        None if record.status == TaskStatus::Completed => None,
-        None => Some(record.outcome()),
+    let loss = record.loss();
+    let reason = match (&question, &loss) {
+        (Some(question), _) => Some(format!("blocked: it asks \"{question}\"")),
+        (None, Some(loss)) => Some(format!("{}; {loss}", record.outcome())),
+        _ if !record.has_ended() => Some(format!("still {}", record.status.name())),
+        _ if record.status == TaskStatus::Completed => None,
+        _ => Some(record.outcome()),
     };
     let collected = Collected {
         id: record.id.clone(),
@@ -179,8 +204,9 @@ fn of_task(task: &TaskHandle, bookmark: &mut Bookmark, whole_lines: bool) -> (Co
         exit_code: record.exit_code,
         output: String::new(),
         lines: 0,
-        truncated: cut || record.lost_bytes > 0,
+        truncated: cut || loss.is_some(),
         reason,
+        held: None,
         unconfirmed: false,
     };
     (collected, lines)
@@ -190,12 +216,19 @@ fn of_task(task: &TaskHandle, bookmark: &mut Bookmark, whole_lines: bool) -> (Co
 fn of_send(
     id: &str,
     SendSnapshot { receipt, turn }: SendSnapshot,
+    held: Option<Held>,
     bookmark: &mut Bookmark,
     whole_lines: bool,
 ) -> (Collected, Vec<String>) {
     let started = turn.is_some();
     let turn = conversation::complete(turn.unwrap_or_default());
-    let (status, reason) = assess(&receipt, &turn, started);
+    let (status, reason) = match &held {
+        Some(Held { paused: Some(cause), .. }) => {
+            (TaskStatus::Pending, Some(format!("still held, and paused ({cause})")))
+        }
+        Some(_) => (TaskStatus::Pending, Some("still held, and not typed yet".into())),
+        None => assess(&receipt, &turn, started),
+    };
     let has_ended = !matches!(status, TaskStatus::Pending | TaskStatus::Running);
     let mut lines: Vec<_> = turn.output.lines().collect();
     if whole_lines && !has_ended && turn.outcome != Some(Outcome::Blocked) {
@@ -216,6 +249,7 @@ fn of_send(
         truncated: turn.truncated,
         reason: reason.or(turn.truncated.then(|| "the start of the output is missing".into())),
         unconfirmed: receipt.result == Delivery::Unconfirmed,
+        held,
     };
     (collected, bookmark.advance("", &lines).into_iter().map(String::from).collect())
 }

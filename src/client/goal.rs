@@ -23,6 +23,20 @@ impl Limit {
     }
 }
 
+/// How a sender waits for the command or turn that its text starts.
+#[derive(Clone, Copy, Debug)]
+pub struct TurnWait {
+    pub limit: Limit,
+    /// A dialog does not end the wait.
+    pub through_dialogs: bool,
+}
+
+impl TurnWait {
+    pub fn up_to_a_dialog(limit: Limit) -> Self {
+        Self { limit, through_dialogs: false }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Until {

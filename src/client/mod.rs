@@ -19,6 +19,7 @@ pub mod own;
 pub mod payload;
 pub mod peer;
 pub mod plan;
+pub mod queue;
 pub mod record;
 mod remote;
 pub mod report;

@@ -3,17 +3,18 @@
 
 use super::{
     call::{Answer, Call},
-    goal::{Goal, Limit, Reached},
+    goal::{Goal, Limit, Reached, TurnWait},
     local::link::{self, LinkFault, TerminalClosed},
     machine::Machine,
     remote::ssh::Lost,
-    report::{SendReport, WaitResult},
+    report::{SendReport, SendUpdate, WaitResult},
     stop::{self, Stop},
 };
 use crate::{
     config,
     protocol::{
         picture::Picture,
+        queue::QueueOrder,
         state::Terminal,
         wire::{
             Cancel, Delivery, Explanation, Held, Label, Outcome, Part, PastCommand, Query, Reply, Request, TurnReport,
@@ -130,10 +131,24 @@ impl Peer {
 
     /// The text that it holds; or, with something to cancel, what was cancelled.
     pub fn queue(&self, cancel: Cancel) -> Result<Vec<Held>> {
-        self.ask(Query::Queue { cancel }, |reply| match reply {
+        self.ask_for_listing(Query::Queue { cancel })
+    }
+
+    /// Returns the text that it holds afterwards.
+    pub fn manage_queue(&self, order: QueueOrder) -> Result<Vec<Held>> {
+        self.ask_for_listing(Query::ManageQueue { order })
+    }
+
+    fn ask_for_listing(&self, query: Query) -> Result<Vec<Held>> {
+        self.ask(query, |reply| match reply {
             Reply::Queue(held) => Some(held),
             _ => None,
         })
+    }
+
+    /// A send's row in its queue, if the text is still held.
+    pub fn held(&self, send_id: &str) -> Result<Option<Held>> {
+        Ok(self.queue(Cancel::Nothing)?.into_iter().find(|held| held.send_id == send_id && held.dropped.is_none()))
     }
 
     pub fn relabel(&self, label: Label) -> Result<()> {
@@ -171,22 +186,24 @@ impl Peer {
         })
     }
 
-    /// With `wait`, `progress` hears of the receipt before the wait begins.
+    /// With `wait`, `progress` hears of the receipt before the wait begins, and of what holds the wait up.
     pub fn send(
         &self,
         request: &Request,
-        wait: Option<Limit>,
+        wait: Option<TurnWait>,
         stop: &Stop,
-        progress: &dyn Fn(&SendReport),
+        progress: &dyn Fn(SendUpdate),
     ) -> SendReport {
         let mut last = None;
-        let call = Call::Send { id: self.terminal.id.clone(), request: request.clone(), wait };
-        let result = self.machine.call(call, stop, &mut |answer| {
-            if let Answer::Report(report) = answer {
+        let call = Call::send(self.terminal.id.clone(), request.clone(), wait);
+        let result = self.machine.call(call, stop, &mut |answer| match answer {
+            Answer::Report(report) => {
                 let report = SendReport { host: self.terminal.host.clone(), ..report };
-                progress(&report);
+                progress(SendUpdate::Report(&report));
                 last = Some(report);
             }
+            Answer::Notice(notice) => progress(SendUpdate::Notice(&notice)),
+            _ => {}
         });
         let mut report = match (last, result) {
             (Some(report), _) => report,

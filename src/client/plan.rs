@@ -1,10 +1,10 @@
 //! A send to several terminals before it goes out: what the gate is likely to say, and what to ask a person first.
 
 use super::{
-    goal::Limit,
+    goal::TurnWait,
     in_parallel,
     peer::Peer,
-    report::{SendReport, WaitResult},
+    report::{SendReport, SendUpdate, WaitResult},
     select::Target,
     stop::Stop,
 };
@@ -17,6 +17,9 @@ use crate::{
     },
 };
 
+const NO_AFTER_SUCCESS: &str =
+    "this terminal runs an older nexus, which has no --after-success; use --queue, or open a new terminal";
+
 /// One terminal and what it is to get.
 #[derive(Clone)]
 pub struct Plan {
@@ -24,19 +27,21 @@ pub struct Plan {
     pub request: Request,
     /// Why it is not to be asked at all.
     pub left_out: Option<String>,
+    /// The sender has said what to do if it is busy, so even keys for this one terminal must pass the gate.
+    pub gates_keys: bool,
 }
 
 impl Plan {
     /// Ties the request to the program that the target has in the foreground.
     pub fn new(Target { peer, for_shell, .. }: Target, common: &Request) -> Self {
         let request = Request { for_shell, chosen: Some((&peer.terminal.status).into()), ..common.clone() };
-        Self { peer, request, left_out: None }
+        Self { peer, request, left_out: None, gates_keys: false }
     }
 
     /// Approves or denies the dialog that has this id, and no other.
     pub fn answer(peer: Peer, dialog: String, approve: bool, sender: String) -> Self {
         let request = Request { alone: true, ..Request::new(Payload::Answer { approve, dialog }, sender) };
-        Self { peer, request, left_out: None }
+        Self { peer, request, left_out: None, gates_keys: false }
     }
 
     pub fn terminal(&self) -> &Terminal {
@@ -58,11 +63,23 @@ impl Plan {
         }
     }
 
+    /// The request as the proxy gets it. Its gate lets keys pass that are for one terminal `alone`, with `Skip`.
+    fn outgoing(&self) -> Request {
+        let is_keys = matches!(self.request.payload, Payload::Keys { .. });
+        let must_be_gated = self.gates_keys && is_keys && self.request.on_busy == OnBusy::Skip;
+        Request { alone: self.request.alone && !must_be_gated, ..self.request.clone() }
+    }
+
+    /// Whether its proxy is too old to read the request.
+    fn is_unsupported(&self) -> bool {
+        self.request.on_busy == OnBusy::AfterSuccess && !self.terminal().can_pause_queue()
+    }
+
     /// What the gate would say to the published state.
     fn forecast(&self) -> Decision {
         match &self.left_out {
             Some(reason) => Decision::Skip(reason.clone()),
-            None => decide(&self.request, &self.terminal().status),
+            None => decide(&self.outgoing(), &self.terminal().status),
         }
     }
 
@@ -72,6 +89,9 @@ impl Plan {
 
     /// Asks its proxy afresh why it would not take the request as one of several, without waiting or forcing.
     fn objection(&self) -> Option<String> {
+        if self.is_unsupported() {
+            return Some(NO_AFTER_SUCCESS.into());
+        }
         let peer = match self.peer.fresh() {
             Ok(peer) => peer,
             Err(error) => return Some(error.to_string()),
@@ -93,6 +113,9 @@ impl Plan {
     }
 
     pub fn dry_run(&self) -> SendReport {
+        if self.is_unsupported() {
+            return SendReport::new(self.terminal(), Delivery::Failed, NO_AFTER_SUCCESS);
+        }
         let reason = &self.terminal().status.reason;
         let (result, reason) = match self.forecast() {
             Decision::Type => (Delivery::WouldSend, reason.clone()),
@@ -109,27 +132,39 @@ impl Plan {
         self.carry_out(None, &Stop::default(), &|_| {})
     }
 
-    pub fn carry_out(&self, wait: Option<Limit>, stop: &Stop, progress: &dyn Fn(&SendReport)) -> SendReport {
-        match self.left_out {
-            Some(_) => SendReport { waited: wait.map(|_| WaitResult::default()), ..self.dry_run() },
-            None => self.peer.send(&self.request, wait, stop, progress),
+    pub fn carry_out(&self, wait: Option<TurnWait>, stop: &Stop, progress: &dyn Fn(SendUpdate)) -> SendReport {
+        if self.left_out.is_some() || self.is_unsupported() {
+            return SendReport { waited: wait.map(|_| WaitResult::default()), ..self.dry_run() };
         }
+        self.peer.send(&self.outgoing(), wait, stop, progress)
     }
 }
 
 /// Applies a person's answer. It is about the terminals as they were shown: one that has become busy since is skipped,
 /// and one that was to be skipped stays so, even if it is ready by now.
-pub fn settle(plans: &mut [Plan], on_busy: Option<OnBusy>) {
+///
+/// A proxy that is too old for `AfterSuccess` gets a plain queue. The result is then what to tell that person.
+#[must_use]
+pub fn settle(plans: &mut [Plan], on_busy: Option<OnBusy>) -> Option<String> {
+    let mut plainly_queued = Vec::new();
     for plan in plans {
         if let Some(on_busy) = on_busy
             && !plan.goes_now()
         {
             plan.request.on_busy = on_busy;
+            if plan.is_unsupported() {
+                plan.request.on_busy = OnBusy::Queue;
+                plainly_queued.push(plan.peer.label());
+            }
         }
         if let Decision::Skip(reason) = plan.forecast() {
             plan.left_out = Some(reason);
         }
     }
+    if plainly_queued.is_empty() {
+        return None;
+    }
+    Some(format!("A plain queue, which goes on after a failure (older nexus): {}", plainly_queued.join(", ")))
 }
 
 /// Asks every proxy afresh, and leaves all out unless all are ready. `absent` is a machine that is down.

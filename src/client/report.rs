@@ -1,7 +1,7 @@
 //! What became of a send, as every front end is told.
 
 use crate::protocol::{
-    state::Terminal,
+    state::{Dialog, Terminal},
     wire::{Delivery, Outcome, Reason, Receipt, TurnReport},
 };
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,21 @@ pub struct WaitResult {
     pub output: String,
     pub truncated: bool,
     pub exit_code: Option<i32>,
+}
+
+/// Something that holds a wait up, or has ceased to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitNotice {
+    Paused { send_id: String, cause: String },
+    Resumed { send_id: String },
+    Dialog(Dialog),
+}
+
+/// What a sender hears before its send has ended.
+pub enum SendUpdate<'a> {
+    Report(&'a SendReport),
+    Notice(&'a WaitNotice),
 }
 
 impl From<TurnReport> for WaitResult {

@@ -175,12 +175,16 @@ pub struct Terminal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     Answer,
+    /// To resume its paused queue, or withdraw the text.
+    Resume,
     ReadReply,
     ReadOutput,
+    /// It stays until someone clears it, so it must not stand before a new result.
+    ReadDropped,
     Nothing,
 }
 
-/// Sorts first the terminals that need a person: questions, then results that nobody has seen, each the oldest first.
+/// Sorts first the terminals that need a person: by their need, and then the oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Urgency<'a> {
     pub need: Need,
@@ -208,6 +212,11 @@ pub enum ListNote {
     Paused,
     #[strum(to_string = "{0}")]
     Exempt(Exemption),
+    /// With the cause.
+    #[strum(to_string = "queue paused ({0})")]
+    QueuePaused(String),
+    #[strum(to_string = "{0} dropped")]
+    Dropped(usize),
     #[strum(to_string = "{0} queued")]
     Queued(usize),
     #[strum(to_string = "unseen")]
@@ -256,7 +265,19 @@ impl Terminal {
             self.status.agent_exited.then_some(ListNote::AgentExited),
             (!self.tags.is_empty()).then(|| ListNote::Tags(format!("@{}", self.tags.join(" @")))),
         ];
-        notes.into_iter().flatten().collect()
+        // Those that call for a person come first, since a narrow list cuts the rest off.
+        self.queue_notes().chain(notes.into_iter().flatten()).collect()
+    }
+
+    /// The notes about held text that will not go out by itself.
+    pub fn queue_notes(&self) -> impl Iterator<Item = ListNote> {
+        let dropped = (self.dropped > 0).then_some(ListNote::Dropped(self.dropped));
+        self.queue_paused.clone().map(ListNote::QueuePaused).into_iter().chain(dropped)
+    }
+
+    /// Whether its proxy knows `AfterSuccess`, and takes orders for its queue.
+    pub fn can_pause_queue(&self) -> bool {
+        self.revision >= 1
     }
 
     /// How long it has been in its state.
@@ -268,12 +289,16 @@ impl Terminal {
     pub fn need(&self) -> Need {
         if self.status.state == State::Blocked {
             Need::Answer
-        } else if !self.unseen {
-            Need::Nothing
-        } else if self.status.kind == Kind::Shell {
+        } else if self.queue_paused.is_some() {
+            Need::Resume
+        } else if self.unseen && self.status.kind == Kind::Shell {
             Need::ReadOutput
-        } else {
+        } else if self.unseen {
             Need::ReadReply
+        } else if self.dropped > 0 {
+            Need::ReadDropped
+        } else {
+            Need::Nothing
         }
     }
 

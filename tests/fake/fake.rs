@@ -1,6 +1,9 @@
 //! Small programs for the tests to type into. The first argument chooses one.
 
-use nix::sys::termios::{self, SetArg};
+use nix::sys::{
+    signal::{Signal, raise},
+    termios::{self, SetArg},
+};
 use std::{
     env, fs,
     io::{self, BufRead, Read, Write},
@@ -38,6 +41,18 @@ fn enter_raw_mode() -> termios::Termios {
     before
 }
 
+/// Sets the modes of a full-screen program, and returns the flags to put back.
+fn take_terminal() -> termios::Termios {
+    let flags = enter_raw_mode();
+    show("\x1b[?1049h\x1b[?2004h\x1b[?1004h");
+    flags
+}
+
+fn give_terminal_back(flags: &termios::Termios) {
+    show("\x1b[?1004l\x1b[?2004l\x1b[?1049l");
+    termios::tcsetattr(io::stdin(), SetArg::TCSANOW, flags).unwrap();
+}
+
 /// Reads lines in canonical mode at this prompt, and logs each in the file `lines`.
 fn prompt(prompt: &str) {
     show(&prompt.replace("\\n", "\n"));
@@ -62,7 +77,7 @@ fn keys(banner: &str) {
 /// An AI CLI with a box, as `profile.toml` describes it. It logs each prompt as a JSON line in the file `prompts`.
 ///
 /// A prompt with `work` keeps it busy while the file `busy` exists, `late` does so without showing it at first,
-/// `tool` opens a dialog, and `quit` ends it after the work.
+/// `tool` opens a dialog, and `quit` ends it after the work. Ctrl-Z suspends it.
 #[derive(Default)]
 struct Agent {
     quirk: String,
@@ -72,13 +87,13 @@ struct Agent {
     turn: Option<(String, Instant)>,
     dialog: bool,
     focused: bool,
+    must_suspend: bool,
     drawn: String,
 }
 
 impl Agent {
     fn run(mut self) {
-        let flags = enter_raw_mode();
-        show("\x1b[?1049h\x1b[?2004h\x1b[?1004h");
+        let mut flags = take_terminal();
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || io::stdin().lock().bytes().try_for_each(|byte| sender.send(byte.unwrap())));
         let mut input = Vec::new();
@@ -87,6 +102,12 @@ impl Agent {
             input.extend(receiver.recv_timeout(Duration::from_millis(10)).into_iter().chain(receiver.try_iter()));
             while let Some(used) = self.take(&input) {
                 input.drain(..used);
+            }
+            if std::mem::take(&mut self.must_suspend) {
+                give_terminal_back(&flags);
+                raise(Signal::SIGTSTP).unwrap();
+                flags = take_terminal();
+                self.drawn.clear();
             }
             let busy = |(prompt, since): &mut (String, Instant)| {
                 since.elapsed() < Duration::from_millis(150)
@@ -100,8 +121,7 @@ impl Agent {
                 None => {}
             }
         }
-        show("\x1b[?1004l\x1b[?2004l\x1b[?1049l");
-        termios::tcsetattr(io::stdin(), SetArg::TCSANOW, &flags).unwrap();
+        give_terminal_back(&flags);
     }
 
     /// Handles the first key or paste, and returns its length.
@@ -132,6 +152,7 @@ impl Agent {
             [b'\r', ..] => self.enter(),
             // Like Claude Code, it puts an interrupted prompt back in its box.
             [0x03, ..] => self.text = self.turn.take().map(|turn| turn.0).unwrap_or_default(),
+            [0x1a, ..] => self.must_suspend = true,
             [0x7f, ..] => drop(self.text.pop()),
             [key, ..] => self.text.push(key.into()),
         }

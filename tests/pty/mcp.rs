@@ -148,6 +148,14 @@ fn the_options_widen_and_narrow_what_it_may_do() {
     );
     assert_eq!(world.read("ran"), "");
 
+    world.write("file", "");
+    world.ready("user");
+    let both = json!({"terminal": "user", "text": "rm -i file", "submit": true, "keys": "y enter", "on_busy": "skip"});
+    assert!(mcp.call(INTERACT, both)["detail"].as_str().unwrap().contains("the keys were not typed"));
+    world.until("user", json!({"state": "blocked"}));
+    mcp.refuses(INTERACT, json!({"terminal": "user", "keys": "y enter", "on_busy": "skip"}), &["user is blocked"]);
+    assert!(world.path("file").exists());
+
     let world = World::new();
     let mcp = Mcp::start(&world, "legacy", "--read-only");
     assert_eq!((tool_names(&mcp, true).len(), tool_names(&mcp, false).len()), (5, 0));

@@ -118,3 +118,50 @@ fn the_panel_needs_a_terminal_and_gives_it_back_on_a_signal() {
     assert_eq!(panel.flags(), panel.first_flags);
     panel.receives(b"\x1b[?1049l");
 }
+
+#[test]
+fn the_panel_steers_a_queue() {
+    let world = World::new();
+    let (_idle, _busy) =
+        (world.open("a", "bash"), world.running("busy", "sh -c 'read x; exit 1'", json!({"program": "sh"})));
+    let tmux = Tmux::start(&world, &["-x", "80", "-y", "24", "nexus top"]);
+    let keys = |keys: &[&str]| drop(tmux.run(&[&["send-keys", "-t", "%0"], keys].concat()));
+    has_line(&tmux, &["running", "busy"]);
+    keys(&["/", "busy", "Enter", "s", "echo one >> ran", "Enter"]);
+    has_line(&tmux, &["1 of 1 not ready"]);
+    keys(&["q"]);
+    has_line(&tmux, &["… queued"]);
+    for text in ["echo two >> ran", "echo never >> ran"] {
+        world.send(&["--to", "busy", "--after-success", text]).exits(0);
+    }
+    world.send(&["--to", "busy", "--keys", "enter"]).exits(0);
+    has_line(&tmux, &["idle", "busy", "queue paused"]);
+    has_line(&tmux, &["1 queue paused"]);
+
+    keys(&["u"]);
+    has_line(&tmux, &["❯ paused", "echo one"]);
+    keys(&["j", "f", "e"]);
+    has_line(&tmux, &["Held text for busy"]);
+    keys(&["C-u", "Enter"]);
+    has_line(&tmux, &["the text is empty"]);
+    keys(&["echo 二 >> ran", "Enter"]);
+    has_line(&tmux, &["❯ paused", "echo 二"]);
+    keys(&["j", "j", "x", "x"]);
+    world.until("busy", json!({"queued": 2}));
+    assert_eq!(world.read("ran"), "");
+    keys(&["r"]);
+    until_equal(|| world.read("ran"), "二\none\n");
+    has_line(&tmux, &["Nothing is held"]);
+
+    world.send(&["--to", "busy", "--queue", "sleep 1000"]).exits(0);
+    world.until("busy", json!({"program": "sleep"}));
+    world.send(&["--to", "busy", "--queue", "echo later"]).exits(0);
+    has_line(&tmux, &["❯ held", "echo later"]);
+    keys(&["e"]);
+    has_line(&tmux, &["Held text for busy"]);
+    keys(&[" and more", "Escape"]);
+    has_line(&tmux, &["❯ held", "echo later"]);
+    keys(&["p"]);
+    has_line(&tmux, &["❯ paused", "echo later"]);
+    assert_eq!(world.nexus(&["queue", "--json"]).about("busy")["text"], "echo later");
+}

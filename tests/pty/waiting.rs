@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use serde_json::json;
+use std::fs::File;
 
 #[test]
 fn wait_gives_this_commands_output_and_status() {
@@ -101,4 +102,39 @@ fn read_gives_the_screen_recent_lines_or_the_last_output() {
     assert!(read(&[]).starts_with("72\n") && read(&[]).ends_with("100\nbash$\n"));
     assert!(read(&["--lines", "51"]).starts_with("51\n"));
     assert_eq!(read(&["--last"]).lines().count(), 100);
+}
+
+#[test]
+fn a_wait_goes_through_dialogs_here_and_on_another_host() {
+    let world = World::new();
+    let term = world.open("t", "bash");
+    world.write(".config/nexus/config.toml", "[remote]\nssh = ['sh', '-c', 'exec nexus bridge']\ntimeout = '80s'");
+    for host in ["local", "far"] {
+        let line = "read -p 'First? ' a; read -p 'Second? ' b; echo said $a$b";
+        let mut command =
+            world.command("nexus-send", &["--host", host, "--to", "t", "--wait", "--through-dialogs", "--json", line]);
+        let waiter = command.stderr(File::create(world.path("told")).unwrap()).spawn().unwrap();
+        for (question, answer) in [("First?", "1\r"), ("Second?", "2\r")] {
+            until_equal(|| world.read("told").contains(question), true);
+            term.types(answer);
+        }
+        let output = "First? 1\nSecond? 2\nsaid 12";
+        assert_has(&Ran::wait_for(waiter).exits(0).about("t"), json!({"outcome": "done", "output": output}));
+        world.ready("t");
+    }
+
+    let _agent = world.agent("agent", "");
+    let waiter = world.command("nexus-send", &["--to", "agent", "--wait", "--through-dialogs", "a tool"]).spawn();
+    world.until("agent", json!({"state": "blocked"}));
+    world.nexus(&["answer", "agent", "approve"]).exits(0);
+    assert!(Ran::wait_for(waiter.unwrap()).exits(0).out.contains("reply of 0 bytes"));
+
+    let unanswered = ["--to", "t", "--wait", "--through-dialogs", "--timeout", "2s", "--json", "read -p 'Third? ' c"];
+    assert_has(&world.send(&unanswered).exits(124).about("t"), json!({"outcome": "timeout"}));
+    let mut command = world.command("nexus-send", &["--to", "t", "--queue", "--wait", "--through-dialogs", "echo $c"]);
+    let behind_it = command.stderr(File::create(world.path("told")).unwrap()).spawn().unwrap();
+    until_equal(|| world.read("told").contains("Third?"), true);
+    term.types("3\r");
+    assert_eq!(Ran::wait_for(behind_it).exits(0).out, "3\n");
+    world.send(&["--to", "t", "--through-dialogs", "true"]).exits(2);
 }

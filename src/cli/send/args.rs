@@ -1,18 +1,24 @@
 //! The arguments of `nexus-send`, and the text that they give.
 
+use super::quoting;
 use crate::{
     cli::{duration, exit, exit::Usage, hosts::Hosts},
-    client::{fleet::Folders, payload, select::Selector},
+    client::{
+        fleet::Folders,
+        goal::{Limit, TurnWait},
+        payload,
+        select::Selector,
+    },
     config::BusyChoice,
     protocol::{
         state::Kind,
-        text::{shell_quote, shorten},
-        wire::{MAX_TEXT, Payload},
+        wire::{MAX_TEXT, OnBusy, Payload},
     },
 };
 use anyhow::{Context, Result};
 use clap::ArgGroup;
 use std::{
+    env,
     ffi::{OsStr, OsString},
     fs::File,
     io::{self, Read},
@@ -77,6 +83,9 @@ pub struct Args {
     /// Have it hold the text until it is ready
     #[arg(long, group = "busy", help_heading = "Busy terminals")]
     queue: bool,
+    /// Like --queue, but pause the text if the command or turn before it fails
+    #[arg(long, group = "busy", help_heading = "Busy terminals")]
+    after_success: bool,
     /// Stop its work, wait until it is ready, then send
     #[arg(long, group = "busy", help_heading = "Busy terminals")]
     interrupt: bool,
@@ -87,7 +96,7 @@ pub struct Args {
     #[arg(long, help_heading = "Busy terminals")]
     pub require_all: bool,
 
-    /// Keys in place of text, such as "esc down*3 'some text' 300ms ctrl+c"; not gated for one terminal named exactly
+    /// Keys in place of text, such as "esc down*3 'some text' 300ms ctrl+c"; for one terminal named exactly, gated only with a busy option
     #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["no_enter", "template", "literal", "wait"])]
     pub keys: Option<String>,
     /// The time between keys
@@ -107,7 +116,10 @@ pub struct Args {
     pub wait: bool,
     /// Give up waiting after this long, such as 2m [default: never]
     #[arg(long, value_name = "D", value_parser = duration, requires = "wait")]
-    pub timeout: Option<Duration>,
+    timeout: Option<Duration>,
+    /// Go on waiting while a person answers a dialog, and name each on standard error
+    #[arg(long, requires = "wait")]
+    through_dialogs: bool,
     /// Say what would happen, and type nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -125,7 +137,7 @@ pub struct Args {
 impl Args {
     pub fn busy_choice(&self) -> Option<BusyChoice> {
         // At most one of these options is given.
-        if self.queue {
+        if self.queue || self.after_success {
             Some(BusyChoice::Queue)
         } else if self.interrupt {
             Some(BusyChoice::Interrupt)
@@ -134,6 +146,20 @@ impl Args {
         } else {
             self.on_busy
         }
+    }
+
+    /// What the proxy is told. `usual` is the setting, which is about text: it does not gate keys for one terminal.
+    pub fn policy(&self, usual: BusyChoice) -> OnBusy {
+        match self.busy_choice() {
+            _ if self.after_success => OnBusy::AfterSuccess,
+            Some(choice) => choice.policy(),
+            None if self.keys.is_some() => OnBusy::Skip,
+            None => usual.policy(),
+        }
+    }
+
+    pub fn turn_wait(&self) -> Option<TurnWait> {
+        self.wait.then_some(TurnWait { limit: Limit { timeout: self.timeout }, through_dialogs: self.through_dialogs })
     }
 
     fn broadcasts(&self) -> bool {
@@ -185,10 +211,10 @@ impl Args {
             }
             (words @ [_], [], None, None) | ([], words, None, None) => words.join(OsStr::new(" ")).into_encoded_bytes(),
             ([_, _, ..], [], None, None) => {
-                let quoted = shell_quote(&shorten(&self.text.join(OsStr::new(" ")).to_string_lossy(), 40));
-                return Err(Usage::error(format!(
-                    "the text must be one argument; quote it ({quoted}) or put it after --"
-                )));
+                // Under `nexus send`, the word `send` stands for the command's name.
+                let is_subcommand = env::args_os().nth(1).is_some_and(|word| word == "send");
+                let arguments: Vec<_> = env::args_os().skip(is_subcommand.into()).collect();
+                return Err(Usage::error(quoting::advice(&self.text, &arguments)));
             }
             _ => return Err(Usage::error("give just one of: the text in quotes, words after --, --file, --keys")),
         };

@@ -18,7 +18,7 @@ pub fn confirm(plans: &mut [Plan], about_busy: bool, risky_words: &[String]) -> 
         print::note(printable(warning));
     }
     if busy.is_empty() {
-        plan::settle(plans, None);
+        settle(plans, None);
         return matches!(answer("Send it? [y/N] ").as_deref(), Some("y" | "yes"));
     }
     print::note(format_args!("{} of {} not ready:", busy.len(), plans.len()));
@@ -35,15 +35,21 @@ pub fn confirm(plans: &mut [Plan], about_busy: bool, risky_words: &[String]) -> 
         };
         match if word.is_empty() { default } else { &word } {
             "s" | "skip" | "y" | "yes" => break OnBusy::Skip,
-            "q" | "queue" => break OnBusy::Queue,
+            "q" | "queue" => break OnBusy::AfterSuccess,
             "i" | "interrupt" => break OnBusy::Interrupt,
             "f" | "force" => break OnBusy::Force,
             "c" | "cancel" | "n" | "no" => return false,
             _ => {}
         }
     };
-    plan::settle(plans, Some(on_busy));
+    settle(plans, Some(on_busy));
     true
+}
+
+fn settle(plans: &mut [Plan], on_busy: Option<OnBusy>) {
+    if let Some(caveat) = plan::settle(plans, on_busy) {
+        print::note(printable(&caveat));
+    }
 }
 
 fn answer(question: &str) -> Option<String> {

@@ -2,23 +2,22 @@
 
 mod args;
 mod ask;
+mod quoting;
 mod report;
 
 pub use args::Args;
 
-use super::{exit::Exit, print};
+use super::{exit::Exit, held, interruption::Interruption, print};
 use crate::{
     client::{
         self,
         fleet::Fleet,
-        goal::Limit,
         own,
         plan::{self, Plan},
-        report::SendReport,
-        stop::Stop,
+        report::{SendReport, SendUpdate},
     },
     config::BusyChoice,
-    protocol::wire::{OnBusy, Request},
+    protocol::wire::Request,
 };
 use anyhow::{Result, bail};
 use report::{ReportRow, Spinners};
@@ -32,12 +31,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     let targets = selector.select(&fleet)?;
     let choice = args.busy_choice().unwrap_or(config.send.on_busy);
     let request = Request {
-        // The setting is about text: keys for one terminal stay ungated unless an option says otherwise.
-        on_busy: if args.keys.is_some() && args.busy_choice().is_none() { OnBusy::Skip } else { choice.policy() },
+        on_busy: args.policy(config.send.on_busy),
         alone: matches!(&targets[..], [only] if only.exact) && args.names_one() && fleet.down.is_empty(),
         ..Request::new(payload, own::sender())
     };
-    let mut plans: Vec<_> = targets.into_iter().map(|target| Plan::new(target, &request)).collect();
+    let plan = |target| Plan { gates_keys: args.busy_choice().is_some(), ..Plan::new(target, &request) };
+    let mut plans: Vec<_> = targets.into_iter().map(plan).collect();
     if args.template {
         for (index, plan) in plans.iter_mut().enumerate() {
             plan.fill_template(index + 1);
@@ -63,9 +62,18 @@ pub fn run(args: &Args) -> Result<Exit> {
 }
 
 fn deliver(plans: &[Plan], args: &Args) -> Vec<SendReport> {
-    let wait = args.wait.then_some(Limit { timeout: args.timeout });
+    // Held text outlives the wait for it, which someone who presses Ctrl-C may not expect.
+    let may_leave_text = args.wait && plans.iter().any(|plan| plan.request.on_busy.queues());
+    let interruption = if may_leave_text { Interruption::catch() } else { Interruption::default() };
     let spinners = Spinners::new(plans, args);
-    client::in_parallel(plans, |index, plan| {
-        plan.carry_out(wait, &Stop::default(), &|report| spinners.show(index, report))
-    })
+    let reports = client::in_parallel(plans, |index, plan| {
+        plan.carry_out(args.turn_wait(), &interruption.stop, &|update| match update {
+            SendUpdate::Report(report) => spinners.show(index, report),
+            SendUpdate::Notice(_) if args.quiet => {}
+            SendUpdate::Notice(notice) => spinners.note(&held::notice(&plan.peer, notice)),
+        })
+    });
+    drop(spinners);
+    interruption.die_if_caught(|| report::print_unfinished(plans, &reports, args));
+    reports
 }

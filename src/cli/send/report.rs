@@ -2,8 +2,9 @@
 
 use super::Args;
 use crate::{
-    cli::print,
+    cli::{held, print},
     client::{
+        self,
         fleet::Down,
         peer::Peer,
         plan::Plan,
@@ -24,21 +25,21 @@ const SPINNER_TICK: Duration = Duration::from_millis(120);
 
 pub struct ReportRow {
     pub label: String,
-    /// The other machine that it is on.
-    pub host: Option<String>,
+    /// `None` for a machine that is down.
+    peer: Option<Peer>,
     pub report: SendReport,
 }
 
 impl ReportRow {
     pub fn new(peer: &Peer, report: SendReport) -> Self {
-        Self { label: peer.label(), host: peer.machine.host().map(Into::into), report }
+        Self { label: peer.label(), peer: Some(peer.clone()), report }
     }
 
     /// Stands for the terminals of a machine that is down.
     pub fn unreachable(down: &Down, with_wait: bool) -> Self {
         let mut report = SendReport::new(&down.stand_in(), Delivery::Failed, down.reason.clone());
         report.waited = with_wait.then(WaitResult::default);
-        Self { label: down.host.clone(), host: None, report }
+        Self { label: down.host.clone(), peer: None, report }
     }
 
     /// Whether its output says all that there is to say.
@@ -65,6 +66,32 @@ pub fn print(rows: &[ReportRow], args: &Args) {
     }
 }
 
+/// For a wait that was cut off: says what it leaves behind in each terminal.
+pub fn print_unfinished(plans: &[Plan], reports: &[SendReport], args: &Args) {
+    if args.quiet {
+        return;
+    }
+    client::in_parallel(plans, |index, plan| {
+        let report = &reports[index];
+        if report.waited.as_ref().is_some_and(|waited| waited.outcome == Some(Outcome::Closed)) {
+            print::note(printable(&format!("{}: {}", plan.peer.label(), what_is_left(&plan.peer, report))));
+        }
+    });
+}
+
+/// Where a send stands that is no longer waited for. Text that was held may have gone out since, so its proxy is asked.
+fn what_is_left(peer: &Peer, report: &SendReport) -> String {
+    let send_id = report.send_id.as_deref().unwrap_or("");
+    if report.receipt.result != Delivery::Queued {
+        return held::goes_on(peer, send_id);
+    }
+    match peer.held(send_id) {
+        Ok(Some(row)) => held::still_held(peer, &row),
+        Ok(None) => held::goes_on(peer, send_id),
+        Err(error) => format!("the text was still held as {send_id} when last heard of ({error})"),
+    }
+}
+
 fn print_outputs(rows: &[ReportRow]) {
     let mut gap = "";
     for row in rows {
@@ -79,7 +106,7 @@ fn print_outputs(rows: &[ReportRow]) {
 
 fn lines<'a>(rows: impl Iterator<Item = &'a ReportRow>) -> Vec<String> {
     let cells = |row: &ReportRow| {
-        let ReportWords { sign, word, detail } = in_words(&row.report, row.host.as_deref());
+        let ReportWords { sign, word, detail } = in_words(&row.report, row.peer.as_ref());
         vec![format!("{sign} {}", row.label), word.into(), detail]
     };
     print::table(&rows.map(cells).collect::<Vec<_>>(), None)
@@ -91,7 +118,8 @@ struct ReportWords {
     detail: String,
 }
 
-fn in_words(report: &SendReport, host: Option<&str>) -> ReportWords {
+fn in_words(report: &SendReport, peer: Option<&Peer>) -> ReportWords {
+    let host = peer.and_then(|peer| peer.machine.host());
     let receipt = &report.receipt;
     let send_id = report.send_id.as_deref().unwrap_or("");
     let there = host.map_or(String::new(), |host| format!(" on {host}"));
@@ -100,7 +128,7 @@ fn in_words(report: &SendReport, host: Option<&str>) -> ReportWords {
             (Outcome::Blocked, _) => {
                 format!("it needs an answer; after that, `nexus output {send_id}`{there} has the rest")
             }
-            (Outcome::Timeout, _) => format!("it goes on; `nexus output {send_id}`{there} has the rest"),
+            (Outcome::Timeout, _) => peer.map_or(String::new(), |peer| what_is_left(peer, report)),
             (Outcome::Closed, _) if host.is_some() => "the program, its terminal or the connection has gone".into(),
             (Outcome::Closed, _) => "the program or its terminal has gone".into(),
             (Outcome::Error, Some(code)) => format!("exit code {code}"),
@@ -138,6 +166,14 @@ impl Spinners {
             bar
         };
         Self(plans.iter().map(bar).collect())
+    }
+
+    /// Prints a line to standard error, above the live ones.
+    pub fn note(&self, line: &str) {
+        match self.0.first() {
+            Some(bar) => bar.suspend(|| print::note(line)),
+            None => print::note(line),
+        }
     }
 
     pub fn show(&self, index: usize, report: &SendReport) {

@@ -1,6 +1,7 @@
 //! Talking to the proxies of this machine: their sockets, their FIFOs, and the files around them.
 
 pub mod conversation;
+pub mod follow;
 pub mod git;
 pub mod link;
 pub mod send;

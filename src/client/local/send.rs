@@ -2,14 +2,15 @@
 
 use super::{
     conversation,
-    link::{self, Frozen, Link, LinkError, PATIENCE, Silence, TerminalClosed},
+    follow::Follower,
+    link::{self, Frozen, Link, PATIENCE, Silence, TerminalClosed},
 };
 use crate::{
-    client::{goal::Limit, report::SendReport, stop::Stop},
+    client::{call::Answer, goal::TurnWait, report::SendReport, stop::Stop},
     protocol::{
         fifo::Frame,
         state::{SHORT_ID, Terminal},
-        wire::{Delivery, Outcome, Query, Receipt, Reply, Request, TurnReport},
+        wire::{Delivery, Query, Receipt, Reply, Request, TurnReport},
     },
     registry::{Registration, Ticket},
     sys,
@@ -81,11 +82,11 @@ struct Acknowledged {
 pub fn send(
     entry: &Registration,
     request: &Request,
-    wait: Option<Limit>,
+    wait: Option<TurnWait>,
     stop: &Stop,
-    mut tell: impl FnMut(SendReport),
+    tell: &mut dyn FnMut(Answer),
 ) {
-    let deadline = wait.and_then(Limit::deadline);
+    let deadline = wait.and_then(|wait| wait.limit.deadline());
     let send_id = new_send_id(&entry.terminal);
     let posted = post(entry, &send_id, request, wait.is_some());
     let mut report = match &posted {
@@ -95,19 +96,25 @@ pub fn send(
         Err(cause) => SendReport::new(&entry.terminal, cause.result(), cause.to_string()),
     };
     report.send_id = Some(send_id.clone());
-    tell(report.clone());
-    if wait.is_none() {
-        return;
-    }
+    tell(Answer::Report(report.clone()));
+    let Some(TurnWait { through_dialogs, .. }) = wait else { return };
     let turn = match posted {
         Ok(Acknowledged { receipt, mut link, early_turn }) if receipt.result.succeeded() => {
             link.close_at(stop);
-            early_turn.unwrap_or_else(|| await_turn(entry, &send_id, &mut link, &mut report.receipt, deadline))
+            let follower = Follower {
+                entry,
+                send_id: &send_id,
+                deadline,
+                through_dialogs,
+                receipt: &mut report.receipt,
+                notify: &mut |notice| tell(Answer::Notice(notice)),
+            };
+            follower.await_turn(&mut link, early_turn)
         }
         _ => TurnReport::default(),
     };
     report.waited = Some(conversation::complete(turn).into());
-    tell(report);
+    tell(Answer::Report(report));
 }
 
 /// Hands the request to the proxy, and waits for its receipt. `follow` asks to hear of the end of what it starts.
@@ -135,67 +142,4 @@ fn post(entry: &Registration, send_id: &str, request: &Request, follow: bool) ->
 
 fn is_working_on(entry: &Registration, send_id: &str) -> bool {
     link::ask(entry, &Query::Peek { send_id: send_id.into() }).is_ok()
-}
-
-/// What a proxy knows of a send at this moment.
-pub struct SendSnapshot {
-    pub receipt: Receipt,
-    /// `None` if it has started nothing.
-    pub turn: Option<TurnReport>,
-}
-
-pub fn peek(entry: &Registration, send_id: &str) -> Result<SendSnapshot, LinkError> {
-    let mut link = link::connect(entry, &Query::Peek { send_id: send_id.into() })?;
-    let receipt = match link.expect(entry)? {
-        Reply::Receipt(receipt) => receipt,
-        _ => {
-            Receipt { result: Delivery::Queued, state: entry.terminal.status.state, reason: "it is being typed".into() }
-        }
-    };
-    let turn = match link.expect(entry) {
-        Ok(Reply::Turn(turn)) => Some(turn),
-        _ => None,
-    };
-    Ok(SendSnapshot { receipt, turn })
-}
-
-/// Follows a send to its turn's end. The turn has no outcome if the text was never submitted; `receipt` says why.
-pub fn await_turn(
-    entry: &Registration,
-    send_id: &str,
-    link: &mut Link,
-    receipt: &mut Receipt,
-    deadline: Option<Instant>,
-) -> TurnReport {
-    loop {
-        match link.next(deadline) {
-            Ok(Reply::Turn(turn)) => {
-                // A quick command's end can overtake the receipt of text that was held.
-                if receipt.result == Delivery::Queued {
-                    receipt.result = Delivery::Submitted;
-                    receipt.reason = "taken from the queue".into();
-                }
-                return turn;
-            }
-            Ok(Reply::Receipt(later)) => {
-                *receipt = later;
-                if !receipt.result.succeeded() {
-                    return TurnReport::default();
-                }
-            }
-            Ok(_) => {}
-            Err(Silence::Closed) => {
-                return TurnReport { outcome: Some(Outcome::Closed), truncated: true, ..TurnReport::default() };
-            }
-            Err(Silence::TimedOut) => {
-                let so_far = peek(entry, send_id).ok().and_then(|known| known.turn).unwrap_or_default();
-                let ended = so_far.outcome.is_some();
-                return TurnReport {
-                    outcome: so_far.outcome.or(Some(Outcome::Timeout)),
-                    truncated: so_far.truncated || !ended,
-                    ..so_far
-                };
-            }
-        }
-    }
 }

@@ -3,14 +3,18 @@
 use super::{exit::Exit, print};
 use crate::{
     client::{fleet, jump::jump, own, peer::Peer, select},
-    protocol::{state::Need, text::printable},
+    protocol::{
+        state::Need,
+        text::{printable, shell_quote},
+    },
 };
 use anyhow::{Context, Result};
 use std::{env, process::Command};
 
 /// Go to the tmux pane that needs a person
 ///
-/// That is the next one that is blocked, the longest blocked first; else the one whose result has gone unseen longest.
+/// That is the next one that is blocked, the longest blocked first, or whose queue is paused; else the one whose result
+/// has gone unseen longest; else one that has dropped text.
 #[derive(clap::Args)]
 pub struct Args {
     /// Go to this terminal: a name, or 8 or more characters of an id
@@ -29,6 +33,11 @@ pub fn run(args: &Args) -> Result<Exit> {
             peer.label()
         )));
     }
+    // The pane itself shows nothing of its queue.
+    for note in peer.terminal.queue_notes() {
+        let name = shell_quote(&peer.terminal.name);
+        print::note(printable(&format!("{}: {note}; see `nexus queue --to {name}`", peer.label())));
+    }
     Ok(Exit::Done)
 }
 
@@ -42,9 +51,9 @@ fn neediest(mut peers: Vec<&Peer>) -> Option<&Peer> {
         peer.terminal.need() != Need::Nothing && (is_here(peer) || Some(&peer.terminal.id) != own.as_ref())
     });
     peers.sort_by_key(|peer| (peer.terminal.tmux_pane.is_none(), peer.terminal.urgency()));
-    // From one question the way leads to the next, so that jumping again visits them all.
+    // From one question or paused queue the way leads to the next, so that jumping again visits them all.
     let questions =
-        peers.iter().take_while(|peer| peer.terminal.need() == Need::Answer && peer.terminal.tmux_pane.is_some());
+        peers.iter().take_while(|peer| peer.terminal.need() <= Need::Resume && peer.terminal.tmux_pane.is_some());
     let questions = questions.count();
     let after = peers[..questions].iter().position(|peer| is_here(peer)).map_or(0, |at| at + 1);
     peers[..questions].rotate_left(after);

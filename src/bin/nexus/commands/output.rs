@@ -2,10 +2,12 @@
 
 use super::{duration, exit::Exit, print};
 use crate::{
+    cli::{held, interruption::Interruption},
     client::{
         collect::{Collected, Reader, Retrieval, WorkKind},
         goal::Match,
-        stop::Stop,
+        peer::Peer,
+        report::WaitNotice,
         tasks::TaskStatus,
     },
     protocol::{clock::ms, text::printable, wire::Outcome},
@@ -20,7 +22,7 @@ const FOLLOW_STEP: Duration = ms(100);
 
 /// Collect the output of a task or of an earlier send, waiting for it to end
 ///
-/// Ctrl-C ends the wait, and not the task.
+/// Ctrl-C ends the wait, and not the task. Text that is held stays held.
 #[derive(clap::Args)]
 pub struct Args {
     /// A task's id or name, or a send_id from nexus-send
@@ -53,19 +55,32 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let timeout = if args.follow { args.timeout } else { args.timeout.or(Some(USUAL_WAIT)) };
     let deadline = timeout.map(|timeout| Instant::now() + timeout);
+    let peer = reader.terminal();
+    let interruption = if peer.is_some() { Interruption::catch() } else { Interruption::default() };
+    // Each step of `--follow` hears of the same pause again.
+    let mut told: Option<WaitNotice> = None;
+    let mut notify = |notice: WaitNotice| {
+        if let Some(peer) = &peer
+            && told.as_ref() != Some(&notice)
+        {
+            print::note(held::notice(peer, &notice));
+            told = Some(notice);
+        }
+    };
     loop {
         let step = Instant::now() + FOLLOW_STEP;
         let is_last = !args.follow || deadline.is_some_and(|deadline| deadline <= step);
         if !args.no_block {
-            reader.await_end(if is_last { deadline } else { Some(step) }, &Stop::default())?;
+            reader.await_end(if is_last { deadline } else { Some(step) }, &interruption.stop, &mut notify)?;
         }
+        interruption.die_if_caught(|| tell_if_held(peer.as_ref(), &args.id));
         let mut collected = reader.read(!is_last)?;
         let is_over = is_last || collected.retrieval == Retrieval::Success;
         if !is_over {
             collected.retrieval = Retrieval::NotReady;
         }
         if is_over || collected.lines > 0 {
-            show(&collected, args.json, is_over);
+            show(&collected, peer.as_ref(), args.json, is_over);
             // Someone who follows or searches the output takes no line away from a reader who asks for the new ones.
             if args.new || (!args.follow && args.filter.is_none()) {
                 reader.mark_as_read();
@@ -78,14 +93,26 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
 }
 
-fn show(collected: &Collected, as_json: bool, is_over: bool) {
+fn tell_if_held(peer: Option<&Peer>, send_id: &str) {
+    if let Some(peer) = peer
+        && let Ok(Some(row)) = peer.held(send_id)
+    {
+        print::note(printable(&format!("nexus: {send_id}: {}", held::still_held(peer, &row))));
+    }
+}
+
+fn show(collected: &Collected, peer: Option<&Peer>, as_json: bool, is_over: bool) {
     if as_json {
         return print::json(collected);
     }
     if collected.lines > 0 {
         print::line(print::harmless(&collected.output));
     }
-    if is_over && let Some(reason) = &collected.reason {
+    let reason = match (peer, &collected.held) {
+        (Some(peer), Some(row)) => Some(held::still_held(peer, row)),
+        _ => collected.reason.clone(),
+    };
+    if is_over && let Some(reason) = reason {
         print::note(printable(&format!("nexus: {}: {reason}", collected.id)));
     }
 }

@@ -41,7 +41,9 @@ pub fn run(args: &Args) -> Result<Exit> {
                 let terminal = &peer.terminal;
                 let status = &terminal.status;
                 let light = config.title.icons.of(status.state);
-                let text = printable(&format!("{:<12}  {light} {:<8}  {}", peer.label(), status.word(), status.reason));
+                let notes: String = terminal.queue_notes().map(|note| format!("; {note}")).collect();
+                let text =
+                    printable(&format!("{:<12}  {light} {:<8}  {}{notes}", peer.label(), status.word(), status.reason));
                 // Other fields change more often than a person cares to read.
                 let is_new = shown.insert(terminal.id.clone(), text.clone()).as_ref() != Some(&text);
                 if event == ChangeKind::Closed {

@@ -175,7 +175,7 @@ impl Tool for TaskOutput {
         let mut reader = Reader::open(&self.task_id)?;
         reader.filter = self.filter.map(Match::try_from).transpose().context("filter is not a regular expression")?;
         if self.block != Some(false) {
-            reader.await_end(Some(deadline), stop)?;
+            reader.await_end(Some(deadline), stop, &mut |_| {})?;
         }
         Ok(reader.read(false)?.into())
     }

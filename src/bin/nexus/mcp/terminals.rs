@@ -56,6 +56,8 @@ pub struct Summary {
     last_exit: Option<i32>,
     tags: Vec<String>,
     muted: bool,
+    /// Why the text that it holds is not being sent. The user decides whether it goes on
+    queue_paused: Option<String>,
     /// Whether you opened it
     yours: bool,
 }
@@ -88,6 +90,7 @@ impl Summary {
             last_exit: terminal.last_exit,
             tags: terminal.tags.clone(),
             muted: terminal.muted,
+            queue_paused: terminal.queue_paused.clone(),
             yours: server.owns(terminal),
         }
     }

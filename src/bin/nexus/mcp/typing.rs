@@ -10,7 +10,7 @@ use crate::{
     client::{
         self,
         fleet::Fleet,
-        goal::{Goal, Limit},
+        goal::{Goal, Limit, TurnWait},
         own, payload,
         peer::Peer,
         plan::Plan,
@@ -154,19 +154,25 @@ In terminals that you opened, anything goes. The user's terminals take text and 
         let send = |payload, on_busy, wait| {
             let request =
                 Request { on_busy, alone: on_busy == OnBusy::Force, ..Request::new(payload, server.sender()) };
-            let report = Plan::new(Target::named(peer.clone()), &request).carry_out(wait, stop, &|_| {});
-            refuse_if_untyped(report, &peer, server)
+            Plan::new(Target::named(peer.clone()), &request).carry_out(wait, stop, &|_| {})
         };
+        let send_first = |payload, wait| refuse_if_untyped(send(payload, on_busy, wait), &peer, server);
         let submits = keys.is_none() && matches!(text, Some(Payload::Text { enter: true, .. }));
         let waits = submits && self.wait.unwrap_or(terminal.status.is_ready() || on_busy == OnBusy::Interrupt);
         let report = match (text, keys) {
             (None, None) => bail!("give text or keys; to look without typing, use read_terminal"),
-            (Some(text), None) => send(text, on_busy, waits.then_some(limit))?,
-            (None, Some(keys)) => send(keys, on_busy, None)?,
+            (Some(text), None) => send_first(text, waits.then_some(TurnWait::up_to_a_dialog(limit)))?,
+            (None, Some(keys)) => send_first(keys, None)?,
             (Some(text), Some(keys)) => {
-                let report = send(text, on_busy, None)?;
-                let is_in = matches!(report.receipt.result, Delivery::Typed | Delivery::Submitted);
-                if is_in { send(keys, OnBusy::Force, None)? } else { report }
+                let policy = self.policy_for_keys_after(&text);
+                let first = send_first(text, None)?;
+                match first.receipt.result {
+                    Delivery::Typed | Delivery::Submitted => match send(keys, policy, None) {
+                        second if second.typed_nothing() => without_its_keys(first, second.receipt.reason.as_str()),
+                        second => second,
+                    },
+                    _ => without_its_keys(first, "they follow only text that has gone in"),
+                }
             }
         };
 
@@ -199,6 +205,13 @@ impl Interact {
         text_payload(text, enter).map(Some)
     }
 
+    /// Keys go on with text that is still in the input. Submitted text may raise a question, which a client that has
+    /// asked to skip a busy terminal does not mean to answer.
+    fn policy_for_keys_after(&self, text: &Payload) -> OnBusy {
+        let is_submitted = matches!(text, Payload::Text { enter: true, .. });
+        if is_submitted && matches!(self.on_busy, Some(Busy::Skip)) { OnBusy::Skip } else { OnBusy::Force }
+    }
+
     fn keys_payload(&self) -> Result<Option<Payload>> {
         let Some(keys) = self.given_keys() else { return Ok(None) };
         let interval_ms = self.interval_ms.unwrap_or(KEY_INTERVAL_MS);
@@ -212,6 +225,11 @@ fn usual_policy(terminal: &Terminal, has_text: bool, server: &Server) -> OnBusy 
     let is_prompt = has_text && terminal.status.kind == Kind::Agent;
     let is_users_draft = terminal.status.draft && !server.owns(terminal);
     if server.may_force(terminal) && !is_prompt && !is_users_draft { OnBusy::Force } else { OnBusy::Skip }
+}
+
+fn without_its_keys(mut report: SendReport, cause: &str) -> SendReport {
+    report.receipt.reason = format!("{}; the keys were not typed: {cause}", report.receipt.reason).into();
+    report
 }
 
 fn refuse_if_untyped(report: SendReport, peer: &Peer, server: &Server) -> Result<SendReport> {
@@ -295,7 +313,7 @@ impl Tool for Broadcast {
             Plan { left_out: objection.map(|objection| objection.to_string()), ..Plan::new(target, &request) }
         };
         let plans: Vec<_> = selector.select(&Fleet::here()?)?.into_iter().map(plan).collect();
-        let wait = (self.wait == Some(true)).then_some(limit);
+        let wait = (self.wait == Some(true)).then_some(TurnWait::up_to_a_dialog(limit));
         let mut reports = client::in_parallel(&plans, |_, plan| plan.carry_out(wait, stop, &|_| {}));
         reports.truncate(MAX_ITEMS);
         if plans.len() == reports.len() && reports.iter().all(SendReport::typed_nothing) {

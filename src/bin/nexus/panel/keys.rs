@@ -27,7 +27,11 @@ const PAGE: usize = 5;
 
 impl PanelModel {
     pub fn paste(&mut self, text: &str) {
-        let Mode::Edit(form) = &mut self.mode else { return };
+        let form = match &mut self.mode {
+            Mode::Edit(form) => form,
+            Mode::Queue(view) => return view.paste(text),
+            _ => return,
+        };
         if form.purpose == Purpose::Message {
             form.editor.insert(text);
         } else {
@@ -53,6 +57,7 @@ impl PanelModel {
             Mode::Confirm { plans, warnings, form } => {
                 self.confirm(plans, warnings, form, if is_ctrl_c { KeyCode::Esc } else { code })
             }
+            Mode::Queue(view) => self.steer_queue(view, if is_ctrl_c { KeyCode::Esc.into() } else { key }),
             Mode::Approve { peer, dialog } if code == KeyCode::Char('y') => self.answer(*peer, dialog.id, true),
             Mode::Approve { .. } | Mode::Help => Vec::new(),
         }
@@ -106,6 +111,7 @@ impl PanelModel {
                 return targets.into_iter().map(|target| PanelAction::Relabel(target.peer, label.clone())).collect();
             }
             KeyCode::Char(choice @ ('y' | 'n')) => return self.choose(peer, choice == 'y'),
+            KeyCode::Char('u') => return self.open_queue(peer),
             KeyCode::Enter => return vec![PanelAction::Jump(peer)],
             _ => {}
         }
@@ -217,7 +223,7 @@ impl PanelModel {
     ) -> Vec<PanelAction> {
         let on_busy = match (code, plans.iter().any(Plan::is_busy)) {
             (KeyCode::Char('s'), true) => Some(OnBusy::Skip),
-            (KeyCode::Char('q'), true) => Some(OnBusy::Queue),
+            (KeyCode::Char('q'), true) => Some(OnBusy::AfterSuccess),
             (KeyCode::Char('i'), true) => Some(OnBusy::Interrupt),
             (KeyCode::Char('f'), true) => Some(OnBusy::Force),
             (KeyCode::Char('y'), false) => None,
@@ -230,7 +236,7 @@ impl PanelModel {
                 return Vec::new();
             }
         };
-        plan::settle(&mut plans, on_busy);
+        self.notice = plan::settle(&mut plans, on_busy);
         self.send(plans, &form)
     }
 

@@ -6,6 +6,8 @@ mod keys;
 mod mode;
 mod model;
 mod preview;
+mod queue;
+mod queue_worker;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -27,6 +29,8 @@ use crate::{
 use action::PanelAction;
 use anyhow::Result;
 use model::PanelModel;
+use queue::QueueAnswer;
+use queue_worker::QueueWorker;
 use ratatui::{
     DefaultTerminal,
     crossterm::{
@@ -48,6 +52,7 @@ enum PanelEvent {
     News(News),
     Picture(String, Result<Picture, String>),
     Report(SendReport),
+    Queue(String, QueueAnswer),
     Notice(String),
     Quit,
 }
@@ -57,6 +62,7 @@ struct PanelLoop {
     events: Sender<PanelEvent>,
     previewed: Option<PictureFeed>,
     sends: Vec<JoinHandle<()>>,
+    queues: QueueWorker,
     quit_on_jump: bool,
 }
 
@@ -94,7 +100,9 @@ pub fn run(machines: &[Machine], config: &Config, quit_on_jump: bool) -> Result<
         while event::read().is_ok_and(|event| for_keys.send(PanelEvent::Terminal(event)).is_ok()) {}
         let _ = for_keys.send(PanelEvent::Quit);
     });
-    let mut panel = PanelLoop { model, events, previewed: None, sends: Vec::new(), quit_on_jump };
+    let for_queues = events.clone();
+    let queues = QueueWorker::start(move |id, answer| drop(for_queues.send(PanelEvent::Queue(id, answer))));
+    let mut panel = PanelLoop { model, events, previewed: None, sends: Vec::new(), queues, quit_on_jump };
     let result = panel.serve(&mut terminal, &inbox);
     let _ = execute!(io::stdout(), DisableBracketedPaste);
     let _ = terminal.show_cursor();
@@ -103,6 +111,7 @@ pub fn run(machines: &[Machine], config: &Config, quit_on_jump: bool) -> Result<
     for send in panel.sends {
         let _ = send.join();
     }
+    panel.queues.finish();
     result
 }
 
@@ -138,6 +147,7 @@ impl PanelLoop {
             PanelEvent::News(news) => self.model.hear(news),
             PanelEvent::Picture(id, picture) => self.model.show(&id, picture),
             PanelEvent::Report(report) => self.model.report(report),
+            PanelEvent::Queue(id, answer) => self.model.hear_of_queue(&id, answer),
             PanelEvent::Notice(notice) => self.model.notice = Some(notice),
             PanelEvent::Quit => return vec![PanelAction::Quit],
         }
@@ -171,6 +181,7 @@ impl PanelLoop {
                     None => Ok(None),
                 });
             }
+            PanelAction::Queue(peer, action) => self.queues.order(peer, action),
             PanelAction::Remember(message) => {
                 if let Err(error) = messages::add(&message) {
                     self.model.notice = Some(format!("The message will not be remembered after this run: {error}"));

@@ -1,6 +1,6 @@
 //! What the keys are for at the moment: the list, a form or a question.
 
-use super::editor::Editor;
+use super::{editor::Editor, queue::QueueView};
 use crate::{
     client::{peer::Peer, plan::Plan, select::Target},
     protocol::state::Dialog,
@@ -16,6 +16,7 @@ pub enum Mode {
         warnings: Vec<String>,
         form: Box<Form>,
     },
+    Queue(Box<QueueView>),
     /// A dialog that the preview could not show whole.
     Approve {
         peer: Box<Peer>,

@@ -200,7 +200,8 @@ impl PanelModel {
             }
             News::Terminal { peer, branch, .. } => match self.row_mut(&peer.terminal.id) {
                 Some(row) => {
-                    if row.has_just_queued() && row.peer.terminal.queued > 0 && peer.terminal.queued == 0 {
+                    let is_emptied = row.peer.terminal.queued > 0 && peer.terminal.queued == 0;
+                    if row.has_just_queued() && (is_emptied || peer.terminal.queue_paused.is_some()) {
                         row.sent = None;
                     }
                     // Another name for the same machine may have told of it; the row keeps its own.
@@ -262,16 +263,16 @@ impl PanelModel {
             self.rows.sort_by_cached_key(TerminalRow::rank);
         }
         self.select(self.position().unwrap_or(0));
+        self.refresh_queue().into_iter().chain(self.count_as_seen()).collect()
+    }
+
+    fn count_as_seen(&mut self) -> Option<PanelAction> {
         if self.looking_since.is_none() || self.left_of(LOOK, self.looking_since).is_some() {
-            return Vec::new();
+            return None;
         }
         self.looking_since = None;
-        match self.current() {
-            Some(row) if row.peer.terminal.unseen => {
-                vec![PanelAction::Relabel(row.peer.clone(), Label { seen: true, ..Label::default() })]
-            }
-            _ => Vec::new(),
-        }
+        let row = self.current().filter(|row| row.peer.terminal.unseen)?;
+        Some(PanelAction::Relabel(row.peer.clone(), Label { seen: true, ..Label::default() }))
     }
 
     /// When the picture will next change with no event.

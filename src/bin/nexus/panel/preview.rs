@@ -24,7 +24,10 @@ pub fn draw(frame: &mut Frame, area: Rect, borders: Borders, model: &mut PanelMo
         }
         _ => vec![printable(&format!("{} ", status.reason)).into()],
     };
-    let title = [vec![format!(" {} ", printable(&row.peer.label())).bold(), "· ".into()], detail].concat();
+    let mut title = [vec![format!(" {} ", printable(&row.peer.label())).bold(), "· ".into()], detail].concat();
+    for note in row.peer.terminal.queue_notes() {
+        title.extend(["· ".into(), printable(&format!("{note} ")).yellow()]);
+    }
     block = block.title(Line::from(title).fg(Color::Reset));
     let inner = block.inner(area);
     let question = status.dialog.as_ref().map(|dialog| gist(&dialog.text));

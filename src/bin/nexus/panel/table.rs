@@ -137,7 +137,8 @@ fn line(
         notes.retain(|note| *note != ListNote::Queued(1));
     }
     let notes: Vec<_> = notes.iter().map(ToString::to_string).collect();
-    spans.push(shorten(&printable(&notes.join(", ")), left).cyan());
+    let colour = if row.peer.terminal.queue_notes().next().is_some() { Color::Yellow } else { Color::Cyan };
+    spans.push(shorten(&printable(&notes.join(", ")), left).fg(colour));
     Line::from(spans)
 }
 

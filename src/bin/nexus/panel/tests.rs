@@ -1,4 +1,9 @@
-use super::{action::PanelAction, model::PanelModel, view};
+use super::{
+    action::{PanelAction, QueueAction},
+    model::PanelModel,
+    queue::QueueAnswer,
+    view,
+};
 use crate::{
     client::{
         fleet::{ChangeKind, Down, News},
@@ -10,7 +15,7 @@ use crate::{
     protocol::{
         picture::Picture,
         state::{Dialog, Kind, State, Status, Terminal},
-        wire::{Delivery, Payload},
+        wire::{Delivery, Held, OnBusy, Payload},
     },
 };
 use ratatui::{
@@ -143,7 +148,7 @@ fn pictures_of_each_mode() {
 
 #[test]
 fn any_size_can_be_drawn() {
-    for keys in ["", "?", "z", "stext", "astext\r"] {
+    for keys in ["", "?", "z", "stext", "astext\r", "u"] {
         let mut model = fleet();
         show(&mut model, "api", QUESTION, "d1");
         press(&mut model, keys);
@@ -221,4 +226,64 @@ fn it_wakes_only_for_what_will_change_and_a_long_look_counts() {
     press(&mut model, "j");
     assert!(pass(&mut model, 1).is_empty());
     assert!(matches!(&pass(&mut model, 1)[..], [PanelAction::Relabel(_, label)] if label.seen));
+}
+
+fn held(text: &str) -> Held {
+    let send_id = format!("s-{text}");
+    Held { send_id, text: text.into(), sender: String::new(), dropped: None, paused: None, after_success: false }
+}
+
+fn queue_actions(actions: Vec<PanelAction>) -> Vec<QueueAction> {
+    let of_queue = |action| if let PanelAction::Queue(_, action) = action { Some(action) } else { None };
+    actions.into_iter().filter_map(of_queue).collect()
+}
+
+#[test]
+fn a_paused_queue_comes_after_the_questions_and_shows_its_cause() {
+    let mut model = fleet();
+    let cause = Some("a dialog was denied".to_string());
+    let web =
+        Terminal { queued: 2, dropped: 1, queue_paused: cause.clone(), ..terminal("web", State::Waiting, "codex") };
+    hear(&mut model, ChangeKind::Changed, web);
+    pass(&mut model, 1);
+    assert_eq!(names(&model)[..2], ["api", "web"]);
+    assert_eq!(queue_actions(press(&mut model, "ju")), [QueueAction::List]);
+    let rows = vec![
+        Held { dropped: Some("dropped: codex has exited".into()), ..held("lost") },
+        Held { paused: cause, ..held("push") },
+        held(&"a long text ".repeat(10)),
+    ];
+    model.hear_of_queue("web", QueueAnswer::Rows(rows));
+    press(&mut model, "j");
+    let problem = "web: a problem that takes more than one row of the panel to describe; and then its remedy";
+    model.hear_of_queue("web", QueueAnswer::Problem(problem.into()));
+    insta::assert_snapshot!("queue", draw(&mut model, 80, 24));
+}
+
+#[test]
+fn no_key_lands_on_another_held_text_and_an_edit_outlives_its_terminal() {
+    let mut model = fleet();
+    press(&mut model, "/codex\ru");
+    model.hear_of_queue("web", QueueAnswer::Rows(vec![held("first"), held("second")]));
+    press(&mut model, "x");
+    model.hear_of_queue("web", QueueAnswer::Rows(vec![held("second")]));
+    assert_eq!(queue_actions(press(&mut model, "x⎋")), [], "the text to withdraw has gone out");
+    assert_eq!(queue_actions(press(&mut model, "exxr")), [QueueAction::BeginEdit { send_id: "s-second".into() }]);
+
+    model.hear_of_queue("web", QueueAnswer::TextToEdit("second".into()));
+    press(&mut model, " thoughts");
+    hear(&mut model, ChangeKind::Closed, terminal("web", State::Thinking, "codex"));
+    pass(&mut model, 1);
+    assert_eq!(model.unsent, "second thoughts");
+}
+
+#[test]
+fn an_old_proxy_gets_a_plain_queue_and_the_panel_says_so() {
+    for (revision, on_busy) in [(0, OnBusy::Queue), (1, OnBusy::AfterSuccess)] {
+        let mut model = fleet();
+        hear(&mut model, ChangeKind::Changed, Terminal { revision, ..terminal("web", State::Thinking, "codex") });
+        let actions = press(&mut model, "/codex\rspush\rq");
+        assert!(matches!(&actions[0], PanelAction::Send(plan) if plan.request.on_busy == on_busy));
+        assert_eq!(model.notice.is_some(), revision == 0);
+    }
 }

@@ -1,15 +1,18 @@
 //! Drawing the panel as a whole: the layout, the forms and the footer.
 
 use super::{
+    editor::Editor,
     mode::{Form, Mode, Purpose},
     model::PanelModel,
-    preview, table,
+    preview,
+    queue::{QueuePhase, QueueView},
+    table,
 };
 use crate::{
-    client::plan::Plan,
+    client::{plan::Plan, queue::standing},
     protocol::{
         state::Light,
-        text::{cells, printable},
+        text::{cells, printable, shorten},
     },
 };
 use ratatui::{
@@ -17,9 +20,13 @@ use ratatui::{
     prelude::*,
     widgets::{Block, BorderType, Borders, Paragraph, Wrap},
 };
+use std::iter;
 
 /// From this width on, the preview stands beside the list.
 const WIDE: u16 = 180;
+
+/// A box for writing, or for a queue, grows to this many rows and then scrolls.
+const BOX_ROWS: u16 = 8;
 
 /// A key as the footer shows it, and what the help adds.
 struct KeyHelp {
@@ -28,7 +35,7 @@ struct KeyHelp {
     more: &'static str,
 }
 
-const KEYS: [KeyHelp; 16] = [
+const KEYS: [KeyHelp; 17] = [
     KeyHelp { key: "↑↓", name: "move", more: "also j and k; g and G go to the ends" },
     KeyHelp { key: "/", name: "filter", more: "by name, state, program, directory, branch or note" },
     KeyHelp { key: "space", name: "mark", more: "s, t and m are for the marked rows, else for this one" },
@@ -37,6 +44,7 @@ const KEYS: [KeyHelp; 16] = [
     KeyHelp { key: "t", name: "keys", more: "type keys, such as: esc down*2 enter" },
     KeyHelp { key: "y", name: "approve", more: "the dialog in the preview, this once" },
     KeyHelp { key: "n", name: "deny", more: "the dialog in the preview" },
+    KeyHelp { key: "u", name: "queue", more: "in it: p pause, r resume, f front, e edit, x withdraw" },
     KeyHelp { key: "r", name: "rename", more: "" },
     KeyHelp { key: "m", name: "mute", more: "or unmute: a muted terminal is left out of broadcasts" },
     KeyHelp { key: "enter", name: "jump", more: "to its tmux pane" },
@@ -47,18 +55,25 @@ const KEYS: [KeyHelp; 16] = [
     KeyHelp { key: "esc", name: "clear", more: "marks, results, the filter and the zoom" },
 ];
 /// The footer has room for this many of them.
-const IN_FOOTER: usize = 14;
+const IN_FOOTER: usize = 15;
 
 pub fn draw(frame: &mut Frame, model: &mut PanelModel) {
     let area = frame.area();
     let footer = footer(model, area.width.into());
-    let [top, body, bottom] = Layout::vertical([Length(1), Fill(1), Length(footer.len() as u16)]).areas(area);
+    let notice = model.notice.as_deref().map(printable).unwrap_or_default();
+    // A long notice wraps, since its remedy comes last.
+    let notice_rows = if notice.is_empty() { 0 } else { rows_for(iter::once(cells(&notice)), area) };
+    let [top, body, notice_area, bottom] =
+        Layout::vertical([Length(1), Fill(1), Length(notice_rows), Length(footer.len() as u16)]).areas(area);
+    let notice = Paragraph::new(notice).wrap(Wrap { trim: true }).yellow().bold();
+    frame.render_widget(notice, notice_area.inner(Margin::new(1, 0)));
     frame.render_widget(summary(model), top);
     frame.render_widget(Text::from(footer), bottom);
 
-    let question = question(&model.mode);
-    let height = match (&model.mode, &question) {
-        (Mode::Edit(form), _) => 2 + rows_for(form.editor.area.lines().iter().map(|line| cells(line) + 1), body).min(8),
+    let question = question(&model.mode, area.width.saturating_sub(2).into());
+    let writing = text_being_written(&mut model.mode).map(|(_, editor)| editor);
+    let height = match (writing, &question) {
+        (Some(editor), _) => 2 + rows_for(editor.area.lines().iter().map(|line| cells(line) + 1), body).min(BOX_ROWS),
         (_, Some(TextBox { lines, .. })) => 2 + rows_for(lines.iter().map(Line::width), body),
         _ => 0,
     };
@@ -69,13 +84,24 @@ pub fn draw(frame: &mut Frame, model: &mut PanelModel) {
     };
     if let Some(TextBox { title, lines }) = question {
         frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }).block(block(title)), form_area);
-    } else if let Mode::Edit(form) = &mut model.mode {
-        let block = block(title(form));
-        form.editor.area.set_block(block);
-        frame.render_widget(&form.editor.area, form_area);
+    } else if let Some((title, editor)) = text_being_written(&mut model.mode) {
+        editor.area.set_block(block(title));
+        frame.render_widget(&editor.area, form_area);
     }
     if !model.colours {
         frame.buffer_mut().set_style(area, Style::new().fg(Color::Reset).bg(Color::Reset));
+    }
+}
+
+/// The box that takes the keys, with its title.
+fn text_being_written(mode: &mut Mode) -> Option<(String, &mut Editor)> {
+    match mode {
+        Mode::Edit(form) => Some((title(form), &mut form.editor)),
+        Mode::Queue(view) => match &mut view.phase {
+            QueuePhase::Editing(editor) => Some((printable(&format!("Held text for {}", view.peer.label())), editor)),
+            _ => None,
+        },
+        _ => None,
     }
 }
 
@@ -109,6 +135,10 @@ fn summary(model: &PanelModel) -> Line<'static> {
             spans.extend([table::light(light, model.colours), format!(" {count} {words}   ").into()]);
         }
     }
+    let paused = model.rows.iter().filter(|row| row.peer.terminal.queue_paused.is_some()).count();
+    if paused > 0 {
+        spans.push(format!("{paused} {} paused   ", if paused == 1 { "queue" } else { "queues" }).yellow().bold());
+    }
     let marked = model.rows.iter().filter(|row| row.mark.is_some()).count();
     if marked > 0 {
         spans.push(format!("* {marked} marked   ").cyan());
@@ -136,7 +166,7 @@ struct TextBox {
     lines: Vec<Line<'static>>,
 }
 
-fn question(mode: &Mode) -> Option<TextBox> {
+fn question(mode: &Mode, width: usize) -> Option<TextBox> {
     match mode {
         Mode::Confirm { plans, warnings, .. } => {
             let busy: Vec<_> = plans.iter().filter(|plan| plan.is_busy()).collect();
@@ -166,8 +196,33 @@ fn question(mode: &Mode) -> Option<TextBox> {
             };
             Some(TextBox { title: "Keys".into(), lines: KEYS.iter().map(line).collect() })
         }
-        Mode::Browse | Mode::Edit(_) => None,
+        Mode::Queue(view) if !matches!(view.phase, QueuePhase::Editing(_)) => Some(queue_box(view, width)),
+        Mode::Browse | Mode::Edit(_) | Mode::Queue(_) => None,
     }
+}
+
+/// A line for each text around the selected one, and below them all that is known of that one's state.
+fn queue_box(view: &QueueView, width: usize) -> TextBox {
+    let mut title = printable(&format!("Queue of {}", view.peer.label()));
+    let Some(rows) = &view.rows else { return TextBox { title, lines: vec!["…".into()] } };
+    let Some(selected) = view.position() else { return TextBox { title, lines: vec!["Nothing is held.".into()] } };
+    let room = usize::from(BOX_ROWS);
+    if rows.len() > room {
+        title += &format!(", {} of {}", selected + 1, rows.len());
+    }
+    let mut lines = Vec::new();
+    for (index, held) in rows.iter().enumerate().skip((selected + 1).saturating_sub(room)).take(room) {
+        let pointer = if index == selected { "❯ " } else { "  " };
+        let state = match (&held.dropped, &held.paused) {
+            (Some(_), _) => "dropped  ".red(),
+            (None, Some(_)) => "paused   ".yellow(),
+            (None, None) => "held     ".into(),
+        };
+        let text = shorten(&printable(&held.text), width.saturating_sub(cells(pointer) + state.width()));
+        lines.push(Line::from(vec![pointer.cyan().bold(), state, text.into()]));
+    }
+    lines.push(Line::from(printable(&format!("{} · {}", rows[selected].send_id, standing(&rows[selected])))).dim());
+    TextBox { title, lines }
 }
 
 fn footer(model: &PanelModel, width: usize) -> Vec<Line<'static>> {
@@ -187,12 +242,23 @@ fn footer(model: &PanelModel, width: usize) -> Vec<Line<'static>> {
             vec![("s", "skip them"), ("q", "queue"), ("i", "interrupt"), ("f", "force"), ("esc", "back")]
         }
         Mode::Confirm { .. } => vec![("y", "send"), ("esc", "back")],
+        Mode::Queue(view) => match view.phase {
+            QueuePhase::Listing => vec![
+                ("↑↓", "move"),
+                ("p", "pause"),
+                ("r", "resume"),
+                ("f", "to the front"),
+                ("e", "edit"),
+                ("x", "withdraw"),
+                ("esc", "back"),
+            ],
+            QueuePhase::Withdrawing { .. } => vec![("x", "withdraw this text"), ("any other key", "keep it")],
+            QueuePhase::Fetching => vec![("esc", "cancel")],
+            QueuePhase::Editing(_) => vec![("enter", "save"), ("ctrl+j", "new line"), ("esc", "leave it as it was")],
+        },
         Mode::Approve { .. } => vec![("y", "approve"), ("any other key", "back")],
     };
     let mut lines = Vec::new();
-    if let Some(notice) = &model.notice {
-        lines.push(Line::from(format!(" {}", printable(notice))).yellow().bold());
-    }
     let mut line = Line::default();
     for (key, name) in keys {
         let spans = [format!(" {key}").cyan().bold(), format!(" {name} ").dim()];
