@@ -1,6 +1,6 @@
 //! Starting a windowless terminal or a task on this machine.
 
-pub use crate::tasks::launch::NewTask;
+pub use crate::tasks::launch::{EndedAtOnce, NewTask};
 
 use super::{peer::Peer, tasks::Record};
 use crate::{

@@ -25,12 +25,14 @@ pub struct Detect {
 pub struct Send {
     pub on_busy: BusyChoice,
     pub risky_words: Vec<String>,
+    /// Whether a line that is written to a terminal's `input` is a send.
+    pub plain_lines: bool,
 }
 
 impl Default for Send {
     fn default() -> Self {
         let words = "rm sudo dd mkfs shred shutdown reboot poweroff kill killall pkill --force --hard";
-        Self { on_busy: BusyChoice::Ask, risky_words: words.split(' ').map(Into::into).collect() }
+        Self { on_busy: BusyChoice::Ask, risky_words: words.split(' ').map(Into::into).collect(), plain_lines: true }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The bytes in a terminal's input FIFO: frames from `nexus-send`, and plain lines from anything else.
+//! The bytes in a terminal's pipes: frames from `nexus-send`, and plain lines from anything else.
 
 use super::VERSION;
 use serde::{Deserialize, Serialize};

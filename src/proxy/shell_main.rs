@@ -9,6 +9,7 @@ use super::{
 use crate::{
     config::Config,
     hooks::{Flavour, Startup, var},
+    registry::Naming,
     sys::{signals, tty},
 };
 use nix::{
@@ -47,8 +48,9 @@ pub fn shell_main(args: Vec<OsString>) -> i32 {
     if surroundings.is_start_up_loop(shell.as_ref()) {
         return break_loop(&args, &config);
     }
+    let naming = args.name.clone().map_or(Naming::NextNumber, Naming::Preferred);
     let end = match &shell {
-        Some(shell) => start::run_terminal(surroundings.spec(shell, &args), &mut config, &mut warnings),
+        Some(shell) => start::run_terminal(surroundings.spec(shell, &args), naming, &mut config, &mut warnings),
         None => Err(io::ErrorKind::NotFound.into()),
     };
     match end {
@@ -98,7 +100,6 @@ impl Surroundings {
     fn spec<'a>(&'a self, shell: &'a RealShell, args: &'a ShellArgs) -> TerminalSpec<'a> {
         TerminalSpec {
             first_process: FirstProcess::Shell { shell, args, nested_starts: self.nested_starts },
-            name: args.name.clone(),
             tags: args.tags.clone(),
             parent: if self.inside_proxy { env::var(var::ID).ok() } else { None },
             task: None,

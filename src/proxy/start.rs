@@ -19,7 +19,7 @@ use crate::{
         state::Terminal,
         text::{file_name, shell_words},
     },
-    registry::{self, TerminalFiles},
+    registry::{self, Naming, TerminalFiles},
     session::Session,
     sys::{
         self, signals,
@@ -41,8 +41,6 @@ const NONCE_LENGTH: usize = 12;
 
 pub struct TerminalSpec<'a> {
     pub first_process: FirstProcess<'a>,
-    /// `None` takes the next number.
-    pub name: Option<String>,
     pub tags: Vec<String>,
     /// The id of the terminal that this one runs in.
     pub parent: Option<String>,
@@ -71,12 +69,18 @@ pub enum FirstProcess<'a> {
 /// Runs a terminal until it ends. An error means that its first process has not been started.
 ///
 /// Problems that do not stop it are added to `warnings`, and those are shown in its window.
-pub fn run_terminal(spec: TerminalSpec, config: &mut Config, warnings: &mut Vec<String>) -> io::Result<End> {
+pub fn run_terminal(
+    spec: TerminalSpec,
+    naming: Naming,
+    config: &mut Config,
+    warnings: &mut Vec<String>,
+) -> io::Result<End> {
     let mut nonce = Uuid::new_v4().simple().to_string();
     nonce.truncate(NONCE_LENGTH);
     let relay = Relay::open(spec.window, &spec.size, &nonce)?;
     let mut terminal = spec.describe(&relay.pty);
-    let mut files = register(&mut terminal, spec.name.as_deref(), &nonce)?;
+    let mut files = register(&mut terminal, naming, &nonce, warnings)?;
+    files.takes_plain_lines = config.send.plain_lines;
     let first_pid = spec.spawn(&relay.pty, &files.folder, &terminal).inspect_err(|_| files.remove())?;
     terminal.shell_pid = first_pid.as_raw();
 
@@ -195,18 +199,25 @@ fn shell_command(shell: &RealShell, args: &ShellArgs, hooks: &Path) -> Command {
 }
 
 /// Makes the terminal's files in the runtime folder, and gives it its name.
-fn register(terminal: &mut Terminal, name: Option<&str>, nonce: &str) -> io::Result<TerminalFiles> {
+fn register(
+    terminal: &mut Terminal,
+    naming: Naming,
+    nonce: &str,
+    warnings: &mut Vec<String>,
+) -> io::Result<TerminalFiles> {
+    let wanted = naming.wanted().map(String::from);
     // Under `ulimit -f`, writing a file would otherwise be the end of us.
     let restore = signals::ignore(Signal::SIGXFSZ);
     let registered = TerminalFiles::create(&terminal.id, nonce).and_then(|mut files| {
-        terminal.name = match name {
-            Some(name) => name.into(),
-            None => files.next_number().inspect_err(|_| files.remove())?.to_string(),
-        };
+        terminal.name = files.take_name(naming).inspect_err(|_| files.remove())?;
         Ok(files)
     });
     restore();
-    registered
+    let files = registered?;
+    if let Some(wanted) = wanted.filter(|wanted| *wanted != terminal.name) {
+        warnings.push(format!("the name `{wanted}` is taken, so this terminal is `{}`", terminal.name));
+    }
+    Ok(files)
 }
 
 fn new_session(size: &Winsize, root: Root, config: &mut Config, warnings: &mut Vec<String>) -> Session {

@@ -7,7 +7,12 @@ use super::{
     start::{self, FirstProcess, TerminalSpec},
     supervision::Supervisor,
 };
-use crate::{config::Config, hooks::Flavour, sys::tty};
+use crate::{
+    config::Config,
+    hooks::Flavour,
+    registry::{NameClaim, Naming},
+    sys::tty,
+};
 use serde::{Deserialize, Serialize};
 use std::{ffi::OsString, io};
 
@@ -25,7 +30,9 @@ pub struct Blueprint {
 }
 
 /// Runs until the program ends. An error means that it has not been started. This process must lead a session.
-pub fn run(blueprint: &Blueprint, supervisor: Box<dyn Supervisor>) -> io::Result<End> {
+///
+/// `name` is the claim on the blueprint's name.
+pub fn run(blueprint: &Blueprint, name: Option<NameClaim>, supervisor: Box<dyn Supervisor>) -> io::Result<End> {
     let (mut config, _problems) = Config::load();
     let named = blueprint.command.first().map(|program| program.to_string_lossy().into_owned());
     // A shell by itself gets its hooks, as in any terminal.
@@ -45,7 +52,6 @@ pub fn run(blueprint: &Blueprint, supervisor: Box<dyn Supervisor>) -> io::Result
     let (cols, rows) = blueprint.size;
     let spec = TerminalSpec {
         first_process,
-        name: blueprint.name.clone(),
         tags: blueprint.tags.clone(),
         parent: None,
         task: blueprint.task.clone(),
@@ -54,5 +60,5 @@ pub fn run(blueprint: &Blueprint, supervisor: Box<dyn Supervisor>) -> io::Result
         window: None,
         supervisor: Some(supervisor),
     };
-    start::run_terminal(spec, &mut config, &mut Vec::new())
+    start::run_terminal(spec, name.map_or(Naming::NextNumber, Naming::Claimed), &mut config, &mut Vec::new())
 }

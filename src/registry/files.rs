@@ -1,13 +1,18 @@
-//! A terminal's own folder in the runtime folder: its state, FIFO, control socket and hook scripts.
+//! A terminal's own folder in the runtime folder: its state, pipes, control socket and hook scripts.
 
-use super::{CONTROL, INPUT, RuntimeFolderError, STATE, about, make_private, open_input, private_file, roots};
+use super::{
+    CONTROL, RuntimeFolderError, STATE, about,
+    inlet::{FRAMES, INPUT, Inlet},
+    make_private,
+    names::{NameClaim, NameDesk, NameTaken, Naming},
+    private_file, roots,
+};
 use crate::{hooks::Flavour, protocol::state::Terminal, sys};
-use nix::{sys::stat::Mode, unistd::mkfifo};
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions},
+    fs::{self, DirBuilder, File},
     io::{self, Read, Write},
     os::unix::{
-        fs::{DirBuilderExt, FileExt, OpenOptionsExt},
+        fs::{DirBuilderExt, FileExt},
         net::UnixListener,
     },
     path::{Path, PathBuf},
@@ -24,10 +29,11 @@ pub struct TerminalFiles {
     root: PathBuf,
     pub folder: PathBuf,
     nonce: String,
-    /// The reading end of the FIFO.
-    pub input: File,
-    /// Our own writing end. Without one, the FIFO reports a hang-up after every sender.
-    own_writer: Option<File>,
+    name: Option<NameClaim>,
+    pub frames: Inlet,
+    pub input: Inlet,
+    /// The setting `send.plain_lines`.
+    pub takes_plain_lines: bool,
     pub control: UnixListener,
     /// The runtime folder, open for as long as we want to hear of removals from it.
     watched: Option<File>,
@@ -58,17 +64,16 @@ impl TerminalFiles {
         for (name, script) in Flavour::files(nonce) {
             private_file().open(folder.join(name))?.write_all(script.as_bytes())?;
         }
-        mkfifo(&folder.join(INPUT), Mode::S_IRUSR | Mode::S_IWUSR)?;
-        let input = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(folder.join(INPUT))?;
         let control = sys::with_short_path(folder, CONTROL, |path| UnixListener::bind(path))?;
         control.set_nonblocking(true)?;
-        let own_writer = Some(open_input(folder)?);
         Ok(Self {
             root: root.into(),
             folder: folder.into(),
             nonce: nonce.into(),
-            input,
-            own_writer,
+            name: None,
+            frames: Inlet::fifo(folder.join(FRAMES))?,
+            input: Inlet::input(folder)?,
+            takes_plain_lines: false,
             control,
             watched: None,
         })
@@ -79,44 +84,52 @@ impl TerminalFiles {
         self.watched = File::open(&self.root).ok().inspect(sys::signal_on_removal);
     }
 
-    pub fn holds_input_open(&self) -> bool {
-        self.own_writer.is_some()
-    }
-
-    /// From now on the FIFO reports its end once all senders have closed it.
-    pub fn let_input_close(&mut self) {
-        self.own_writer = None;
-    }
-
-    pub fn hold_input_open(&mut self) {
-        self.own_writer = open_input(&self.folder).ok();
-        // The FIFO was removed, and would report its hang-up for ever. A silent pipe stands in until it is rebuilt.
-        if self.own_writer.is_none()
-            && let Ok((reader, writer)) = nix::unistd::pipe()
-        {
-            self.input = reader.into();
-            self.own_writer = Some(writer.into());
-        }
-    }
-
     pub fn is_intact(&self) -> bool {
-        [STATE, INPUT, CONTROL].iter().all(|name| self.folder.join(name).exists())
+        [STATE, FRAMES, INPUT, CONTROL].iter().all(|name| self.folder.join(name).exists())
     }
 
-    /// Makes the folder anew, after something removed it. `name` must not be given to a new terminal.
-    pub fn rebuild(&mut self, name: &str) -> io::Result<()> {
+    /// Makes the folder anew, after something removed it. Returns the terminal's name, which is `name` unless a new
+    /// terminal has taken that meanwhile.
+    pub fn rebuild(&mut self, name: &str) -> io::Result<String> {
+        let naming = self.name.take().map_or_else(|| Naming::Preferred(name.into()), Naming::Claimed);
         self.remove();
-        *self = Self::create_in(&self.root, &self.folder, &self.nonce)?;
+        let anew = Self::create_in(&self.root, &self.folder, &self.nonce)?;
+        *self = Self { takes_plain_lines: self.takes_plain_lines, ..anew };
         self.watch();
         if let Ok(number) = name.parse::<u64>() {
             self.count(|last| last.max(number))?;
         }
+        self.take_name(naming)
+    }
+
+    /// Gives a terminal that is not published yet its name, and returns that.
+    pub fn take_name(&mut self, naming: Naming) -> io::Result<String> {
+        let desk = NameDesk::new(Some(&self.root));
+        let claim = match naming {
+            Naming::NextNumber => self.claim_next_number(&desk).map_err(|error| about(&self.folder, error))?,
+            Naming::Preferred(name) => desk.claim_like(&name),
+            Naming::Claimed(claim) => desk.renew(claim),
+        };
+        Ok(self.name.insert(claim).name().into())
+    }
+
+    /// Gives up the present name for another.
+    pub fn rename(&mut self, name: &str) -> Result<(), NameTaken> {
+        self.name = Some(NameDesk::new(Some(&self.root)).claim(name)?);
         Ok(())
     }
 
-    /// The next default name. Numbers are not reused, so a closed terminal's name never passes to a new one.
-    pub fn next_number(&self) -> io::Result<u64> {
-        self.count(|last| last.saturating_add(1)).map_err(|error| about(&self.folder, error))
+    /// Numbers are not reused, so a closed terminal's name never passes to a new one.
+    fn claim_next_number(&self, desk: &NameDesk) -> io::Result<NameClaim> {
+        let mut taken = 0;
+        loop {
+            // With `taken`, this gets on even if the counter is damaged and always reads as 0.
+            let number = self.count(|last| last.max(taken).wrapping_add(1))?;
+            match desk.claim(&number.to_string()) {
+                Ok(claim) => return Ok(claim),
+                Err(_) => taken = number,
+            }
+        }
     }
 
     /// Changes the last number that was given out, and returns the new one.
@@ -145,6 +158,8 @@ impl TerminalFiles {
 
     pub fn remove(&mut self) {
         self.watched = None;
+        // Whoever sees that the terminal has gone may ask for its name next.
+        self.name = None;
         let _ = fs::remove_dir_all(&self.folder);
     }
 }

@@ -1,26 +1,25 @@
 //! The runtime folder: a folder for each terminal, and no daemon.
 
 mod files;
+mod inlet;
+mod names;
 mod privacy;
 mod profiles;
 mod ticket;
 
 pub use files::TerminalFiles;
+pub use inlet::Inlet;
+pub use names::{NameClaim, NameTaken, Naming};
 pub use privacy::{NotPrivate, RuntimeFolderError, check_private, make_private, private_file, replace_private};
 pub use profiles::{ProfileStamp, profile_sources, profile_stamps};
 pub use ticket::Ticket;
 
 use crate::{config, protocol::state::Terminal, sys};
+use inlet::open_for_frames;
 use privacy::{RUNTIME_VARIABLE, about};
-use std::{
-    fs::{self, File, OpenOptions},
-    io,
-    os::unix::{fs::OpenOptionsExt, net::UnixStream},
-    path::{Path, PathBuf},
-};
+use std::{fs, io, os::unix::net::UnixStream, path::PathBuf};
 
 const STATE: &str = "state.json";
-const INPUT: &str = "input";
 const CONTROL: &str = "control";
 
 /// The places for the runtime folder, best first. A proxy takes the first; a client looks in all.
@@ -59,7 +58,7 @@ impl Registration {
     fn read(folder: PathBuf) -> Option<Self> {
         let json = fs::read_to_string(folder.join(STATE)).ok()?;
         // Only a living proxy holds its FIFO open, whoever has its pid by now.
-        if let Err(error) = open_input(&folder) {
+        if let Err(error) = open_for_frames(&folder) {
             if error.raw_os_error() == Some(libc::ENXIO) {
                 let _ = fs::remove_dir_all(&folder);
             }
@@ -71,10 +70,6 @@ impl Registration {
     pub fn connect(&self) -> io::Result<UnixStream> {
         sys::with_short_path(&self.folder, CONTROL, |path| UnixStream::connect(path))
     }
-}
-
-fn open_input(folder: &Path) -> io::Result<File> {
-    OpenOptions::new().write(true).custom_flags(libc::O_NONBLOCK).open(folder.join(INPUT))
 }
 
 /// The live terminal with this id.

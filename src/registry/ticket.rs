@@ -1,7 +1,7 @@
 //! A request as a file beside the FIFO. Whoever removes the file owns the request: the proxy, to type it, or the
 //! sender, to withdraw it. So a request that was reported as failed cannot be typed by a proxy that wakes later.
 
-use super::{open_input, private_file};
+use super::{open_for_frames, private_file};
 use crate::protocol::{
     fifo::Frame,
     wire::{MAX_TEXT, Request},
@@ -25,7 +25,7 @@ impl Ticket {
     pub fn post(folder: &Path, frame: &Frame, request: &Request) -> io::Result<Self> {
         let ticket = Self::new(folder, &frame.send_id);
         let written = private_file().open(&ticket.0).and_then(|mut file| file.write_all(&serde_json::to_vec(request)?));
-        match written.and_then(|()| open_input(folder)?.write_all(&frame.encode())) {
+        match written.and_then(|()| open_for_frames(folder)?.write_all(&frame.encode())) {
             Ok(()) => Ok(ticket),
             Err(error) => {
                 ticket.withdraw();

@@ -1,6 +1,6 @@
 //! Linux: `poll`, and what `/proc` says about processes.
 
-use super::{LivingProcess, Wait};
+use super::{GuardedPipe, LivingProcess, Wait};
 use crate::protocol::probe::Process;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use std::{
@@ -8,7 +8,7 @@ use std::{
     io::{self, Read},
     os::{
         fd::AsRawFd,
-        unix::fs::{FileExt, MetadataExt},
+        unix::fs::{FileExt, MetadataExt, symlink},
     },
     path::{Path, PathBuf},
     time::Duration,
@@ -213,6 +213,29 @@ pub fn signal_on_removal(folder: &File) {
     const DN_MULTISHOT: libc::c_long = 0x8000_0000_u32 as libc::c_long;
     // SAFETY: F_NOTIFY takes an integer.
     unsafe { libc::fcntl(folder.as_raw_fd(), libc::F_NOTIFY, DN_DELETE | DN_MULTISHOT) };
+}
+
+/// Sandboxes here mount the user's files read-only, and that does not stop a write to a FIFO.
+pub const SANDBOXES_GUARD_FIFOS: bool = false;
+
+/// Makes `name` in `folder` a link to a pipe that has no path but our descriptor in `/proc`. The kernel lets only those
+/// open that who may inspect this process. One in a user namespace or a Landlock domain of its own may not, and one
+/// with a `/proc` of its own does not find us.
+///
+/// A link outlives a proxy that is killed, and must not lead to a file of the next process with that pid. So it goes
+/// through our descriptor of `folder`, and on through a second link there, whose name no other folder has.
+pub fn guarded_pipe(folder: &Path, name: &str) -> io::Result<GuardedPipe> {
+    let (reader, writer) = super::unblocking_pipe()?;
+    let handle = File::open(folder)?;
+    let descriptors = fs::canonicalize("/proc/self/fd")?;
+    let unique = format!("fd-{}", uuid::Uuid::new_v4().simple());
+    symlink(&descriptors, folder.join(&unique))?;
+    let target = descriptors.join(format!("{}/{unique}/{}", handle.as_raw_fd(), reader.as_raw_fd()));
+    if fs::metadata(&target)?.ino() != reader.metadata()?.ino() {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
+    symlink(target, folder.join(name))?;
+    Ok(GuardedPipe { reader, writer, folder: handle })
 }
 
 /// Gives `action` a path to `name` in `folder` that is short enough for a socket address.

@@ -135,6 +135,14 @@ pub fn is_reading(_processes: &[Process], _device: u64) -> Option<bool> {
 /// There is no such signal here: a deleted runtime folder comes back at the terminal's next change of state.
 pub fn signal_on_removal(_folder: &File) {}
 
+/// Sandboxes here refuse to open a path for writing, whatever kind of file it is.
+pub const SANDBOXES_GUARD_FIFOS: bool = true;
+
+/// There is no `/proc` to link to.
+pub fn guarded_pipe(_folder: &Path, _name: &str) -> io::Result<super::GuardedPipe> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Gives `action` a path to `name` in `folder` that is short enough for a socket address.
 pub fn with_short_path<T>(folder: &Path, name: &str, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
     static DIRECTORY: Mutex<()> = Mutex::new(());

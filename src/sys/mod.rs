@@ -13,10 +13,14 @@ pub use linux::*;
 #[cfg(target_os = "macos")]
 pub use macos::*;
 
-use nix::unistd;
+use nix::{
+    fcntl::{FcntlArg, OFlag, fcntl},
+    unistd,
+};
 use std::{
-    fs, io,
-    os::fd::BorrowedFd,
+    fs::{self, File},
+    io,
+    os::fd::{AsRawFd, BorrowedFd, OwnedFd},
     sync::{Mutex, MutexGuard, PoisonError},
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -42,6 +46,36 @@ impl<'a> Wait<'a> {
 pub struct LivingProcess {
     pub pid: i32,
     pub parent: i32,
+}
+
+/// A pipe that has a path, which a confined process cannot open.
+pub struct GuardedPipe {
+    pub reader: File,
+    pub writer: File,
+    /// The path works for as long as this is open.
+    pub folder: File,
+}
+
+/// The reading and the writing end of a pipe. A read does not wait, and no program that we start inherits either.
+pub fn unblocking_pipe() -> io::Result<(File, File)> {
+    let (reader, writer) = io::pipe()?;
+    fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+    Ok((OwnedFd::from(reader).into(), OwnedFd::from(writer).into()))
+}
+
+/// Locks one byte of a file, which need not be that long, until `file` is closed. `WouldBlock` means that another open
+/// file has the lock, in this process or another.
+pub fn try_lock_byte(file: &File, offset: libc::off_t) -> io::Result<()> {
+    // SAFETY: `flock` is plain numbers, and F_OFD_SETLK only reads the one that it is given.
+    let result = unsafe {
+        let mut range: libc::flock = std::mem::zeroed();
+        range.l_type = libc::F_WRLCK as _;
+        range.l_whence = libc::SEEK_SET as _;
+        range.l_start = offset;
+        range.l_len = 1;
+        libc::fcntl(file.as_raw_fd(), libc::F_OFD_SETLK, &range)
+    };
+    if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// What a thread that panicked left behind is still better than a second panic.

@@ -11,7 +11,7 @@ use crate::{
     config,
     protocol::{state::TASK_PREFIX, text::shell_quote},
     proxy::{real_shell::locate, trace, windowless::Blueprint},
-    registry::{self, Registration},
+    registry::{self, NameTaken, Registration},
 };
 use anyhow::{Context, Result, anyhow, bail};
 use std::{
@@ -43,6 +43,11 @@ const PAGERS: [&str; 9] = [
 /// For a pager that is started by name: stay on the main screen, scroll through every line, and quit at the end.
 const PAGER_OPTIONS: [(&str, &str); 2] = [("LESS", "-XER~ +g999999999j"), ("MORE", "-e -n 60000")];
 
+/// A new terminal had closed before it could be looked at.
+#[derive(Debug, thiserror::Error)]
+#[error("the program ended at once; `nexus run` keeps a command's output")]
+pub struct EndedAtOnce;
+
 #[derive(Default)]
 pub struct NewTask {
     pub command: Vec<OsString>,
@@ -58,6 +63,7 @@ pub struct NewTask {
 
 pub fn task(new: NewTask) -> Result<(Record, ChildStdin)> {
     let (mut supervisor, cwd) = prepare(new.cwd.as_deref())?;
+    check_no_task_has(new.name.as_deref())?;
     let after = new.after.iter().map(|word| Ok(store::get(word)?.record.id)).collect::<Result<Vec<_>>>()?;
     // An earlier task may be what builds the program.
     if after.is_empty() {
@@ -94,17 +100,24 @@ pub fn task(new: NewTask) -> Result<(Record, ChildStdin)> {
 pub fn terminal(blueprint: Blueprint, cwd: Option<&Path>) -> Result<(Registration, ChildStdin)> {
     let (mut supervisor, cwd) = prepare(cwd)?;
     check_program(&blueprint.command, &cwd)?;
-    if let Some(name) = &blueprint.name
-        && registry::list().is_ok_and(|all| all.iter().any(|other| other.terminal.name == *name))
-    {
-        bail!("a terminal is named `{name}` already; choose another name");
-    }
+    check_no_task_has(blueprint.name.as_deref())?;
     for name in ABOUT_OUR_TERMINAL {
         supervisor.env_remove(name);
     }
     supervisor.env("TERM", TERM);
     let (id, lifeline) = start(supervisor, &Brief { tied: blueprint.owner.is_some(), blueprint, record: None })?;
-    Ok((registry::find(&id).context("the program ended at once; `nexus run` keeps a command's output")?, lifeline))
+    Ok((registry::find(&id).ok_or(EndedAtOnce)?, lifeline))
+}
+
+/// The supervisor claims the name. This finds the tasks that no claim shows: one that an older nexus has queued, and
+/// one whose terminal has been renamed.
+fn check_no_task_has(name: Option<&str>) -> Result<(), NameTaken> {
+    let Some(name) = name else { return Ok(()) };
+    let has_it = |task: &store::Task| !task.record.has_ended() && task.record.name.as_deref() == Some(name);
+    if store::list().unwrap_or_default().iter().any(has_it) {
+        return Err(NameTaken(name.into()));
+    }
+    Ok(())
 }
 
 /// The command that starts a supervisor, and the folder that it will run in.

@@ -8,7 +8,7 @@ use super::{
     record::{Record, TaskStatus, timestamp},
     store::LockedFolder,
 };
-use crate::{protocol::clock::ms, proxy::End};
+use crate::{protocol::clock::ms, proxy::End, registry::NameClaim};
 use nix::sys::signal::Signal;
 use std::{
     io,
@@ -36,6 +36,8 @@ impl Fate {
 
 pub struct TaskLife {
     record: Record,
+    /// Its name, until its terminal takes that over.
+    name: Option<NameClaim>,
     folder: LockedFolder,
     log: OutputLog,
     /// When the output that readers have not seen is to be published.
@@ -50,15 +52,19 @@ pub struct TaskLife {
 }
 
 impl TaskLife {
-    pub fn new(record: Record, folder: LockedFolder, log: OutputLog) -> Self {
+    pub fn new(record: Record, name: Option<NameClaim>, folder: LockedFolder, log: OutputLog) -> Self {
         let killer = ProcessTreeKiller::for_task();
-        Self { record, folder, log, publish_at: None, running_since: None, killer, fate: None, in_line: None }
+        Self { record, name, folder, log, publish_at: None, running_since: None, killer, fate: None, in_line: None }
     }
 
     /// Its turn has come.
     pub fn begin(&mut self, in_line: QueuePlace) {
         self.in_line = Some(in_line);
         self.record.started = Some(timestamp(SystemTime::now()));
+    }
+
+    pub fn hand_over_name(&mut self) -> Option<NameClaim> {
+        self.name.take()
     }
 
     /// Its program has started.
@@ -170,6 +176,7 @@ impl TaskLife {
         self.publish_at = None;
         self.stop_clock();
         self.in_line = None;
+        self.name = None;
         self.record.lost_bytes = self.log.lost_bytes();
         self.record.lost_to_bug = self.log.has_panicked();
         self.record.end(fate.status, fate.reason, SystemTime::now());

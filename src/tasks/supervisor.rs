@@ -8,6 +8,7 @@ use super::{
 use crate::{
     protocol::state::Terminal,
     proxy::{Supervisor, windowless},
+    registry::NameClaim,
     sys::{self, signals},
 };
 use anyhow::Result;
@@ -26,11 +27,12 @@ pub fn supervise() -> Result<()> {
 
 fn follow_brief(line: &str) -> Result<()> {
     let Brief { blueprint, record, tied } = serde_json::from_str(line)?;
+    let name = blueprint.name.as_deref().map(NameClaim::ahead).transpose()?;
     if let Some(record) = record {
-        return task::run(&blueprint, record, tied);
+        return task::run(&blueprint, name, record, tied);
     }
     let supervisor = TerminalSupervisor { killer: ProcessTreeKiller::for_terminal(), tied };
-    windowless::run(&blueprint, Box::new(supervisor))?;
+    windowless::run(&blueprint, name, Box::new(supervisor))?;
     Ok(())
 }
 

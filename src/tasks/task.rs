@@ -16,6 +16,7 @@ use crate::{
         Supervisor,
         windowless::{self, Blueprint},
     },
+    registry::NameClaim,
     sys::lock,
 };
 use anyhow::{Context, Result, anyhow, bail};
@@ -33,14 +34,14 @@ use std::{
 /// Orders are taken one at a time, so a client that connects and says nothing is waited for only this long.
 const ORDER_PATIENCE: Duration = ms(2000);
 
-pub fn run(blueprint: &Blueprint, mut record: Record, tied: bool) -> Result<()> {
+pub fn run(blueprint: &Blueprint, name: Option<NameClaim>, mut record: Record, tied: bool) -> Result<()> {
     let root = store::root()?;
     record.pid = process::id() as i32;
     let Enrolment { folder, listener, in_line } = enrol(&root, &record).map_err(|error| {
         anyhow!("cannot record the task in {}: {error}; make room there, or set NEXUS_STATE_DIR", root.display())
     })?;
     let log = OutputLog::new(&folder.path, blueprint.size);
-    let supervisor = TaskSupervisor::start(TaskLife::new(record.clone(), folder, log), listener);
+    let supervisor = TaskSupervisor::start(TaskLife::new(record.clone(), name, folder, log), listener);
     answer(Ok(&record.id));
     if tied {
         let supervisor = supervisor.clone();
@@ -56,7 +57,8 @@ pub fn run(blueprint: &Blueprint, mut record: Record, tied: bool) -> Result<()> 
     match supervisor.await_turn(&root, &record, in_line) {
         // Its place among the running is held until its record is final.
         Ok(_running) => {
-            let end = windowless::run(blueprint, Box::new(supervisor.clone()));
+            let name = lock(&supervisor.life).hand_over_name();
+            let end = windowless::run(blueprint, name, Box::new(supervisor.clone()));
             supervisor.change(|life| life.conclude(end));
         }
         Err(error) => {

@@ -3,6 +3,13 @@
 use crate::support::*;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
 
 #[test]
 fn each_shell_works_with_no_window_and_outlives_its_starter() {
@@ -108,4 +115,86 @@ fn attach_answers_a_tasks_question() {
     assert!(viewer.exit_status().success());
     viewer.shows("hi you\n[asks has closed]");
     assert_eq!(world.output(&id).exits(0).json()["output"], "Name? you\nhi you");
+}
+
+/// How much input a proxy keeps for a program that does not read.
+const BACKLOG: usize = 4 << 20;
+
+/// At least `size` bytes of numbered lines, which are comments to a shell.
+fn comments(size: usize) -> String {
+    (0..size.div_ceil(100)).map(|number| format!("#{number:098}\r")).collect()
+}
+
+/// A viewer of a windowless bash, in which `script` runs and has printed `started`.
+fn viewer_of(world: &World, script: &str) -> Term {
+    world.write("script", script);
+    world.nexus(&["spawn", "--name", "w", "--wait"]).exits(0);
+    world.send(&["--to", "w", "sh script"]).exits(0);
+    let viewer = Term::spawn(world.command("nexus", &["attach", "w"]));
+    viewer.shows("started");
+    viewer
+}
+
+/// Types in a thread of its own, since keys that wait hold it up.
+struct Typist {
+    typed: Arc<AtomicUsize>,
+    thread: thread::JoinHandle<Term>,
+}
+
+impl Typist {
+    fn start(term: Term, keys: String) -> Self {
+        let typed = Arc::new(AtomicUsize::new(0));
+        let count = Arc::clone(&typed);
+        let thread = thread::spawn(move || {
+            for piece in keys.as_bytes().chunks(4096) {
+                term.write(piece);
+                count.fetch_add(piece.len(), Ordering::Relaxed);
+            }
+            term
+        });
+        Self { typed, thread }
+    }
+
+    fn typed(&self) -> usize {
+        self.typed.load(Ordering::Relaxed)
+    }
+
+    #[track_caller]
+    fn finish(self) -> Term {
+        until_equal(|| self.thread.is_finished(), true);
+        self.thread.join().unwrap()
+    }
+}
+
+#[test]
+fn a_viewers_keys_wait_while_the_backlog_is_full() {
+    let world = World::new();
+    let keys = comments(BACKLOG + (1 << 20));
+    let wait = "stty raw -echo; echo started; until [ -e go ]; do sleep 0.05; done";
+    let viewer = viewer_of(&world, &format!("{wait}; head -c {} > got; touch done", keys.len()));
+    let typist = Typist::start(viewer, format!("{keys}\x1d"));
+    let stopped_at = until("the typing has stopped", || {
+        let before = typist.typed();
+        world.explain("w");
+        if before > BACKLOG && before == typist.typed() { Ok(before) } else { Err(before.to_string()) }
+    });
+    assert!(stopped_at < keys.len(), "all the keys were taken, with no bound");
+    world.write("go", "");
+    assert!(typist.finish().exit_status().success());
+    until_equal(|| world.path("done").exists(), true);
+    assert!(world.read("got") == keys);
+}
+
+#[test]
+fn a_viewers_ctrl_c_overtakes_keys_that_wait() {
+    // Behind the first amount it is seen at once. Behind the second, only once keys are dropped.
+    for (beyond_backlog, is_told) in [(32 << 10, false), (1 << 20, true)] {
+        let world = World::new();
+        let viewer = viewer_of(&world, "stty -echo; echo started; sleep 1000");
+        let viewer = Typist::start(viewer, comments(BACKLOG + beyond_backlog) + "\x03").finish();
+        viewer.shows("\nbash$ ");
+        viewer.has_working_shell();
+        assert_eq!(viewer.screen().contains("dropped until you press Ctrl-C"), is_told);
+        assert!(!viewer.screen().contains("#0"), "{}", viewer.screen());
+    }
 }

@@ -21,6 +21,7 @@ use std::{
     },
     time::Duration,
 };
+use viewers::ViewerKeys;
 
 const MAX_CLIENTS: usize = 200;
 /// A query can carry an edited text, in which JSON doubles each quote and line break.
@@ -87,7 +88,7 @@ pub struct ControlClient {
     unsent: VecDeque<u8>,
     pub interest: Interest,
     /// What an attached client has typed.
-    keys: Vec<u8>,
+    keys: ViewerKeys,
     gone: bool,
 }
 
@@ -98,7 +99,7 @@ impl ControlClient {
             query: Vec::new(),
             unsent: VecDeque::new(),
             interest: Interest::Unknown,
-            keys: Vec::new(),
+            keys: ViewerKeys::default(),
             gone: false,
         }
     }
@@ -135,13 +136,26 @@ impl ControlClient {
         }
     }
 
+    /// `None` if nothing is wanted of its socket, whose hang-up would wake us all the same.
+    fn wait(&self) -> Option<Wait<'_>> {
+        let read = self.keys.wants_more();
+        let write = !self.gone && !self.unsent.is_empty();
+        (read || write).then(|| Wait { fd: self.stream.as_fd(), read, write })
+    }
+
     fn read(&mut self) {
+        if !self.keys.wants_more() {
+            return;
+        }
         let mut buffer = [0; 4096];
         match self.stream.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            Ok(0) | Err(_) => self.gone = true,
+            Ok(0) | Err(_) => {
+                self.gone = true;
+                self.keys.end();
+            }
             Ok(count) if self.interest == Interest::Unknown => self.query.extend(&buffer[..count]),
-            Ok(count) if matches!(self.interest, Interest::Attached { .. }) => self.keys.extend(&buffer[..count]),
+            Ok(count) if matches!(self.interest, Interest::Attached { .. }) => self.keys.add(&buffer[..count]),
             Ok(_) => {}
         }
         self.gone |= self.query.len() > MAX_QUERY;
@@ -161,6 +175,8 @@ impl ControlClient {
             // A query that changes something is carried out even if its sender did not stay for the answer.
             Interest::Asked(_) => false,
             Interest::Nothing => self.gone || self.unsent.is_empty(),
+            // What a viewer typed before it left still counts.
+            Interest::Attached { .. } => self.keys.are_all_passed_on(),
             _ => self.gone,
         }
     }
@@ -174,7 +190,7 @@ pub struct ControlClients {
 
 impl ControlClients {
     pub fn waits(&self) -> impl Iterator<Item = Wait<'_>> {
-        self.all.iter().map(|client| Wait { fd: client.stream.as_fd(), read: true, write: !client.unsent.is_empty() })
+        self.all.iter().filter_map(ControlClient::wait)
     }
 
     /// Serves every connection. There are few, and a socket that is not ready says so at once.

@@ -1,4 +1,4 @@
-//! Takes requests from the FIFO.
+//! Takes requests from the terminal's two pipes.
 
 use crate::{
     deliver::text::slash_of,
@@ -8,7 +8,7 @@ use crate::{
         wire::{Payload, Request},
     },
     proxy::control::TOO_OLD,
-    registry::{TerminalFiles, Ticket},
+    registry::{Inlet, TerminalFiles, Ticket},
     sys,
 };
 use std::{io::Read, path::Path};
@@ -16,6 +16,13 @@ use uuid::Uuid;
 
 /// The size of a pipe's buffer: one read of this much empties it.
 const CAPACITY: u64 = 64 << 10;
+
+/// What one look at the pipes has found.
+#[derive(Default)]
+pub struct Arrivals {
+    pub requests: Vec<ClaimedRequest>,
+    pub dropped: Vec<DroppedLines>,
+}
 
 /// A request that its sender can no longer withdraw.
 pub struct ClaimedRequest {
@@ -31,26 +38,66 @@ pub enum UnusableRequest {
     NotUnderstood,
 }
 
-pub fn receive(files: &mut TerminalFiles) -> Vec<ClaimedRequest> {
-    let batch = read_batch(files);
-    let framed = batch.frames.into_iter().filter_map(|frame| claim(&files.folder, frame));
-    framed.chain(batch.lines.into_iter().map(from_plain_line)).collect()
+/// Why plain lines were not typed. Their writers get no answer, so this goes to the diagnostic log.
+#[derive(Debug, thiserror::Error)]
+pub enum DroppedLines {
+    #[error("send.plain_lines is off")]
+    TurnedOff,
+    #[error("it came through a FIFO that a sandboxed command can write to")]
+    Unvouched,
+    #[error("it was, or came beside, a fragment or something that is not text")]
+    Torn,
+}
+
+pub fn receive(files: &mut TerminalFiles) -> Arrivals {
+    // The later pipe is read first. So a line that was written before a send is never taken after it.
+    let from_frames = read_batch(&mut files.frames);
+    let from_input = read_batch(&mut files.input);
+    let mut arrivals = Arrivals::default();
+    arrivals.add(from_input, &files.folder, objection_to_lines(files));
+    arrivals.add(from_frames, &files.folder, Some(DroppedLines::Unvouched));
+    arrivals
+}
+
+fn objection_to_lines(files: &TerminalFiles) -> Option<DroppedLines> {
+    if !files.takes_plain_lines {
+        Some(DroppedLines::TurnedOff)
+    } else if !files.input.keeps_sandboxes_out() {
+        Some(DroppedLines::Unvouched)
+    } else {
+        None
+    }
+}
+
+impl Arrivals {
+    fn add(&mut self, batch: Batch, folder: &Path, objection_to_lines: Option<DroppedLines>) {
+        self.requests.extend(batch.frames.into_iter().filter_map(|frame| claim(folder, frame)));
+        if batch.torn {
+            self.dropped.push(DroppedLines::Torn);
+        }
+        match objection_to_lines {
+            None => self.requests.extend(batch.lines.into_iter().map(from_plain_line)),
+            Some(objection) if !batch.lines.is_empty() => self.dropped.push(objection),
+            Some(_) => {}
+        }
+    }
 }
 
 /// After a fragment, any line may be the rest of it. So no line counts until all who were writing have closed the
-/// FIFO. That shows as its end of file, which comes only while our own writing end is closed too.
-fn read_batch(files: &mut TerminalFiles) -> Batch {
+/// pipe. That shows as its end of file, which comes only while our own writing end is closed too.
+fn read_batch(inlet: &mut Inlet) -> Batch {
     let mut bytes = Vec::new();
-    let read = (&files.input).take(CAPACITY).read_to_end(&mut bytes);
+    let read = (&inlet.reader).take(CAPACITY).read_to_end(&mut bytes);
     let writers_gone = read.is_ok_and(|count| (count as u64) < CAPACITY);
     let mut batch = fifo::parse(&bytes);
-    if !files.holds_input_open() {
+    if !inlet.is_held_open() {
+        batch.torn |= !batch.lines.is_empty();
         batch.lines.clear();
         if writers_gone {
-            files.hold_input_open();
+            inlet.hold_open();
         }
     } else if batch.torn {
-        files.let_input_close();
+        inlet.let_close();
     }
     batch
 }

@@ -110,10 +110,11 @@ impl SessionDriver {
         earliest(self.judgement_due(), self.chores_due())
     }
 
-    /// The FIFO comes first.
+    /// The two pipes come first.
     pub fn add_waits<'a>(&'a self, waits: &mut Vec<Wait<'a>>) {
         let files = &self.publisher.files;
-        waits.push(Wait::readable(files.input.as_fd()));
+        waits.push(Wait::readable(files.frames.reader.as_fd()));
+        waits.push(Wait::readable(files.input.reader.as_fd()));
         waits.push(Wait::readable(files.control.as_fd()));
         waits.extend(self.clients.waits());
         if let Some(answers) = self.assistant.as_ref().and_then(AssistantLink::answers) {

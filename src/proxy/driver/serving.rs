@@ -1,28 +1,36 @@
-//! Brings requests from the FIFO, and queries from the control socket, to the session.
+//! Brings requests from the pipes, and queries from the control socket, to the session.
 
 use super::{
     SessionDriver,
-    inbox::{self, ClaimedRequest},
+    inbox::{self, Arrivals, ClaimedRequest},
 };
 use crate::{
     protocol::{
         clock::Time,
+        state::check_label,
         wire::{Delivery, Query, Receipt, Reply},
     },
     proxy::{
         control::{Interest, queries},
         relay::Relay,
     },
+    registry::NameTaken,
     session::Event,
 };
 
 impl SessionDriver {
     /// Takes in what clients have sent. Returns whether a query awaits a fresh judgement.
-    pub fn receive(&mut self, fifo_is_readable: bool, relay: &mut Relay, now: Time) -> bool {
+    pub fn receive(&mut self, pipe_is_readable: bool, relay: &mut Relay, now: Time) -> bool {
         self.clients.serve(&self.publisher.files.control);
         self.answer_queries(|query| !queries::needs_judgement(query), relay, now);
-        if fifo_is_readable {
-            for claimed in inbox::receive(&mut self.publisher.files) {
+        if pipe_is_readable {
+            let Arrivals { requests, dropped } = inbox::receive(&mut self.publisher.files);
+            if let Some(trace) = &self.trace {
+                for cause in dropped {
+                    trace.append(format!("plain line dropped: {cause}"));
+                }
+            }
+            for claimed in requests {
                 self.take_request(claimed, relay, now);
             }
         }
@@ -62,8 +70,13 @@ impl SessionDriver {
                 Interest::Asked(query) if can_answer(query) => query.clone(),
                 _ => continue,
             };
-            self.obey(&query, now);
+            let obeyed = self.obey(&query, now);
             let client = &mut self.clients.all[index];
+            if let Err(refusal) = obeyed {
+                client.interest = Interest::Nothing;
+                client.tell(&Reply::Error(refusal.to_string()));
+                continue;
+            }
             let effects = queries::answer(query, client, self.session.as_mut(), &self.publisher.terminal, now);
             self.carry_out(effects, relay, now);
         }
@@ -79,10 +92,16 @@ impl SessionDriver {
     }
 
     /// Makes the change to the terminal that a query asks for, if it asks for one.
-    fn obey(&mut self, query: &Query, now: Time) {
+    fn obey(&mut self, query: &Query, now: Time) -> Result<(), NameTaken> {
         match query {
             Query::Close if self.publisher.terminal.windowless => self.asked_to_close = true,
             Query::Label(label) => {
+                if let Some(name) = &label.name
+                    && *name != self.publisher.terminal.name
+                    && check_label(name).is_ok()
+                {
+                    self.publisher.files.rename(name)?;
+                }
                 queries::relabel(&mut self.publisher.terminal, label);
                 if label.seen
                     && let Some(session) = &mut self.session
@@ -93,6 +112,7 @@ impl SessionDriver {
             }
             _ => {}
         }
+        Ok(())
     }
 
     pub(super) fn stream_to_clients(&mut self) {

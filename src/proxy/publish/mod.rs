@@ -90,7 +90,11 @@ impl Publisher {
     /// If a check is due and something has removed our files, makes them anew.
     pub fn check_files(&mut self, now: Time) {
         let is_due = self.check_files_at.take_if(|at| *at <= now).is_some();
-        if is_due && !self.files.is_intact() && self.files.rebuild(&self.terminal.name).is_ok() {
+        if is_due
+            && !self.files.is_intact()
+            && let Ok(name) = self.files.rebuild(&self.terminal.name)
+        {
+            self.terminal.name = name;
             self.write_state();
         }
     }

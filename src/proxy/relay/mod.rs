@@ -24,7 +24,7 @@ use std::{
 };
 use write_queue::WriteQueue;
 
-/// Beyond this much input that the program has not taken, we stop reading the window.
+/// Beyond this much input that the program has not taken, keys have to wait.
 const MAX_BACKLOG: usize = 4 << 20;
 /// The size of one read. A PTY gives 4 KiB at a time.
 const READ_SIZE: usize = 8 << 10;
@@ -151,7 +151,7 @@ impl Relay {
     }
 
     /// The interrupt key, if it makes the kernel discard unread input at present.
-    fn discarding_key(&self) -> Option<u8> {
+    pub fn discarding_key(&self) -> Option<u8> {
         let flags = termios::tcgetattr(&self.pty.slave).ok()?;
         let key = flags.control_chars[SpecialCharacterIndices::VINTR as usize];
         let discards = flags.local_flags.contains(LocalFlags::ISIG) && !flags.local_flags.contains(LocalFlags::NOFLSH);
@@ -167,9 +167,14 @@ impl Relay {
         }
     }
 
+    /// How many bytes of input the program's terminal has not taken yet.
+    pub fn backlog_to_shell(&self) -> usize {
+        self.to_shell.pending.len()
+    }
+
     /// Whether more input for the program can be accepted.
     pub fn has_room(&self) -> bool {
-        self.to_shell.pending.len() < MAX_BACKLOG
+        self.backlog_to_shell() < MAX_BACKLOG
     }
 
     pub fn has_keys(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod children;
 mod signalled;
+mod viewers_keys;
 
 pub use children::End;
 
@@ -25,6 +26,7 @@ use std::{
     panic::{self, AssertUnwindSafe},
     time::{Duration, Instant},
 };
+use viewers_keys::Stall;
 
 /// The rest of a mark follows at once, so output that only looks like the start of one is not held for long.
 const HOLD_OUTPUT: Duration = ms(20);
@@ -56,15 +58,16 @@ struct Proxy {
     keys: Vec<u8>,
     /// Since when the relay has kept back what may be the start of a mark.
     holding_since: Option<Time>,
+    stall: Option<Stall>,
 }
 
 /// Why the loop has woken, a timer aside.
 struct Wakeup {
     signals: bool,
     readable: Readable,
-    /// The FIFO has something to read.
+    /// One of the two pipes has something to read.
     requests: bool,
-    /// The FIFO, the control socket, a client or the assistant is ready.
+    /// A pipe, the control socket, a client or the assistant is ready.
     called: bool,
 }
 
@@ -93,6 +96,7 @@ pub fn run(
         chunk: Chunk::default(),
         keys: early_keys,
         holding_since: None,
+        stall: None,
     };
     let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(HUNG_UP);
     proxy.guarded(|driver, relay, now| driver.step(Event::Closed, relay, now));
@@ -143,13 +147,14 @@ impl Proxy {
         self.driver.add_waits(&mut waits);
 
         let due = earliest(self.driver.due(), self.holding_since.map(|since| since + HOLD_OUTPUT));
+        let due = earliest(due, self.stall.as_ref().map(Stall::due));
         sys::wait(&mut waits, due.map(|due| due.saturating_sub(self.started.elapsed())))?;
 
         let driver_waits = &waits[relay_end..];
         Ok(Wakeup {
             signals: waits[0].read,
             readable: Relay::readable(&waits[1..relay_end]),
-            requests: driver_waits[0].read,
+            requests: driver_waits[0].read || driver_waits[1].read,
             called: driver_waits.iter().any(|wait| wait.read || wait.write),
         })
     }
@@ -167,7 +172,8 @@ impl Proxy {
             self.guarded(|driver, relay, now| wants_judgement = driver.receive(wakeup.requests, relay, now));
         }
         let judged = self.attend_to_timers(wants_judgement);
-        if wakeup.called || judged {
+        let keys_wait = self.stall.is_some() || self.driver.clients.has_viewers_keys();
+        if wakeup.called || judged || keys_wait {
             self.attend_to_clients();
         }
     }
@@ -243,18 +249,6 @@ impl Proxy {
         if self.driver.is_chat_prefix(&self.keys) && !self.driver.is_delivering() {
             self.judge();
         }
-        self.pass_keys();
-    }
-
-    fn pass_viewers_keys(&mut self) {
-        let keys = self.driver.clients.take_viewers_keys();
-        if keys.is_empty() || !self.relay.has_room() {
-            return;
-        }
-        if self.driver.is_recording() {
-            self.judge();
-        }
-        self.keys = keys;
         self.pass_keys();
     }
 

@@ -1,6 +1,6 @@
 //! Errors in a model's terms. The client API words them for the command line, whose commands a model does not have.
 
-use crate::client::{select::SelectError, tasks::NoSuchTask};
+use crate::client::{select::SelectError, spawn::EndedAtOnce, tasks::NoSuchTask};
 use anyhow::anyhow;
 
 pub fn for_a_model(error: anyhow::Error) -> anyhow::Error {
@@ -8,9 +8,10 @@ pub fn for_a_model(error: anyhow::Error) -> anyhow::Error {
         anyhow!(words)
     } else if let Some(NoSuchTask { word }) = error.downcast_ref() {
         anyhow!("there is no task `{word}`; list_tasks lists them, until 24 hours after they end")
+    } else if error.is::<EndedAtOnce>() {
+        anyhow!("the program ended at once; run_command keeps a command's output")
     } else {
-        // `tasks::launch` has no type for a program that ends at once.
-        anyhow!(format!("{error:#}").replace("`nexus run`", "run_command"))
+        error
     }
 }
 
