@@ -78,8 +78,15 @@ pub(super) fn die_with_parent() {
     let _ = nix::sys::prctl::set_pdeathsig(nix::sys::signal::SIGKILL);
 }
 
-fn children(pid: i32) -> Option<Vec<i32>> {
-    Some(proc_text(pid, &format!("task/{pid}/children"))?.split_whitespace().filter_map(|n| n.parse().ok()).collect())
+fn children(pid: i32, thread: i32) -> Option<Vec<i32>> {
+    let listed = proc_text(pid, &format!("task/{thread}/children"))?;
+    Some(listed.split_whitespace().filter_map(|n| n.parse().ok()).collect())
+}
+
+/// The kernel lists a child under the thread that started it. Codex starts its editor from another than the first.
+fn children_of_all_threads(pid: i32) -> impl Iterator<Item = i32> {
+    let threads = numbers(&format!("/proc/{pid}/task")).take(MAX_THREADS);
+    threads.filter_map(move |thread| children(pid, thread)).flatten()
 }
 
 /// The members of a process group, parents first.
@@ -87,14 +94,13 @@ pub fn group_members(group: i32) -> Vec<Process> {
     let in_group =
         |&pid: &i32| nix::unistd::getpgid(Some(nix::unistd::Pid::from_raw(pid))).is_ok_and(|g| g.as_raw() == group);
     // The parts of a pipeline are its leader's siblings. If the leader has gone, only a full scan finds the rest.
-    let mut pids: Vec<_> = match parent_of(group).and_then(children) {
+    let mut pids: Vec<_> = match parent_of(group).and_then(|parent| children(parent, parent)) {
         Some(siblings) if siblings.contains(&group) => siblings.into_iter().filter(in_group).collect(),
         _ => numbers("/proc").filter(in_group).collect(),
     };
     let mut next = 0;
     while next < pids.len() && pids.len() < MAX_PROCESSES {
-        let more: Vec<_> =
-            children(pids[next]).into_iter().flatten().filter(|p| in_group(p) && !pids.contains(p)).collect();
+        let more: Vec<_> = children_of_all_threads(pids[next]).filter(|p| in_group(p) && !pids.contains(p)).collect();
         pids.extend(more);
         next += 1;
     }
