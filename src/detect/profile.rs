@@ -113,6 +113,15 @@ pub struct InputRule {
     pub unfocused_hides_caret: bool,
     #[serde(default)]
     pub needs_paste: bool,
+    pub unframed: Option<UnframedRule>,
+}
+
+/// A second layout, as for a screen reader: the box has no frame and is drawn last, and the cursor stays at its end.
+#[derive(Debug, Deserialize)]
+pub struct UnframedRule {
+    pub prompt: Pattern,
+    pub other_mode: Option<Pattern>,
+    pub status: Option<Pattern>,
 }
 
 impl InputRule {

@@ -4,7 +4,7 @@ use crate::{
     config::Pattern,
     detect::{
         line::own_cells,
-        profile::{InputRule, Signs, matches},
+        profile::{InputRule, Signs, UnframedRule, matches},
     },
     protocol::text::cells,
     screen::{Cell, Screen},
@@ -23,6 +23,8 @@ pub struct InputBox {
     rows: Range<usize>,
     has_top_edge: bool,
     has_bottom_edge: bool,
+    /// The row at which status lines begin, if they stand between the transcript and the box.
+    status_start: Option<usize>,
     /// The cells of each row of text, placeholder included.
     pub lines: Vec<Vec<Cell>>,
     /// Whether the caret is where the first character would go.
@@ -67,7 +69,7 @@ impl RuledRows<'_> {
         }
         let ends_box = |y: usize| match self.rule.bottom {
             Some(_) => self.fits(&self.rule.bottom, y),
-            None => self.screen.row(y).is_blank(),
+            None => own_cells(self.screen.row(y).cells(), self.screen.cols()).is_empty(),
         };
         let mut end = y + 1;
         while self.continues(end) && !ends_box(end) {
@@ -76,19 +78,12 @@ impl RuledRows<'_> {
         Some(first..end)
     }
 
-    /// The column after the first of these patterns that row `y` starts with.
-    fn column_after(&self, patterns: &[Option<&Pattern>], y: usize) -> Option<usize> {
-        let row = self.screen.row_text(y);
-        let found = patterns.iter().flatten().find_map(|pattern| pattern.find(&row))?;
-        Some(cells(&row[..found.end()]))
-    }
-
     fn prompt_end(&self, y: usize) -> Option<usize> {
-        self.column_after(&[Some(&self.rule.prompt), self.rule.other_mode.as_ref()], y)
+        column_after(&[Some(&self.rule.prompt), self.rule.other_mode.as_ref()], self.screen, y)
     }
 
     fn text_start(&self, y: usize) -> usize {
-        self.prompt_end(y).or_else(|| self.column_after(&[self.rule.more.as_ref()], y)).unwrap_or(0)
+        self.prompt_end(y).or_else(|| column_after(&[self.rule.more.as_ref()], self.screen, y)).unwrap_or(0)
     }
 
     fn text_cells(&self, y: usize) -> Vec<Cell> {
@@ -96,6 +91,13 @@ impl RuledRows<'_> {
         let cells = self.screen.row(y).cells().get(start..).unwrap_or_default();
         own_cells(cells, self.screen.cols().saturating_sub(start)).to_vec()
     }
+}
+
+/// The column after the first of these patterns that row `y` starts with.
+fn column_after(patterns: &[Option<&Pattern>], screen: &Screen, y: usize) -> Option<usize> {
+    let row = screen.row_text(y);
+    let found = patterns.iter().flatten().find_map(|pattern| pattern.find(&row))?;
+    Some(cells(&row[..found.end()]))
 }
 
 impl InputBox {
@@ -117,6 +119,30 @@ impl InputBox {
         (nothing_follows && found.rows.end + FOOTER_ROWS >= cursor_row).then_some(found)
     }
 
+    /// For a program that leaves the cursor at the end of all that it drew: from the last prompt to there.
+    pub fn find_unframed(rule: &UnframedRule, screen: &Screen) -> Option<Self> {
+        let (x, last) = screen.cursor();
+        if x == 0 || !(last + 1..screen.height()).all(|y| screen.row(y).is_blank()) {
+            return None;
+        }
+        let prompts = [Some(&rule.prompt), rule.other_mode.as_ref()];
+        let (first, start) = (0..=last).rev().find_map(|y| Some((y, column_after(&prompts, screen, y)?)))?;
+        let text_cells = |y| screen.row(y).cells().get(if y == first { start } else { 0 }..).unwrap_or_default();
+        // The caret is an inverse cell. It is not drawn without the focus, or without colours.
+        let caret = (first..=last).flat_map(text_cells).position(|cell| cell.style.inverse());
+        let mut found = Self {
+            rows: first..last + 1,
+            has_top_edge: false,
+            has_bottom_edge: false,
+            status_start: None,
+            lines: (first..=last).map(|y| text_cells(y).to_vec()).collect(),
+            at_home: caret.is_none_or(|offset| offset == 0),
+            other_mode: matches(&rule.other_mode, &screen.row_text(first)),
+        };
+        found.status_start = found.rows_above(screen).find(|&y| matches(&rule.status, &screen.row_text(y)));
+        Some(found)
+    }
+
     fn around(x: usize, y: usize, ruled: &RuledRows) -> Option<Self> {
         let rule = ruled.rule;
         let rows = ruled.box_around(y)?;
@@ -135,6 +161,7 @@ impl InputBox {
         Some(Self {
             has_top_edge,
             has_bottom_edge: rule.bottom.is_some(),
+            status_start: None,
             at_home: y == text_rows.start && x == ruled.text_start(y),
             other_mode: ruled.fits(&rule.other_mode, rows.start),
             lines: text_rows.map(|y| ruled.text_cells(y)).collect(),
@@ -149,8 +176,12 @@ impl InputBox {
     }
 
     /// The number of rows above the box and its frame.
-    pub fn top(&self) -> usize {
+    fn top(&self) -> usize {
         self.rows.start - usize::from(self.has_top_edge)
+    }
+
+    pub fn transcript_rows(&self) -> usize {
+        self.status_start.unwrap_or(self.top())
     }
 
     /// The column at which the box ends, where its lower edge shows that a side panel follows.

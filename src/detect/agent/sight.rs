@@ -52,7 +52,9 @@ impl<'a> Sight<'a> {
         // Between two frames, the echo of a prompt looks like a box with a draft. So without a caret, text counts only
         // where keys have put some.
         let is_credible = |found: &InputBox| hints.may_hold_text || looks_empty(rule, found, hints.ink, false);
-        let found = around_caret.or_else(|| find_without_caret(rule, screen, hints).filter(is_credible))?;
+        let found = around_caret
+            .or_else(|| find_without_caret(rule, screen, hints).filter(is_credible))
+            .or_else(|| find_unframed(profile, screen, hints))?;
 
         let text = found.text();
         let came_unasked = !hints.may_hold_text || text == hints.placeholder;
@@ -91,7 +93,7 @@ impl<'a> Sight<'a> {
     }
 
     pub fn transcript_area(&self) -> TranscriptArea {
-        TranscriptArea { rows: self.found.top(), columns: self.found.right(self.screen) }
+        TranscriptArea { rows: self.found.transcript_rows(), columns: self.found.right(self.screen) }
     }
 }
 
@@ -102,6 +104,7 @@ pub fn shows_empty_box(profile: &Profile, screen: &Screen, hints: Hints) -> bool
         return false;
     }
     let found = InputBox::find(rule, screen).or_else(|| find_without_caret(rule, screen, hints));
+    let found = found.or_else(|| find_unframed(profile, screen, hints));
     found.is_some_and(|found| looks_empty(rule, &found, hints.ink, false))
 }
 
@@ -127,6 +130,14 @@ fn find_without_caret(rule: &InputRule, screen: &Screen, hints: Hints) -> Option
     } else {
         None
     }
+}
+
+/// With no frame, a line of the transcript can pass for a prompt, and a dialog below it for a draft.
+fn find_unframed(profile: &Profile, screen: &Screen, hints: Hints) -> Option<InputBox> {
+    let rule = profile.input.as_ref()?;
+    let found = InputBox::find_unframed(rule.unframed.as_ref()?, screen)?;
+    let is_credible = hints.may_hold_text || found.other_mode || looks_empty(rule, &found, hints.ink, false);
+    (is_credible && known_dialog(profile, &found.text()).is_none()).then_some(found)
 }
 
 /// `plain_placeholder` allows plain text right of the caret. Without colours, a placeholder differs from a draft only
