@@ -64,7 +64,9 @@ impl Cover {
         if sight::known_dialog(profile, &text).is_some() {
             return None;
         }
-        if profile.always_shows_box() && own.have_lent_terminal(seen.probe) && !seen.hides_typing() {
+        // An agent that takes its prompt away for work may run its tools on the terminal, unless its paste mode tells.
+        let should_show_box = profile.input.as_ref().is_some_and(|input| input.always_shown() || input.needs_paste);
+        if should_show_box && own.have_lent_terminal(seen.probe) && !seen.hides_typing() {
             return Some(Self { reason: "an editor or another program has the terminal", behind: Behind::Unknown });
         }
         let is_working = !signs::reports_dialog(seen.screen) && signs::works_off_screen(profile, seen);
