@@ -1,5 +1,7 @@
 //! Checking what a person or a model wrote, before it is sent.
 
+pub use crate::deliver::text::BadText;
+
 use crate::{
     deliver::text::{normalise, slash_of},
     input::parse_keys,
@@ -8,7 +10,7 @@ use crate::{
 use std::path::Path;
 
 /// With `literal`, a leading `/word` is never a command.
-pub fn text(bytes: &[u8], enter: bool, literal: bool) -> Result<Payload, String> {
+pub fn text(bytes: &[u8], enter: bool, literal: bool) -> Result<Payload, BadText> {
     let text = normalise(bytes)?;
     let slash = if literal { Slash::Literal } else { slash_of(&text, |word| Path::new(word).is_dir()) };
     Ok(Payload::Text { text, enter, slash })

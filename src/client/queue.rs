@@ -84,7 +84,7 @@ impl HeldEdit {
         if String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').trim().is_empty() {
             bail!("the text is empty; to withdraw it, run `nexus queue --cancel {}`", self.send_id);
         }
-        let text = normalise(bytes).map_err(|problem| anyhow!(problem))?;
+        let text = normalise(bytes)?;
         self.peer.manage_queue(QueueOrder::Replace { send_id: self.send_id.clone(), text })
     }
 }

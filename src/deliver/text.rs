@@ -12,40 +12,45 @@ use crate::{
 /// The kernel cuts a longer line in canonical mode without a word.
 const MAX_CANONICAL_LINE: usize = if cfg!(target_os = "macos") { 1023 } else { 4095 };
 
+/// Why something cannot be sent as text to any program.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum BadText {
+    #[error("the text is empty; to press Enter alone, use --keys enter")]
+    Empty,
+    #[error("the text is over 1 MiB; save it to a file and send the file's name")]
+    TooLong,
+    #[error("the text is not UTF-8 (line {line}); convert it first, for example with iconv")]
+    NotUtf8 { line: usize },
+    #[error("the text holds the control character {code:#04x} (line {line}); remove it, or send keys with --keys")]
+    ControlCharacter { code: u32, line: usize },
+}
+
 /// Turns the bytes of a file or argument into text that is safe to send, or says why they are not.
-pub fn normalise(bytes: &[u8]) -> Result<String, String> {
+pub fn normalise(bytes: &[u8]) -> Result<String, BadText> {
     if bytes.len() > MAX_TEXT + "\u{feff}\r\n".len() {
-        return Err(too_long());
+        return Err(BadText::TooLong);
     }
-    let text = str::from_utf8(bytes).map_err(|error| {
-        let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1;
-        format!("the text is not UTF-8 (line {line}); convert it first, for example with iconv")
-    })?;
+    let text = str::from_utf8(bytes).map_err(|error| BadText::NotUtf8 { line: line_at(bytes, error.valid_up_to()) })?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let text = text.trim_end_matches(['\n', '\r']);
     check(text).map(|()| text.into())
 }
 
-fn too_long() -> String {
-    "the text is over 1 MiB; save it to a file and send the file's name".into()
-}
-
-pub fn check(text: &str) -> Result<(), String> {
+pub fn check(text: &str) -> Result<(), BadText> {
     if text.trim().is_empty() {
-        return Err("the text is empty; to press Enter alone, use --keys enter".into());
+        return Err(BadText::Empty);
     }
     if text.len() > MAX_TEXT {
-        return Err(too_long());
+        return Err(BadText::TooLong);
     }
     match text.char_indices().find(|&(_, c)| c.is_control() && c != '\n' && c != '\t') {
         None => Ok(()),
-        Some((at, c)) => {
-            let (code, line) = (u32::from(c), text[..at].matches('\n').count() + 1);
-            Err(format!(
-                "the text holds the control character {code:#04x} (line {line}); remove it, or send keys with --keys"
-            ))
-        }
+        Some((at, c)) => Err(BadText::ControlCharacter { code: c.into(), line: line_at(text.as_bytes(), at) }),
     }
+}
+
+fn line_at(bytes: &[u8], offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &bytes[..offset]).count() + 1
 }
 
 /// What the text's leading `/word` is, unless the sender says otherwise. `is_folder` looks at the file system.
@@ -62,7 +67,7 @@ pub struct InputModes {
 
 /// The bytes to write, Enter aside.
 pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: InputModes) -> Result<Vec<u8>, String> {
-    check(text)?;
+    check(text).map_err(|problem| problem.to_string())?;
     let program = &verdict.status.program;
     let text = match verdict.agent().and_then(|profile| profile.input.as_ref()) {
         Some(input) if verdict.question.is_none() => pad(text, slash, input.literal_prefix.as_deref()),
@@ -131,7 +136,7 @@ mod tests {
             (&[b'x'; MAX_TEXT + 1], "1 MiB"),
         ];
         for (bytes, cause) in cases {
-            assert!(normalise(bytes).unwrap_err().contains(cause), "{cause}");
+            assert!(normalise(bytes).unwrap_err().to_string().contains(cause), "{cause}");
         }
     }
 

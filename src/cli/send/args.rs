@@ -218,7 +218,7 @@ impl Args {
             }
             _ => return Err(Usage::error("give just one of: the text in quotes, words after --, --file, --keys")),
         };
-        payload::text(&bytes, !self.no_enter, self.literal).map_err(Usage::error)
+        payload::text(&bytes, !self.no_enter, self.literal).map_err(|problem| Usage::error(problem.to_string()))
     }
 }
 

@@ -49,7 +49,7 @@ impl From<Busy> for OnBusy {
 }
 
 fn text_payload(text: &str, enter: bool) -> Result<Payload> {
-    payload::text(text.as_bytes(), enter, false).map_err(|problem| wording::of_bad_text(&problem))
+    payload::text(text.as_bytes(), enter, false).map_err(wording::of_bad_text)
 }
 
 #[derive(Serialize, JsonSchema)]

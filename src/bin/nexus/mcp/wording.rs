@@ -1,6 +1,6 @@
 //! Errors in a model's terms. The client API words them for the command line, whose commands a model does not have.
 
-use crate::client::{select::SelectError, spawn::EndedAtOnce, tasks::NoSuchTask};
+use crate::client::{payload::BadText, select::SelectError, spawn::EndedAtOnce, tasks::NoSuchTask};
 use anyhow::anyhow;
 
 pub fn for_a_model(error: anyhow::Error) -> anyhow::Error {
@@ -15,9 +15,14 @@ pub fn for_a_model(error: anyhow::Error) -> anyhow::Error {
     }
 }
 
-/// What is wrong with a text. `deliver::text` gives no type for that.
-pub fn of_bad_text(problem: &str) -> anyhow::Error {
-    anyhow!("text: {}", problem.replace("--keys", "keys"))
+pub fn of_bad_text(problem: BadText) -> anyhow::Error {
+    match problem {
+        BadText::Empty => anyhow!("text: the text is empty; to press Enter alone, use keys enter"),
+        BadText::ControlCharacter { code, line } => {
+            anyhow!("text: the text holds the control character {code:#04x} (line {line}); remove it, or use keys")
+        }
+        BadText::TooLong | BadText::NotUtf8 { .. } => anyhow!("text: {problem}"),
+    }
 }
 
 /// `None` for one that names no command or option.

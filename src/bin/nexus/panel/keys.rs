@@ -286,6 +286,6 @@ fn payload_of(purpose: Purpose, text: &str) -> Result<Payload, String> {
     if purpose == Purpose::Keys {
         payload::keys(text, KEY_INTERVAL_MS)
     } else {
-        payload::text(text.as_bytes(), true, false)
+        payload::text(text.as_bytes(), true, false).map_err(|problem| problem.to_string())
     }
 }
