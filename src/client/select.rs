@@ -243,3 +243,16 @@ impl Selector {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Proxies of an older release do not keep names unique.
+    #[test]
+    fn a_name_that_two_terminals_have_chooses_neither() {
+        let twin = |id: &str| Terminal { id: id.into(), name: "twin".into(), ..Terminal::default() };
+        let error = one_of("twin", &[twin("aaaaaaaa"), twin("bbbbbbbb")]).unwrap_err().to_string();
+        assert!(error.ends_with("use one of the ids aaaaaaaa, bbbbbbbb"), "{error}");
+    }
+}

@@ -15,7 +15,8 @@ fn history_needs_no_model_and_goes_with_its_terminal() {
         let term = world.open(shell, shell);
         for line in ["cd sub", " echo private", "sleep 0.2; sh -c 'exit 3'"] {
             term.types(&format!("{line}\r"));
-            world.until(shell, json!({"command": line, "ready": true}));
+            let published = Some(line).filter(|line| !line.starts_with(' '));
+            world.until(shell, json!({"command": published, "ready": true}));
         }
         term.types("cat\r");
         world.until(shell, json!({"program": "cat"}));

@@ -84,10 +84,8 @@ fn each_mistake_gets_one_line_that_says_what_to_do() {
         assert!(ran.out.is_empty() && ran.err.lines().count() == 1 && ran.err.contains(advice), "{args:?}: {ran:?}");
     };
     check(&["--all", "ls"], 1, "run `nexus-shell`");
-    let _terms = [world.open("backend", "bash"), world.start("twin", "bash"), world.start("twin", "bash")];
-    until_equal(|| world.states().len(), 3);
+    let _term = world.open("backend", "bash");
     check(&["--to", "backnd", "ls"], 1, "did you mean `backend`?");
-    check(&["--to", "twin", "ls"], 1, "use one of the ids");
     check(&["--all", "--except", "nobody", "ls"], 1, "nexus ls");
     check(&["--agents", "ls"], 1, "nexus ls");
     check(&["--all", "git", "push", "--force"], 2, "quote it ('git push')");
@@ -146,13 +144,13 @@ fn on_a_terminal_it_asks_one_question_and_only_with_cause() {
     own.types("\r");
     own.shows("second 1");
 
-    let busy = world.running("busy", "sleep 100", json!({"program": "sleep"}));
+    let busy = world.running("busy", "cat", json!({"program": "cat"}));
     own.types("nexus-send --shells 'echo x >> count'; echo third $?\r");
     own.shows("[q]ueue");
     own.types("q\r");
     own.shows("third 0");
     world.until("busy", json!({"queued": 1}));
-    busy.types("\x03");
+    busy.types("\x04");
     until_equal(|| world.read("count"), "x\nx\n");
 
     let _agent = world.agent("agent", "");

@@ -117,6 +117,19 @@ fn held_text_goes_out_in_order_one_turn_at_a_time() {
 }
 
 #[test]
+fn the_shell_of_an_agent_that_has_exited_is_skipped_after_later_commands_of_the_line() {
+    let world = World::new();
+    world.write(".config/nexus/profiles/gizmo.toml", include_str!("../fake/profile.toml"));
+    let term = world.running("t", "fake agent; fake prompt 'nex''t> '", json!({"kind": "agent", "ready": true}));
+    world.send(&["--to", "t", "quit"]).exits(0);
+    world.until("t", json!({"kind": "repl", "ready": true}));
+    term.types("\x04");
+    world.until("t", json!({"kind": "shell", "ready": true, "agent_exited": true}));
+    assert!(world.send(&["--all", "touch leaked"]).exits(1).out.contains("agent has just exited"));
+    assert!(!world.path("leaked").exists());
+}
+
+#[test]
 fn held_text_is_dropped_visibly_when_its_agent_exits() {
     let world = World::new();
     let term = world.agent("t", "");

@@ -104,6 +104,27 @@ fn ordinary_programs() {
 }
 
 #[test]
+fn a_report_counts_for_a_program_with_no_profile_and_goes_with_it() {
+    let reporting = |state: &str, prompt: &str| {
+        format!(r#"sh -c 'printf "\033]7501;state={state}\007%s> " {prompt}; read x'{}"#, '\r')
+    };
+    play_all(&[
+        ("bash", &[(&reporting("blocked", "tool"), "tool> ", "repl blocked")]),
+        ("bash", &[(&reporting("working", "tool"), "tool> ", "repl thinking")]),
+        ("bash", &[(&reporting("idle", "tool"), "tool> ", "repl waiting")]),
+        // dash has no hooks, so no mark says that the program has gone.
+        (
+            "dash",
+            &[
+                (&reporting("working", "tool"), "tool> ", "repl thinking"),
+                ("\x03", "", "shell idle"),
+                ("fake prompt 'nex''t> '\r", "next> ", "repl waiting"),
+            ],
+        ),
+    ]);
+}
+
+#[test]
 fn lines_that_look_empty_and_lines_that_are() {
     let typed_and_erased: &[Step] = &[
         ("abc", "abc", "shell draft"),

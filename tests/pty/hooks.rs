@@ -34,6 +34,23 @@ fn each_command_its_folder_and_its_status_are_known() {
 }
 
 #[test]
+fn a_command_with_a_leading_space_is_not_published() {
+    for shell in SHELLS {
+        let world = World::new();
+        let term = world.open("t", shell);
+        term.types("true\r");
+        world.until("t", json!({"command": "true", "ready": true}));
+        term.types(" sh -c 'read line; exit 7' hunter2\r");
+        world.until("t", json!({"kind": "program", "command": null}));
+        let while_running = world.nexus(&["ls", "--json"]).out;
+        term.types("\r");
+        world.until("t", json!({"last_exit": 7, "ready": true, "command": null}));
+        let afterwards = world.nexus(&["ls", "--json"]).out + &world.nexus(&["history", "--json"]).exits(0).out;
+        assert!(!while_running.contains("hunter2") && !afterwards.contains("hunter2"), "{while_running}{afterwards}");
+    }
+}
+
+#[test]
 fn a_shell_that_is_still_starting_is_not_idle() {
     for shell in SHELLS {
         let world = World::new();
