@@ -4,6 +4,7 @@ use super::reply_rules::ReplyRules;
 use crate::{
     config::Pattern,
     input::{Stroke, parse_keys},
+    screen::Modes,
 };
 use serde::Deserialize;
 
@@ -68,6 +69,8 @@ pub struct Profile {
     pub rest: Option<Signs>,
     #[serde(default)]
     pub finished: Signs,
+    #[serde(default)]
+    pub halted: Signs,
     #[serde(default)]
     pub started: Signs,
     #[serde(default)]
@@ -169,6 +172,11 @@ impl Keys {
     /// For sequences written in our own source.
     pub fn of(source: &str) -> Self {
         Self(parse_keys(source).unwrap_or_default())
+    }
+
+    /// All of them at once, with no pauses.
+    pub fn encode(&self, modes: &Modes) -> Vec<u8> {
+        self.0.iter().flat_map(|stroke| stroke.encode(modes)).collect()
     }
 }
 

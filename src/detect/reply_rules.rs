@@ -9,7 +9,9 @@ pub struct ReplyRules {
     pub strip: Option<Pattern>,
     pub skip: Option<Pattern>,
     pub footer: Option<Pattern>,
+    pub answer: Option<Pattern>,
     pub error: Option<Pattern>,
+    pub interrupted: Option<Pattern>,
     pub file: Option<ReplyFile>,
 }
 
@@ -23,4 +25,6 @@ pub struct ReplyFile {
     pub owner_field: String,
     pub role: String,
     pub content: String,
+    pub injected: Option<String>,
+    pub failed: Option<String>,
 }

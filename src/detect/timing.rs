@@ -58,6 +58,8 @@ pub const STUCK_STARTING: Duration = ms(8000);
 
 /// A dialog that goes by itself within this time is not announced, and so ends no wait.
 pub const LASTING_DIALOG: Duration = ms(200);
+/// An agent that works on for this long after Esc has taken the key for something else, unless it says otherwise.
+pub const OUTLIVED_INTERRUPT: Duration = ms(3000);
 /// How long a terminal must be back at an input that holds a draft before its turn is over. A program can drop its
 /// sign of work before it draws its last words. With an empty input, [`CALM`] allows for that.
 pub const BACK_WITH_DRAFT: Duration = ms(200);

@@ -39,6 +39,9 @@ impl Session {
                     } else if end.outcome == Outcome::Error {
                         self.sends.pause_after_failure();
                     }
+                    if end.prompt_came_back {
+                        self.clear_refused_prompt(&end, now);
+                    }
                 }
                 TurnEvent::Denied => self.sends.pause_after_takeover(PauseCause::Denied),
             }
@@ -52,6 +55,17 @@ impl Session {
         let pids = self.kernel.probe.processes.iter().map(|process| process.pid).collect();
         let submission = Submission { text, pids, epoch_ms: self.time_of_day.epoch_ms_at(now) };
         self.change_turns(now, |turns, at| turns.submit(submission, at));
+    }
+
+    /// A sent prompt that is left in the box would keep every later text out. Its sender has it, and is told of the
+    /// failure. One that a person has typed is theirs, and stays.
+    fn clear_refused_prompt(&mut self, end: &TurnEnd, now: Time) {
+        let was_sent = self.attention.last_key < Some(end.began) && !self.holds_keys();
+        let Some(keys) = self.verdict().agent().and_then(|profile| profile.keys.clear.as_ref()) else { return };
+        if was_sent {
+            let bytes = keys.encode(self.screen.modes());
+            self.write(bytes, now);
+        }
     }
 
     fn call_attention_to(&mut self, end: &TurnEnd, now: Time) {

@@ -23,40 +23,77 @@ const MAX_READ: u64 = 32 << 20;
 /// The file can be written a moment after the screen is drawn, so it is read this many times, with this pause between.
 const ATTEMPTS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(100);
+/// How many letters and digits from the end of a line show that the file and the screen have the same one.
+const LINE_END: usize = 40;
 /// A file this much older than the prompt still counts, since file times can be coarse.
 const FILE_TIME_SLACK_MS: u64 = 2000;
 
-/// Puts the reply from the file in place of the one from the screen, if one can be told to be the same reply.
+#[derive(Debug, Default, PartialEq)]
+struct FileReply {
+    text: String,
+    /// The agent has marked its last part as an error.
+    failed: bool,
+}
+
+/// Puts the reply from the file in place of the one from the screen, if one can be told to be the same reply. A file
+/// that marks errors also decides whether the turn has failed.
 pub fn complete(turn: TurnReport) -> TurnReport {
-    let Some(source) = turn.source.as_ref().filter(|_| turn.outcome == Some(Outcome::Done)) else { return turn };
+    let Some(source) = &turn.source else { return turn };
     let Some(rules) = catalog().by_name(&source.profile).and_then(|profile| profile.reply.file.clone()) else {
         return turn;
     };
+    match turn.outcome {
+        Some(Outcome::Done) => match await_reply(&rules, source, &turn) {
+            Some(reply) => with_reply(turn, reply),
+            None => turn,
+        },
+        // What looks like an error may be the model's own words. Then the file's reply ends where the screen's does.
+        // An earlier part of the turn is no proof, since the error may not be written yet.
+        Some(Outcome::Error) if rules.failed.is_some() => {
+            let is_same = |reply: &FileReply| {
+                let words = gist(&reply.text);
+                !words.is_empty() && gist(&turn.output).ends_with(tail(&words, LINE_END))
+            };
+            match find(&rules, &files(&rules, source).paths, &source.prompt, is_same) {
+                Some(reply) => with_reply(turn, reply),
+                None => turn,
+            }
+        }
+        _ => turn,
+    }
+}
+
+fn with_reply(turn: TurnReport, reply: FileReply) -> TurnReport {
+    let outcome = Some(if reply.failed { Outcome::Error } else { Outcome::Done });
+    TurnReport { outcome, output: reply.text, truncated: false, ..turn }
+}
+
+fn await_reply(rules: &ReplyFile, source: &ReplySource, turn: &TurnReport) -> Option<FileReply> {
+    let shown = gist(&turn.output);
+    // Markdown loses a few words when it is drawn, such as a link's address, so one of the last lines is enough.
+    let is_shown = |reply: &FileReply| {
+        let lines = reply.text.lines().rev().map(gist).filter(|line| !line.is_empty());
+        lines.take(3).any(|line| shown.contains(tail(&line, LINE_END)))
+    };
     for attempt in 1..=ATTEMPTS {
-        let ReplyFiles { paths, are_own } = files(&rules, source);
+        let ReplyFiles { paths, are_own } = files(rules, source);
         // If the agent's own file never agrees with the screen, it is the screen that was behind.
         let trusts_file = are_own && attempt == ATTEMPTS;
-        let on_screen = if trusts_file { None } else { Some(turn.output.as_str()) };
-        if let Some(output) = find(&rules, &paths, &source.prompt, on_screen) {
-            return TurnReport { output, truncated: false, ..turn };
+        if let Some(reply) = find(rules, &paths, &source.prompt, |reply| trusts_file || is_shown(reply)) {
+            return Some(reply);
         }
         if paths.is_empty() && !turn.truncated && !turn.output.is_empty() {
             break;
         }
         thread::sleep(PAUSE);
     }
-    turn
+    None
 }
 
-fn find(rules: &ReplyFile, paths: &[PathBuf], prompt: &str, on_screen: Option<&str>) -> Option<String> {
-    let shown = on_screen.map(gist);
-    // Markdown loses a few words when it is drawn, such as a link's address, so one of the last lines is enough.
-    let is_shown = |reply: &String| {
-        let lines = reply.lines().rev().map(gist).filter(|line| !line.is_empty());
-        shown.as_ref().is_none_or(|shown| lines.take(3).any(|line| shown.contains(tail(&line, 40))))
-    };
-    let last_match = |path: &PathBuf| replies(rules, &read_end(path)?, prompt).into_iter().rfind(is_shown);
-    let mut found: Vec<_> = paths.iter().filter_map(last_match).filter(|reply| !reply.is_empty()).collect();
+/// The last reply to this prompt that fits, if the files agree on it.
+fn find(rules: &ReplyFile, paths: &[PathBuf], prompt: &str, fits: impl Fn(&FileReply) -> bool) -> Option<FileReply> {
+    let last_match = |path: &PathBuf| replies(rules, &read_end(path)?, prompt).into_iter().rfind(&fits);
+    let mut found: Vec<_> = paths.iter().filter_map(last_match).filter(|reply| !reply.text.is_empty()).collect();
     found.dedup();
     if found.len() == 1 { found.pop() } else { None }
 }
@@ -113,8 +150,8 @@ fn read_end(path: &Path) -> Option<String> {
 }
 
 /// What the model said after each time that this prompt was given, up to the user's next words.
-fn replies(rules: &ReplyFile, lines: &str, prompt: &str) -> Vec<String> {
-    let mut replies: Vec<Vec<String>> = Vec::new();
+fn replies(rules: &ReplyFile, lines: &str, prompt: &str) -> Vec<FileReply> {
+    let mut replies: Vec<FileReply> = Vec::new();
     let mut listening = false;
     for row in lines.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
         let text = match row.pointer(&rules.content) {
@@ -124,23 +161,27 @@ fn replies(rules: &ReplyFile, lines: &str, prompt: &str) -> Vec<String> {
             }
             _ => continue,
         };
+        let is_set =
+            |flag: &Option<String>| flag.as_ref().and_then(|flag| row.pointer(flag)) == Some(&Value::Bool(true));
         match row.pointer(&rules.role).and_then(Value::as_str) {
-            _ if text.trim().is_empty() => {}
+            _ if text.trim().is_empty() || is_set(&rules.injected) => {}
             Some("user") if gist(&text).contains(prompt) => {
                 listening = true;
-                replies.push(Vec::new());
+                replies.push(FileReply::default());
             }
             // Agents add notes of their own in the user's name, in tags.
             Some("user") => listening &= text.trim_start().starts_with('<'),
             Some("assistant") if listening => {
                 if let Some(reply) = replies.last_mut() {
-                    reply.push(text.trim().into());
+                    reply.text += if reply.text.is_empty() { "" } else { "\n\n" };
+                    reply.text += text.trim();
+                    reply.failed = is_set(&rules.failed);
                 }
             }
             _ => {}
         }
     }
-    replies.iter().map(|parts| parts.join("\n\n")).collect()
+    replies
 }
 
 #[cfg(test)]
@@ -153,10 +194,12 @@ mod tests {
         let lines = r#"{"type": "user", "message": {"content": "count, please"}}
             {"type": "assistant", "message": {"content": [{"type": "text", "text": "one\n"}, {"type": "tool_use"}]}}
             {"type": "user", "message": {"content": [{"type": "tool_result", "content": "x"}]}}
+            {"type": "user", "isMeta": true, "message": {"content": "The text of a skill."}}
             {"type": "assistant", "message": {"content": [{"type": "text", "text": "two"}]}}
             {"type": "user", "message": {"content": "stop"}}
-            {"type": "assistant", "message": {"content": [{"type": "text", "text": "done"}]}}
+            {"type": "assistant", "isApiErrorMessage": true, "message": {"content": "No credit"}}
             {"type": "assist"#;
-        assert_eq!(replies(&rules, lines, "countplease"), ["one\n\ntwo"]);
+        assert_eq!(replies(&rules, lines, "countplease"), [FileReply { text: "one\n\ntwo".into(), failed: false }]);
+        assert_eq!(replies(&rules, lines, "stop"), [FileReply { text: "No credit".into(), failed: true }]);
     }
 }

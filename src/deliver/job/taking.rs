@@ -176,7 +176,7 @@ impl Job {
 
 fn enter_key(view: &View) -> Action {
     match view.verdict.profile.as_ref().and_then(|profile| profile.keys.submit.as_ref()) {
-        Some(keys) => Action::Write(keys.0.iter().flat_map(|stroke| stroke.encode(view.screen.modes())).collect()),
+        Some(keys) => Action::Write(keys.encode(view.screen.modes())),
         None => Action::Write(b"\r".into()),
     }
 }

@@ -153,6 +153,13 @@ impl Agent {
         let submitted = &self.memory.last_draft;
         let finding = match signs::weigh(&mut Case { sight, seen, work: &mut self.work, start: self.start, submitted })
         {
+            Meaning::Halted => {
+                let question = sight::read_dialog(None, seen.screen);
+                Finding {
+                    draft: has_draft,
+                    ..Finding::blocked("it has hit a limit, and cannot go on for now", question)
+                }
+            }
             Meaning::Working(reason) | Meaning::NotAtRest(reason) => {
                 Finding { draft: has_draft || seen.typing.has_chars(), ..Finding::new(State::Thinking, reason) }
             }

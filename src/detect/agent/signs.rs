@@ -1,4 +1,4 @@
-//! Which sign outranks which: an agent's own report, its spinner, its title, what is remembered, and last its box.
+//! Which sign outranks which: a halt, an agent's own report, its spinner, its title, what is remembered, and last its box.
 
 use super::{
     memory::LastDraft,
@@ -18,6 +18,8 @@ use crate::{
 /// What a sign says of the agent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
+    /// It cannot go on, as at a usage limit, although its box is there.
+    Halted,
     /// It is at work, for this reason.
     Working(&'static str),
     /// No work shows, and it is still not at rest.
@@ -35,6 +37,7 @@ struct Sign {
 
 /// The first sign that holds decides. With none, the box is empty.
 const RANKING: &[Sign] = &[
+    Sign { holds: is_halted, means: Meaning::Halted },
     Sign { holds: reports_work, means: Meaning::Working("it reports that it is working") },
     Sign { holds: screen_shows_work, means: Meaning::Working("the screen shows work") },
     Sign { holds: title_shows_work, means: Meaning::Working("the title shows work") },
@@ -77,10 +80,14 @@ pub struct Case<'a, 'b> {
 /// Finds the sign that decides, and brings the memory of work up to date with it.
 pub fn weigh(case: &mut Case) -> Meaning {
     let meaning = RANKING.iter().find(|sign| (sign.holds)(case)).map_or(Meaning::EmptyBox, |sign| sign.means);
-    if matches!(meaning, Meaning::Working(_)) {
+    if matches!(meaning, Meaning::Working(_) | Meaning::Halted) {
         case.work.phase = WorkPhase::Seen;
     }
     meaning
+}
+
+fn is_halted(case: &mut Case) -> bool {
+    case.sight.shows(&case.sight.profile.halted)
 }
 
 fn reports_work(case: &mut Case) -> bool {

@@ -10,7 +10,7 @@ mod reply;
 pub use output::{Submission, end_of_output};
 
 use super::{
-    timing::{BACK_WITH_DRAFT, LASTING_DIALOG},
+    timing::{BACK_WITH_DRAFT, LASTING_DIALOG, OUTLIVED_INTERRUPT},
     verdict::Verdict,
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
     },
     screen::{Position, Screen},
 };
-use output::TurnOutput;
+use output::{EndSigns, Transcript, TurnOutput};
 
 /// A shell's exit status for a command that Ctrl-C ended.
 const SIGINT_STATUS: i32 = 128 + libc::SIGINT;
@@ -53,6 +53,8 @@ pub struct TurnEnd {
     pub began: Time,
     /// Someone stopped it. A command can be stopped and still exit with 0.
     pub was_stopped: bool,
+    /// The agent has refused the prompt, and put it back in its box.
+    pub prompt_came_back: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,8 +93,10 @@ struct Turn {
     /// What it was given to.
     kind: Kind,
     pid: i32,
-    /// A key that stops work was pressed during it.
-    interrupted: bool,
+    /// When a key that stops work was last pressed during it.
+    stop_key_at: Option<Time>,
+    /// Some key other than Enter was pressed during it.
+    has_had_keys: bool,
     /// What the shell's end mark said.
     exit_code: Option<i32>,
     output: TurnOutput,
@@ -117,6 +121,8 @@ pub struct Turns {
     next_id: TurnId,
     /// The last verdict found an agent at its input.
     agent_was_at_input: bool,
+    /// An agent's transcript when it was last ready, unless a turn has started since.
+    when_ready: Option<Transcript>,
     events: Vec<TurnEvent>,
 }
 
@@ -150,7 +156,8 @@ impl Turns {
     /// Enter is about to be pressed on text.
     pub fn submit(&mut self, submission: Submission, at: Moment) {
         if self.joined_by_submission(at.verdict).is_none() {
-            self.start(at.verdict.status.kind, TurnOutput::after_submission(submission, at.verdict, at.screen), at);
+            let output = TurnOutput::after_submission(submission, self.when_ready.take(), at.verdict, at.screen);
+            self.start(at.verdict.status.kind, output, at);
         }
     }
 
@@ -170,12 +177,11 @@ impl Turns {
         if denial::denies(input, bytes, verdict, at.screen.modes()) {
             self.events.push(TurnEvent::Denied);
         }
+        let Some(turn) = &mut self.current else { return };
+        turn.has_had_keys |= input.is_key() && input != Input::Enter;
         let stops_work = input == Input::Interrupt || input == Input::Escape && verdict.agent().is_some();
-        if let Some(turn) = &mut self.current
-            && stops_work
-            && !verdict.status.state.at_input()
-        {
-            turn.interrupted = true;
+        if stops_work && !verdict.status.state.at_input() {
+            turn.stop_key_at = Some(at.now);
         }
     }
 
@@ -208,6 +214,9 @@ impl Turns {
     pub fn follow(&mut self, at: Moment, delivering: bool, clock: &mut Clock) {
         self.follow_suspensions(at);
         self.follow_unprompted_work(at);
+        if at.verdict.status.ready && at.verdict.transcript.is_some() {
+            self.when_ready = Some(Transcript::read(at.verdict, at.screen));
+        }
         let Some(turn) = self.current.as_mut().filter(|turn| turn.is_under_way()) else { return };
         let before = turn.phase;
         turn.phase = turn.next_phase(at.verdict, delivering, clock);
@@ -249,7 +258,7 @@ impl Turns {
             self.agent_was_at_input = shows_box && verdict.status.state.at_input();
         }
         if has_begun && !self.current.as_ref().is_some_and(Turn::is_under_way) {
-            let output = TurnOutput::after_submission(Submission::default(), verdict, at.screen);
+            let output = TurnOutput::after_submission(Submission::default(), None, verdict, at.screen);
             self.start(verdict.status.kind, output, at);
         }
     }
@@ -269,11 +278,13 @@ impl Turns {
             began: at.now,
             kind,
             pid: at.verdict.status.program_pid,
-            interrupted: false,
+            stop_key_at: None,
+            has_had_keys: false,
             exit_code: None,
             output,
         };
         self.next_id.0 += 1;
+        self.when_ready = None;
         self.set_aside.extend(self.current.replace(turn));
         self.events.push(TurnEvent::Started);
     }
@@ -364,25 +375,45 @@ impl Turn {
             EndCause::ProgramGone | EndCause::Superseded | EndCause::TerminalClosed => at.screen.position(),
         };
         self.output.close_at(end);
-        let outcome = self.outcome_for(cause, at.screen);
+        let outcome = self.outcome_for(cause, at);
         self.phase = TurnPhase::Ended(outcome);
-        let stopped_command = self.exit_code.is_some_and(|code| self.interrupted || code == SIGTSTP_STATUS);
+        let stopped_command = self.exit_code.is_some_and(|code| self.stop_key_at.is_some() || code == SIGTSTP_STATUS);
         let was_stopped = outcome == Outcome::Interrupted || stopped_command;
+        let prompt_came_back = self.was_refused(cause, at.verdict);
         let Self { id, exit_code, began, .. } = *self;
-        Some(TurnEvent::Ended(TurnEnd { turn: id, cause, outcome, exit_code, began, was_stopped }))
+        Some(TurnEvent::Ended(TurnEnd { turn: id, cause, outcome, exit_code, began, was_stopped, prompt_came_back }))
     }
 
-    fn outcome_for(&self, cause: EndCause, screen: &Screen) -> Outcome {
+    fn outcome_for(&self, cause: EndCause, at: Moment) -> Outcome {
         if matches!(cause, EndCause::ProgramGone | EndCause::TerminalClosed) {
             return Outcome::Closed;
         }
+        let signs = self.output.end_signs(at.screen);
         match self.exit_code {
             Some(0) => Outcome::Done,
             Some(SIGINT_STATUS) => Outcome::Interrupted,
             Some(_) => Outcome::Error,
-            None if self.interrupted => Outcome::Interrupted,
-            None if self.output.shows_failure(screen) => Outcome::Error,
+            None if self.was_interrupted(signs.as_ref(), at.now) => Outcome::Interrupted,
+            None if signs.is_some_and(|signs| signs.failed) => Outcome::Error,
+            None if self.was_refused(cause, at.verdict) => Outcome::Error,
             None => Outcome::Done,
+        }
+    }
+
+    /// The prompt is back in the box, and no key has put it there.
+    fn was_refused(&self, cause: EndCause, verdict: &Verdict) -> bool {
+        cause == EndCause::BackAtInput && !self.has_had_keys && self.output.is_prompt_in_box(verdict)
+    }
+
+    /// Esc also leaves vim's insert mode and closes views, so an agent's own word comes first. Its silence proves
+    /// nothing: one that is stopped before its first word may draw nothing at all.
+    fn was_interrupted(&self, signs: Option<&EndSigns>, now: Time) -> bool {
+        match signs {
+            Some(EndSigns { interrupted: Some(true), .. }) => true,
+            Some(EndSigns { interrupted: Some(false), finished, .. }) => {
+                !finished && self.stop_key_at.is_some_and(|pressed| now - pressed < OUTLIVED_INTERRUPT)
+            }
+            _ => self.stop_key_at.is_some(),
         }
     }
 }

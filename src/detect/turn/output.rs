@@ -2,7 +2,10 @@
 
 use super::reply::{self, ScreenReply};
 use crate::{
-    detect::{profile::Profile, verdict::Verdict},
+    detect::{
+        profile::{Profile, matches},
+        verdict::Verdict,
+    },
     input::slash_word,
     protocol::{
         state::Kind,
@@ -27,6 +30,30 @@ pub struct Submission {
     pub epoch_ms: u64,
 }
 
+/// An agent's transcript at one moment, and the row from which it was read.
+pub struct Transcript {
+    start: Position,
+    text: String,
+}
+
+impl Transcript {
+    pub fn read(verdict: &Verdict, screen: &Screen) -> Self {
+        let top = screen.position_of(0).row;
+        let start = Position::start_of(if screen.modes().alt_screen { top } else { top.saturating_sub(LOOK_BACK) });
+        Self { start, text: transcript(start, verdict, screen).unwrap_or_default() }
+    }
+}
+
+/// What an agent shows of how its turn has ended.
+pub struct EndSigns {
+    /// It has reported an error since the prompt, or has drawn one.
+    pub failed: bool,
+    /// Whether it says that it was interrupted. `None` if its profile does not know how it would say so.
+    pub interrupted: Option<bool>,
+    /// Its reply has the mark of a turn that ran to its end.
+    pub finished: bool,
+}
+
 pub enum TurnOutput {
     Rows(RowRange),
     Reply(Box<AgentReply>),
@@ -44,6 +71,8 @@ pub struct RowRange {
 pub struct AgentReply {
     profile: Rc<Profile>,
     prompt: String,
+    /// The gist of what the box showed for it.
+    prompt_in_box: String,
     /// Where the search for the prompt begins.
     start: Position,
     /// The transcript when the prompt was submitted.
@@ -69,11 +98,18 @@ impl TurnOutput {
         Self::Rows(RowRange { start, end: None, start_is_marked: false, on_alt_screen })
     }
 
-    pub fn after_submission(submission: Submission, verdict: &Verdict, screen: &Screen) -> Self {
-        match verdict.agent() {
-            Some(profile) => Self::Reply(AgentReply::new(submission, profile, verdict, screen).into()),
-            None => Self::below_cursor(screen),
-        }
+    /// `when_ready` is an agent's transcript as it stood before the text was typed.
+    pub fn after_submission(
+        submission: Submission,
+        when_ready: Option<Transcript>,
+        verdict: &Verdict,
+        screen: &Screen,
+    ) -> Self {
+        let Some(profile) = verdict.agent() else { return Self::below_cursor(screen) };
+        // By now the list of commands may cover the transcript's last rows.
+        let before = when_ready.filter(|_| slash_word(&submission.text).is_some());
+        let before = before.unwrap_or_else(|| Transcript::read(verdict, screen));
+        Self::Reply(AgentReply::new(submission, before, profile, verdict, screen).into())
     }
 
     /// A shell's command has started. Of several in one paste, the first counts.
@@ -110,12 +146,22 @@ impl TurnOutput {
         }
     }
 
-    /// Whether an agent has reported an error since the prompt, or has drawn one.
-    pub fn shows_failure(&self, screen: &Screen) -> bool {
-        match self {
-            Self::Rows(_) => false,
-            Self::Reply(reply) => reply.error_count != screen.reports().error_count || reply.on_screen().failed,
-        }
+    /// `None` for a command or a REPL's statement.
+    pub fn end_signs(&self, screen: &Screen) -> Option<EndSigns> {
+        let Self::Reply(reply) = self else { return None };
+        let (on_screen, profile) = (reply.on_screen(), &reply.profile);
+        Some(EndSigns {
+            failed: reply.error_count != screen.reports().error_count || on_screen.failed,
+            interrupted: profile.reply.interrupted.as_ref().map(|_| on_screen.interrupted),
+            finished: !on_screen.text.is_empty() && matches(&profile.finished.above, &reply.shown),
+        })
+    }
+
+    /// Whether the agent has put the prompt back in its box. A long one may show as a label.
+    pub fn is_prompt_in_box(&self, verdict: &Verdict) -> bool {
+        let (Self::Reply(reply), Some(input)) = (self, &verdict.input) else { return false };
+        let input = gist(input);
+        !input.is_empty() && (input == gist(&reply.prompt) || input == reply.prompt_in_box)
     }
 
     /// The output, with nothing said of the outcome.
@@ -132,10 +178,14 @@ impl TurnOutput {
 }
 
 impl AgentReply {
-    fn new(submission: Submission, profile: &Rc<Profile>, verdict: &Verdict, screen: &Screen) -> Self {
-        let top = screen.position_of(0).row;
-        let start = Position::start_of(if screen.modes().alt_screen { top } else { top.saturating_sub(LOOK_BACK) });
-        let before = transcript(start, verdict, screen).unwrap_or_default();
+    fn new(
+        submission: Submission,
+        before: Transcript,
+        profile: &Rc<Profile>,
+        verdict: &Verdict,
+        screen: &Screen,
+    ) -> Self {
+        let Transcript { start, text: before } = before;
         let source = ReplySource {
             profile: profile.name.clone(),
             pids: submission.pids,
@@ -146,6 +196,7 @@ impl AgentReply {
         Self {
             profile: profile.clone(),
             prompt: submission.text,
+            prompt_in_box: gist(verdict.input.as_deref().unwrap_or_default()),
             start,
             shown: before.clone(),
             before,

@@ -1,15 +1,18 @@
 //! Reads an agent's reply off its screen.
 
 use crate::detect::{profile::matches, reply_rules::ReplyRules};
-use crate::protocol::text::gist;
-use std::collections::HashSet;
+use crate::{input::slash_word, protocol::text::gist};
+
+/// A footer has at most this many rows. A match further up belongs to the reply.
+const FOOTER_ROWS: usize = 6;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct ScreenReply {
     pub text: String,
-    /// The prompt was found above it, so nothing is missing at the start.
+    /// What came before it was found above it, so nothing is missing at the start.
     pub whole: bool,
     pub failed: bool,
+    pub interrupted: bool,
 }
 
 /// `shown` is the transcript above the input box now, and `before` what it was when `prompt` was submitted.
@@ -17,20 +20,47 @@ pub fn extract(rules: &ReplyRules, prompt: &str, before: &str, shown: &str) -> S
     if shown == before {
         return ScreenReply::default();
     }
-    let mut rows: Vec<_> = shown.lines().collect();
-    let footer = rows.iter().rposition(|row| matches(&rules.footer, row));
-    rows.truncate(footer.filter(|at| at + 6 >= rows.len()).unwrap_or(rows.len()));
-    let start = after_echo(rules, prompt, &rows);
-    if let Some(start) = start {
-        rows.drain(..start);
-    } else {
-        let old: HashSet<_> = before.lines().collect();
-        rows.drain(..rows.iter().take_while(|row| old.contains(*row)).count());
+    let rows = above_footer(rules, shown);
+    let echo_end = after_echo(rules, prompt, &rows);
+    let (start, whole) = match echo_end {
+        Some(start) => (start, true),
+        None => after_old_rows(rules, &above_footer(rules, before), &rows),
+    };
+    let rows = &rows[start..];
+    let as_drawn = rows.join("\n");
+    let strip = |row: &&str| rules.strip.as_ref().map_or(row.to_string(), |strip| strip.replace(row, "").into_owned());
+    let kept: Vec<_> = rows.iter().filter(|row| !matches(&rules.skip, row)).map(strip).collect();
+    let text = kept.join("\n").trim_start_matches('\n').trim_end().to_string();
+    // A command is answered by the program, and any other prompt by the model.
+    let is_for_model = echo_end.is_some() && slash_word(prompt).is_none();
+    let lacks_answer = !text.is_empty() && rules.answer.as_ref().is_some_and(|answer| !answer.is_match(&as_drawn));
+    ScreenReply {
+        text,
+        whole,
+        failed: is_for_model && lacks_answer || matches(&rules.error, as_drawn.trim_end()),
+        interrupted: matches(&rules.interrupted, as_drawn.trim_end()),
     }
-    let failed = matches(&rules.error, rows.join("\n").trim_end());
-    let strip = |row: &'_ str| rules.strip.as_ref().map_or(row.into(), |strip| strip.replace(row, "").into_owned());
-    let kept: Vec<_> = rows.into_iter().filter(|row| !matches(&rules.skip, row)).map(strip).collect();
-    ScreenReply { text: kept.join("\n").trim_start_matches('\n').trim_end().into(), whole: start.is_some(), failed }
+}
+
+fn above_footer<'a>(rules: &ReplyRules, transcript: &'a str) -> Vec<&'a str> {
+    let mut rows: Vec<_> = transcript.lines().collect();
+    let footer = rows.iter().rposition(|row| matches(&rules.footer, row));
+    rows.truncate(footer.filter(|at| at + FOOTER_ROWS >= rows.len()).unwrap_or(rows.len()));
+    rows
+}
+
+/// The first row that is new, and whether the old transcript's last row stands above it. Each old row counts once and
+/// in its order, so that an answer that repeats the last one is new.
+fn after_old_rows(rules: &ReplyRules, before: &[&str], rows: &[&str]) -> (usize, bool) {
+    let mut old = before;
+    let is_old = |row: &&&str| {
+        let found = old.iter().position(|old_row| old_row == *row).filter(|_| !row.trim().is_empty());
+        old = &old[found.map_or(0, |at| at + 1)..];
+        found.is_some() || row.trim().is_empty()
+    };
+    let start = rows.iter().take_while(is_old).count();
+    let is_nothing = |row: &&str| row.trim().is_empty() || matches(&rules.skip, row);
+    (start, old.len() < before.len() && old.iter().all(is_nothing))
 }
 
 /// The first row after the last place where the prompt is shown.
@@ -65,13 +95,37 @@ mod tests {
     #[test]
     fn the_reply_is_what_follows_the_whole_prompt() {
         let shown = "old reply\n❯ say a thing\n  twice\n\n● say a thing\n  twice\n\n✻ Worked for 1s";
-        let expected = ScreenReply { text: "say a thing\ntwice".into(), whole: true, failed: false };
+        let expected = ScreenReply { text: "say a thing\ntwice".into(), whole: true, ..ScreenReply::default() };
         assert_eq!(reply("claude", "say a thing twice", shown), expected);
     }
 
     #[test]
     fn a_reply_whose_start_has_scrolled_away_is_not_whole() {
         assert!(!reply("claude", "count", "  98\n  99").whole);
+    }
+
+    #[test]
+    fn an_answer_with_no_echo_is_whole_even_if_it_repeats_the_last() {
+        let rules = &Catalog::new(&[]).by_name("claude").unwrap().reply;
+        let notice = "∷ Unknown command: /x";
+        let before = format!("old reply\n\n{notice}\n\n");
+        let answer = extract(rules, "/x", &before, &format!("{before}{notice}\n"));
+        assert_eq!(answer, ScreenReply { text: notice.into(), whole: true, failed: true, interrupted: false });
+    }
+
+    #[test]
+    fn claude_code_has_failed_if_it_ends_on_an_error_or_its_model_says_nothing() {
+        for (drawn, failed) in [
+            ("∷ Something new went wrong", true),
+            ("  ⎿  Something new went wrong", true),
+            ("● I will look.\n\n∷ Please run /login · API Error: 401\n  token expired", true),
+            ("  ⎿  You've hit your 5-hour limit\n\n∷ Automatic continue cancelled", true),
+            ("∷ API Error: 500 means trouble\n\n✻ Worked for 1s", false),
+            ("● Done.\n\n∷ Ran 2 stop hooks\n  ⎿  Stop hook failed", false),
+            ("● Bash(curl x)\n  ⎿  API Error: 500\n\n● It is down.", false),
+        ] {
+            assert_eq!(reply("claude", "go", &format!("❯ go\n\n{drawn}")).failed, failed, "{drawn}");
+        }
     }
 
     #[test]
