@@ -107,7 +107,8 @@ impl Job {
                 if is_replaced { is_at_work || has_new_echo } else { is_at_work && has_new_echo }
             }
             // The dialog may be one that opened by itself and swallowed the Enter.
-            None if view.verdict.status.state == State::Blocked => {
+            // A draft with no box is a view, which a command can open.
+            None if view.verdict.status.state == State::Blocked || view.verdict.status.draft => {
                 taking.work_has_begun(view)
                     || slash_word(self.text()).is_some()
                     || gist(&view.screen.text()).contains(tail(&gist(self.text()), ECHO_END))
