@@ -205,9 +205,11 @@ impl Typing {
         *self = Self::default();
     }
 
+    /// Characters that may have been commands, such as vi's `dd`, are not what the draft shows.
     pub fn saw_draft(&mut self) {
         if let KeyedLine::Touched(edits) = &mut self.line
             && edits.chars.count() > 0
+            && edits.mode == EditorMode::Usual
         {
             edits.chars = Chars::Drawn(edits.chars.count());
         }
