@@ -70,6 +70,7 @@ pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: InputModes) ->
     check(text).map_err(|problem| problem.to_string())?;
     let program = &verdict.status.program;
     let text = match verdict.agent().and_then(|profile| profile.input.as_ref()) {
+        Some(input) if slash == Slash::Command && input.runs_from_menu(text) => text.into(),
         Some(input) if verdict.question.is_none() => pad(text, slash, input.literal_prefix.as_deref()),
         _ => text.into(),
     };

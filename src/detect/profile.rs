@@ -105,6 +105,7 @@ pub struct InputRule {
     pub bottom: Option<Pattern>,
     pub placeholder: Option<Pattern>,
     pub literal_prefix: Option<String>,
+    pub menu_commands: Option<Pattern>,
     #[serde(default)]
     pub margin: [u8; 2],
     always_shown: Option<bool>,
@@ -128,6 +129,11 @@ pub struct UnframedRule {
 }
 
 impl InputRule {
+    /// Whether this command runs only while the list of commands is open, which a space after it would close.
+    pub fn runs_from_menu(&self, text: &str) -> bool {
+        matches(&self.menu_commands, text)
+    }
+
     /// Whether the box stays on the screen during work, so that its absence means a dialog.
     pub fn always_shown(&self) -> bool {
         self.always_shown.unwrap_or(self.top.is_some() || self.bottom.is_some())
@@ -139,6 +145,7 @@ impl InputRule {
 pub struct Signs {
     pub title: Option<Pattern>,
     pub above: Option<Pattern>,
+    pub faint_above: Option<Pattern>,
     pub inside: Option<Pattern>,
     pub below: Option<Pattern>,
     pub placeholder: Option<Pattern>,
