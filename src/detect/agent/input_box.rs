@@ -9,7 +9,7 @@ use crate::{
     protocol::text::cells,
     screen::{Cell, Screen},
 };
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// How many rows with text above the box are searched for a sign: a list of tasks may stand under the spinner.
 const ROWS_ABOVE: usize = 14;
@@ -17,6 +17,7 @@ const ROWS_ABOVE: usize = 14;
 const FOOTER_ROWS: usize = 5;
 /// A lower edge that ends more than this many columns before the screen does has a side panel beside it.
 const SIDE_PANEL_COLUMNS: usize = 8;
+const LINES_AND_SHAPES: RangeInclusive<char> = '\u{2500}'..='\u{25ff}';
 
 pub struct InputBox {
     /// Its rows, without the frame.
@@ -76,6 +77,12 @@ impl RuledRows<'_> {
             end += 1;
         }
         Some(first..end)
+    }
+
+    /// Whether column `x` of the box's row `y` is in a side panel. A panel's edge also runs past the row above the box.
+    fn is_beyond_divider(&self, x: usize, y: usize, rows: &Range<usize>) -> bool {
+        let has_edge = |x: usize, y: usize| self.screen.row(y).cells().get(x).is_some_and(|cell| cell.ch == '│');
+        rows.start > 0 && (self.text_start(y)..x).any(|x| has_edge(x, y) && has_edge(x, rows.start - 1))
     }
 
     fn prompt_end(&self, y: usize) -> Option<usize> {
@@ -155,7 +162,7 @@ impl InputBox {
         }
         let [top_margin, bottom_margin] = rule.margin.map(usize::from);
         let text_rows = rows.start + top_margin..rows.end.checked_sub(bottom_margin)?;
-        if !text_rows.contains(&y) || x < ruled.text_start(y) {
+        if !text_rows.contains(&y) || x < ruled.text_start(y) || ruled.is_beyond_divider(x, y, &rows) {
             return None;
         }
         Some(Self {
@@ -207,12 +214,25 @@ impl InputBox {
         screen.rows_text(self.rows_above(screen))
     }
 
+    /// The same rows, with only their lines, shapes and faint text. A program may word a notice as a person would.
+    fn faint_text_above(&self, screen: &Screen) -> String {
+        let is_kept =
+            |cell: &Cell| cell.style.dim() || cell.style.colour().is_mid_grey() || LINES_AND_SHAPES.contains(&cell.ch);
+        let row = |y| {
+            let text: String =
+                screen.row(y).cells().iter().map(|cell| if is_kept(cell) { cell.ch } else { ' ' }).collect();
+            text.trim_end().to_string()
+        };
+        self.rows_above(screen).map(row).collect::<Vec<_>>().join("\n")
+    }
+
     /// Whether any of the signs on the screen is there.
     pub fn shows(&self, signs: &Signs, screen: &Screen) -> bool {
         let stands_in = |pattern: &Option<Pattern>, rows: Range<usize>| {
             pattern.as_ref().is_some_and(|pattern| pattern.is_match(&screen.rows_text(rows)))
         };
         stands_in(&signs.above, self.rows_above(screen))
+            || signs.faint_above.as_ref().is_some_and(|pattern| pattern.is_match(&self.faint_text_above(screen)))
             || stands_in(&signs.inside, self.rows.clone())
             || stands_in(&signs.below, self.rows_below(screen))
     }

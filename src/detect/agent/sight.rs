@@ -53,7 +53,7 @@ impl<'a> Sight<'a> {
         // where keys have put some.
         let is_credible = |found: &InputBox| hints.may_hold_text || looks_empty(rule, found, hints.ink, false);
         let found = around_caret
-            .or_else(|| find_without_caret(rule, screen, hints).filter(is_credible))
+            .or_else(|| find_without_caret(profile, screen, hints).filter(is_credible))
             .or_else(|| find_unframed(profile, screen, hints))?;
 
         let text = found.text();
@@ -103,7 +103,7 @@ pub fn shows_empty_box(profile: &Profile, screen: &Screen, hints: Hints) -> bool
     if !rule.always_shown() || !screen.modes().bracketed_paste {
         return false;
     }
-    let found = InputBox::find(rule, screen).or_else(|| find_without_caret(rule, screen, hints));
+    let found = InputBox::find(rule, screen).or_else(|| find_without_caret(profile, screen, hints));
     let found = found.or_else(|| find_unframed(profile, screen, hints));
     found.is_some_and(|found| looks_empty(rule, &found, hints.ink, false))
 }
@@ -124,12 +124,16 @@ pub fn read_dialog(rule: Option<&DialogRule>, screen: &Screen) -> Question {
     }
 }
 
-fn find_without_caret(rule: &InputRule, screen: &Screen, hints: Hints) -> Option<InputBox> {
-    if rule.unfocused_hides_caret && hints.caret_may_be_away {
-        InputBox::find_without_caret(rule, screen)
-    } else {
-        None
+fn find_without_caret(profile: &Profile, screen: &Screen, hints: Hints) -> Option<InputBox> {
+    let rule = profile.input.as_ref()?;
+    if !(rule.unfocused_hides_caret && hints.caret_may_be_away) {
+        return None;
     }
+    let found = InputBox::find_without_caret(rule, screen)?;
+    // With no caret to say so, a view beside the box may be what has the keys.
+    let text = screen.text();
+    let shows_view = profile.view.iter().any(|view| !view.only_during_work && view.pattern.is_match(&text));
+    (!shows_view).then_some(found)
 }
 
 /// With no frame, a line of the transcript can pass for a prompt, and a dialog below it for a draft.

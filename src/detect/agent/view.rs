@@ -12,7 +12,7 @@ use crate::{
         profile::{Profile, ViewRule, matches},
         timing::CALM,
     },
-    protocol::{probe::Probe, state::State},
+    protocol::{clock::ms, probe::Probe, state::State},
 };
 
 /// What a view shows of the conversation behind it.
@@ -96,10 +96,20 @@ impl Cover {
         }
         if self.behind == Behind::Work || signs::works_off_screen(profile, seen) {
             work.phase = WorkPhase::Seen;
-        } else if work.phase == WorkPhase::Seen && self.proves_rest(seen) {
+        } else if self.is_at_rest(work.phase, profile, seen) {
             work.phase = WorkPhase::AtRest;
         }
         Finding::draft(if work.phase == WorkPhase::AtRest { State::Waiting } else { State::Thinking }, self.reason)
+    }
+
+    fn is_at_rest(&self, phase: WorkPhase, profile: &Profile, seen: &mut Evidence) -> bool {
+        match phase {
+            WorkPhase::AtRest => true,
+            // The key that seemed to submit the text has opened the view, as for a command or an editor.
+            WorkPhase::Entered => seen.still(CALM),
+            WorkPhase::Expected { .. } => seen.still(ms(profile.timing.quiet_ms.into())),
+            WorkPhase::Seen => self.proves_rest(seen),
+        }
     }
 
     /// A title of rest is no proof here: some agents show it while a dialog waits.
