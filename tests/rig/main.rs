@@ -7,6 +7,7 @@ mod outcomes;
 mod sandboxes;
 #[path = "../support/mod.rs"]
 mod support;
+mod trial;
 
 use serde_json::json;
 use std::{
