@@ -143,16 +143,17 @@ impl<'a> Trial<'a> {
         self.world.until("t", json!({"kind": "agent"}));
     }
 
-    /// In vim mode: a draft is deleted with `dd`, and the next text comes while the agent is in normal mode.
+    /// In vim mode: a draft is deleted with letters, and the next text comes while the agent is in normal mode.
     #[track_caller]
     pub fn answers_in_normal_mode(&self, insert_mode: &str, normal_mode: &str) {
         self.is_ready();
         self.press("i", insert_mode);
         self.press("half", "half");
         self.press(ESC, normal_mode);
-        self.term.types("d");
+        self.term.types("0");
+        until_equal(|| self.term.cursor_line().contains('h'), false);
         self.refuses("text is typed in the input box");
-        self.term.types("d");
+        self.term.types("D");
         self.answers("dd is text");
     }
 
