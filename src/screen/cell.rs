@@ -26,7 +26,7 @@ impl Colour {
 pub struct Style {
     /// The text's colour, dim and inverse: all that detection looks at.
     pub(super) ink: u32,
-    /// The background, bold, italic and underline.
+    /// The background, bold, italic, underline and protection.
     paper: u32,
 }
 
@@ -38,6 +38,8 @@ const INVERSE: u32 = 1 << 27;
 const BOLD: u32 = 1 << 28;
 const ITALIC: u32 = 1 << 29;
 const UNDERLINE: u32 = 1 << 30;
+/// Selective erasing leaves the cell. No SGR sequence changes this.
+const PROTECTED: u32 = 1 << 31;
 
 fn unpack(half: u32) -> Colour {
     let [_, r, g, b] = half.to_be_bytes();
@@ -61,6 +63,14 @@ impl Style {
         unpack(self.ink)
     }
 
+    pub(super) fn is_protected(self) -> bool {
+        self.paper & PROTECTED != 0
+    }
+
+    pub(super) fn protect(&mut self, on: bool) {
+        self.paper = if on { self.paper | PROTECTED } else { self.paper & !PROTECTED };
+    }
+
     /// `which` is 38 for the text and 48 for the background. An underline's colour is not kept.
     fn set_colour(&mut self, which: u16, colour: Colour) {
         let half = match which {
@@ -80,7 +90,7 @@ impl Style {
     pub(super) fn apply<'a>(&mut self, mut params: impl Iterator<Item = &'a [u16]>) {
         while let Some(param) = params.next() {
             match *param {
-                [0] => *self = Self::default(),
+                [0] => *self = Self { ink: 0, paper: self.paper & PROTECTED },
                 [1] => self.paper |= BOLD,
                 [2] => self.ink |= DIM,
                 [22] => (self.ink, self.paper) = (self.ink & !DIM, self.paper & !BOLD),

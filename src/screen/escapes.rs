@@ -3,6 +3,7 @@
 use super::{
     grid::{Cursor, Grid},
     modes::{Modes, Reports},
+    tab_stops::TabStops,
 };
 use vte::{Params, Perform};
 
@@ -12,6 +13,8 @@ pub struct Emulator {
     pub reports: Reports,
     /// True once the parser is known to be between sequences.
     pub at_ground: bool,
+    /// The last sequence was `ESC k`, which begins a window's name for tmux and screen.
+    pub has_begun_title: bool,
     /// Answers to queries, for the program; `None` while a real terminal gives them.
     pub answers: Option<String>,
 }
@@ -43,15 +46,19 @@ impl Perform for Emulator {
                 grid.cursor.x = 0;
                 grid.line_feed();
             }
+            ([], b'H') => grid.tab_stops.set(grid.column(), true),
+            ([], b'k') => self.has_begun_title = true,
+            ([b'#'], b'8') => grid.fill_with_e(),
             ([], b'M') => grid.reverse_line_feed(),
             ([], b'c') => {
                 grid.show_alternate(false);
                 grid.clear();
                 grid.cursor = Cursor::default();
+                grid.tab_stops = TabStops::default();
                 self.modes = Modes::default();
                 self.soft_reset();
             }
-            ([b'('], set) => grid.cursor.lines = set == b'0',
+            (&[slot @ (b'(' | b')')], name) => grid.cursor.charsets.designate(slot, name),
             _ => {}
         }
     }
@@ -72,7 +79,8 @@ impl Perform for Emulator {
         match (intermediates, action) {
             ([], _) => self.edit(action, first.into(), second.into()),
             ([b'?'], 'h' | 'l') => params.iter().for_each(|param| self.set_mode(param[0], action == 'h')),
-            ([b'?'], 'J' | 'K') => self.edit(action, first.into(), 0),
+            ([b'?'], 'J' | 'K') => self.grid.erase_unprotected(first.into(), action == 'J'),
+            ([b'"'], 'q') => self.grid.cursor.style.protect(first == 1),
             ([b'>'], 'm') if first == 4 || first == 0 => self.modes.modify_other_keys = second,
             (&[operator @ (b'>' | b'<' | b'=')], 'u') => self.modes.change_kitty(operator, first, second),
             ([b'!'], 'p') => self.soft_reset(),
@@ -123,8 +131,10 @@ impl Emulator {
             'G' | '`' => grid.cursor.x = count.min(cols) - 1,
             'H' | 'f' => grid.move_to(second.max(1) - 1, count - 1),
             'd' => grid.move_to(x, count - 1),
-            'I' => grid.cursor.x = ((x / 8 + count) * 8).min(cols - 1),
-            'Z' => grid.cursor.x = x.div_ceil(8).saturating_sub(count) * 8,
+            'I' => grid.cursor.x = grid.tab_stops.after(x, count, cols - 1),
+            'Z' => grid.cursor.x = grid.tab_stops.before(x, count),
+            'g' if first == 0 => grid.tab_stops.set(x, false),
+            'g' if first == 3 => grid.tab_stops.clear(cols),
             'J' => grid.erase_screen(first),
             'K' => grid.erase_line(first),
             'L' => grid.insert_rows(y, count),
@@ -151,6 +161,8 @@ impl Emulator {
 
     fn set_mode(&mut self, mode: u16, on: bool) {
         match mode {
+            // The width is the window's to decide, so only the side effects of 80 or 132 columns apply.
+            3 => self.grid.start_afresh(),
             6 => {
                 self.grid.origin = on;
                 self.grid.move_to(0, 0);

@@ -1,6 +1,6 @@
 //! The cells and the cursor, and the operations that escape sequences perform on them.
 
-use super::{cell::Style, history::History, row::Row};
+use super::{cell::Style, charset::Charsets, history::History, row::Row, tab_stops::TabStops};
 use crate::protocol::text::width;
 use std::{collections::VecDeque, mem, ops::Range};
 
@@ -10,8 +10,7 @@ pub struct Cursor {
     pub x: usize,
     pub y: usize,
     pub style: Style,
-    /// Whether the DEC line-drawing set is in use.
-    pub lines: bool,
+    pub charsets: Charsets,
 }
 
 #[derive(Debug)]
@@ -29,6 +28,7 @@ pub struct Grid {
     pub origin: bool,
     pub last_char: char,
     pub keeps_tabs: bool,
+    pub tab_stops: TabStops,
 }
 
 impl Grid {
@@ -46,6 +46,7 @@ impl Grid {
             origin: false,
             last_char: ' ',
             keeps_tabs: false,
+            tab_stops: TabStops::default(),
         }
     }
 
@@ -58,7 +59,7 @@ impl Grid {
     }
 
     pub fn print_ascii(&mut self, mut text: &[u8]) {
-        if self.insert || self.cursor.lines || !self.autowrap {
+        if self.insert || !self.cursor.charsets.is_plain() || !self.autowrap {
             return text.iter().for_each(|&byte| self.print(byte.into()));
         }
         while !text.is_empty() {
@@ -72,7 +73,7 @@ impl Grid {
     }
 
     pub fn print(&mut self, ch: char) {
-        let ch = if self.cursor.lines { line_drawing(ch) } else { ch };
+        let ch = self.cursor.charsets.translate(ch);
         let width = width(ch).min(2);
         if width == 0 {
             if let (Some(x), false) = (self.cursor.x.checked_sub(1), ch.is_control()) {
@@ -110,11 +111,12 @@ impl Grid {
             0x08 => self.cursor.x = self.column().saturating_sub(1),
             b'\t' if self.keeps_tabs && self.cursor.x >= self.rows[self.cursor.y].cells().len() => {
                 self.make_room(1);
-                let (x, stop) = (self.cursor.x, (self.cursor.x / 8 * 8 + 8).min(self.cols));
+                let (x, stop) = (self.cursor.x, self.tab_stops.after(self.cursor.x, 1, self.cols));
                 self.row().put_tab(x..stop);
                 self.cursor.x = stop;
             }
-            b'\t' if self.cursor.x < self.cols => self.cursor.x = (self.cursor.x / 8 * 8 + 8).min(self.cols - 1),
+            b'\t' if self.cursor.x < self.cols => self.cursor.x = self.tab_stops.after(self.cursor.x, 1, self.cols - 1),
+            0x0e | 0x0f => self.cursor.charsets.shifted_out = byte == 0x0e,
             _ => {}
         }
     }
@@ -144,9 +146,12 @@ impl Grid {
 
     /// Whether the cursor is on an empty last row, where each line of text will push one into the history.
     pub fn is_scrolling_plainly(&self) -> bool {
-        let Cursor { x, y, lines, .. } = self.cursor;
-        let usual =
-            self.main.is_none() && self.region == (0..self.rows.len()) && self.autowrap && !self.insert && !lines;
+        let Cursor { x, y, charsets, .. } = self.cursor;
+        let usual = self.main.is_none()
+            && self.region == (0..self.rows.len())
+            && self.autowrap
+            && !self.insert
+            && charsets.is_plain();
         usual && x == 0 && y + 1 == self.rows.len() && self.rows[y].cells().is_empty()
     }
 
@@ -217,6 +222,35 @@ impl Grid {
         }
     }
 
+    /// Erases as `erase_line` does, or with `whole_screen` as `erase_screen` does, but leaves protected cells.
+    pub fn erase_unprotected(&mut self, how: usize, whole_screen: bool) {
+        let (Cursor { x, y, .. }, cols) = (self.cursor, self.cols);
+        let (columns, rows) = match how {
+            0 => (x..cols, y + 1..self.rows.len()),
+            1 => (0..x + 1, 0..y),
+            2 => (0..cols, 0..self.rows.len()),
+            _ => return,
+        };
+        self.row().erase_unprotected(columns);
+        if whole_screen {
+            self.rows.range_mut(rows).for_each(|row| row.erase_unprotected(0..cols));
+        }
+    }
+
+    /// Clears the screen, resets the scroll region and puts the cursor home.
+    pub fn start_afresh(&mut self) {
+        self.clear();
+        self.region = 0..self.rows.len();
+        self.move_to(0, 0);
+    }
+
+    /// The pattern by which a screen was once aligned.
+    pub fn fill_with_e(&mut self) {
+        self.start_afresh();
+        let text = vec![b'E'; self.cols];
+        self.rows.iter_mut().for_each(|row| row.put_ascii(0, &text, Style::default()));
+    }
+
     /// What is cleared from the main screen joins the history, so that a position in the transcript never goes back.
     pub fn clear(&mut self) {
         if self.main.is_none() {
@@ -236,6 +270,8 @@ impl Grid {
             self.main = Some((mem::replace(&mut self.rows, blank), self.cursor));
         } else if !on && let Some((rows, cursor)) = self.main.take() {
             self.rows = rows;
+            // The switch has used the slot of the saved cursor.
+            self.saved = cursor;
             self.restore_cursor(cursor);
         }
     }
@@ -261,9 +297,4 @@ impl Grid {
         self.cols = cols;
         self.region = 0..height;
     }
-}
-
-fn line_drawing(ch: char) -> char {
-    let found = "jklmnqtuvwx".find(ch).and_then(|at| "┘┐┌└┼─├┤┴┬│".chars().nth(at));
-    found.unwrap_or(ch)
 }

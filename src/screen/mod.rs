@@ -2,6 +2,7 @@
 
 mod answers;
 mod cell;
+mod charset;
 mod draw;
 mod escapes;
 mod grid;
@@ -9,6 +10,7 @@ mod history;
 mod modes;
 mod row;
 mod skim;
+mod tab_stops;
 #[cfg(test)]
 mod tests;
 
@@ -73,6 +75,7 @@ impl Screen {
             modes: Modes::default(),
             reports: Reports::default(),
             at_ground: true,
+            has_begun_title: false,
             answers: None,
         };
         Self { parser: vte::Parser::new(), emulator, partial: Vec::new(), room: 0 }
@@ -179,6 +182,10 @@ impl Screen {
         }
         let used = self.parser.advance_until_terminated(&mut self.emulator, &bytes[..bytes.len().min(self.room)]);
         self.room -= used;
+        if std::mem::take(&mut self.emulator.has_begun_title) {
+            // `vte` knows no such string, and would print it. It is passed over like the rest of a long sequence.
+            (self.emulator.at_ground, self.room) = (false, 0);
+        }
         used
     }
 

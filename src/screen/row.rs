@@ -142,6 +142,14 @@ impl Row {
         }
     }
 
+    pub(super) fn erase_unprotected(&mut self, columns: Range<usize>) {
+        for x in (columns.start..columns.end.min(self.cells.len())).rev() {
+            if self.cells.get(x).is_some_and(|cell| !cell.style.is_protected()) {
+                self.erase(x..x + 1);
+            }
+        }
+    }
+
     pub(super) fn insert_blanks(&mut self, x: usize, count: usize, width: usize) {
         if x < self.cells.len() {
             self.split(x);

@@ -29,6 +29,25 @@ fn editing_sequences_agree_with_another_emulator() {
 }
 
 #[test]
+fn rarer_sequences_do_what_a_vt220_does() {
+    for (output, text) in [
+        ("a\x1bkecho\x1b\\b", "ab"),
+        ("\x1b(0lqk`~\x1b(Bq \x1b)0\x0ex\x0fx", "┌─┐◆·q │x"),
+        ("\x1b[3g\x1b[3G\x1bH\x1b[6G\x1bH\r\ta\tb\tc", "  a  b   c"),
+        ("\x1b[9G\x1b[g\x1b[4G\x1bH\x1b[10G\x1b[Za\r\x1b[2Ib", "   a     b"),
+        ("a\x1b[1\"q\x1b[0mb\x1b[2\"qc\r\nd\x1b[?2J", " b"),
+        ("\x1b[1\"qa\x1b[0\"qb\r\x1b[?K\r\n\x1b[1\"qc\x1b[2K", "a"),
+        ("\r\nold\x1b#8x", "xEEEEEEEEE\nEEEEEEEEEE"),
+        ("\r\nold\x1b[?3hnew", "new"),
+        ("\x1b7ab\x1b[?1049h\x1b[?1049l\x1b8c", "abc"),
+    ] {
+        let mut bytewise = Screen::new(10, 2);
+        output.bytes().for_each(|byte| bytewise.feed(&[byte]));
+        assert_eq!([screen(10, 2, output).text(), bytewise.text()], [text, text], "{output:?}");
+    }
+}
+
+#[test]
 fn colour_arguments_are_not_taken_for_attributes() {
     let screen = screen(10, 1, "\x1b[48;2;2;7;2ma\x1b[2;38:2::128:128:128mb\x1b[22;38;5;248mc");
     let styles: Vec<_> =
