@@ -1,37 +1,41 @@
 # shellcheck shell=bash disable=SC1090,SC1091
 # bash reads this in place of its start-up files, so it reads them here, in bash's order, and then the hooks.
 # They are sourced at the top level: inside a function, what they declare would be local.
+#
+# The braces make bash parse all of this before the user's files can define an alias. `&& :` keeps a file's last status
+# from ending the shell under `set -e`, or from running a trap on ERR.
+{
+  __nexus_start=${NEXUS_START-} __nexus_hooks=$NEXUS_HOOKS
+  builtin unset NEXUS_START
 
-__nexus_start=${NEXUS_START-} __nexus_hooks=$NEXUS_HOOKS
-builtin unset NEXUS_START
-
-if [[ $__nexus_start == *posix* ]]; then
-  # A login shell ignores --rcfile, and reads $ENV only in POSIX mode. Undo all that the mode changed.
-  builtin set +o posix
-  builtin shopt -u inherit_errexit 2>/dev/null
-  builtin unset ENV
-  [[ -z ${NEXUS_USER_ENV+set} ]] || builtin export ENV="$NEXUS_USER_ENV"
-  builtin unset NEXUS_USER_ENV
-  # A login bash takes its own path from the passwd entry.
-  [[ $BASH != */nexus-shell ]] || BASH=$SHELL
-  [[ $__nexus_start == *HISTFILE* ]] || HISTFILE=~/.bash_history
-  [[ $__nexus_start == *MAILCHECK* ]] || MAILCHECK=60
-fi
-
-if [[ $__nexus_start == *login* ]]; then
-  if [[ -r /etc/profile ]]; then builtin source /etc/profile; fi
-  if [[ -e ~/.bash_profile ]]; then
-    builtin source ~/.bash_profile
-  elif [[ -e ~/.bash_login ]]; then
-    builtin source ~/.bash_login
-  elif [[ -e ~/.profile ]]; then
-    builtin source ~/.profile
+  if [[ $__nexus_start == *posix* ]]; then
+    # A login shell ignores --rcfile, and reads $ENV only in POSIX mode. Undo all that the mode changed.
+    builtin set +o posix
+    builtin shopt -u inherit_errexit 2>/dev/null
+    builtin unset ENV
+    [[ -z ${NEXUS_USER_ENV+set} ]] || builtin export ENV="$NEXUS_USER_ENV"
+    builtin unset NEXUS_USER_ENV
+    # A login bash takes its own path from the passwd entry.
+    [[ $BASH != */nexus-shell ]] || BASH=$SHELL
+    [[ $__nexus_start == *HISTFILE* ]] || HISTFILE=~/.bash_history
+    [[ $__nexus_start == *MAILCHECK* ]] || MAILCHECK=60
   fi
-elif [[ -e ~/.bashrc ]]; then
-  builtin source ~/.bashrc
-fi
 
-# The first prompt sees the status that the user's files left.
-__nexus_start=$?
-if [[ -r $__nexus_hooks/bash.sh ]]; then builtin source "$__nexus_hooks/bash.sh"; fi
-builtin eval "builtin unset __nexus_start __nexus_hooks; builtin test $__nexus_start = 0"
+  if [[ $__nexus_start == *login* ]]; then
+    if [[ -r /etc/profile ]]; then builtin source /etc/profile && :; fi
+    if [[ -e ~/.bash_profile ]]; then
+      builtin source ~/.bash_profile && :
+    elif [[ -e ~/.bash_login ]]; then
+      builtin source ~/.bash_login && :
+    elif [[ -e ~/.profile ]]; then
+      builtin source ~/.profile && :
+    fi
+  elif [[ -e ~/.bashrc ]]; then
+    builtin source ~/.bashrc && :
+  fi
+
+  # The first prompt sees whether the user's files have failed.
+  __nexus_start=$?
+  if [[ -r $__nexus_hooks/bash.sh ]]; then builtin source "$__nexus_hooks/bash.sh"; fi
+  builtin eval "\\builtin unset __nexus_start __nexus_hooks; (($__nexus_start == 0)) && ((1))" && :
+}

@@ -2,21 +2,26 @@
 # Tells nexus where bash's prompts and commands begin and end. docs/shells.md describes the marks.
 # Safe to source twice. It starts no process.
 
-__nexus_primary=$'\e]133;B;nexus=@NONCE@;'$$$';primary\a'
-__nexus_more=$'\e]133;B;nexus=@NONCE@;'$$$';more\a'
-__nexus_command=$'\e]133;C;nexus=@NONCE@;'$$$';\a'
+# The user's aliases must not get into these functions, and `set -a` must not export them. The end of the file undoes this.
+if [[ $- == *a* ]]; then \builtin set +a && __nexus_exported_all=yes; fi
+if \builtin shopt -q expand_aliases; then __nexus_had_aliases=yes; fi
+\builtin shopt -u expand_aliases
+
 # Marks go where the prompt goes, and `set -x` has nothing to show. On a line of its own, bash-preexec knows the call
 # for a prompt command.
 __nexus_hook=$'{\n__nexus_prompt\n} >&2 2>/dev/null'
 
-# Ends the prompt variable $1 with the mark in the variable $2, between $3 and $4. A prompt holds the mark's name
-# and not its value, so that an exported prompt prints no mark in another shell.
+# Ends the prompt variable $1 with the mark $3, by way of the variable $2. A prompt holds only that variable's name,
+# so that an exported prompt shows nothing of it in another shell. Without promptvars, it holds the mark between $4 and $5.
 __nexus_mark() {
-  local prompt=${!1-} mark="\${$2-}"
-  prompt=${prompt//"$3$mark$4"/}
-  prompt=${prompt//"$3${!2}$4"/}
-  builtin shopt -q promptvars || mark=${!2}
-  builtin printf -v "$1" %s "$prompt$3$mark$4" || :
+  local prompt=${!1-} by_name="\${$2-}" by_value=${4-}$3${5-} mark=$3
+  # These two tell the line editor that the mark takes no room. With no line editor they would be printed.
+  [[ -n ${4-} && (-o emacs || -o vi) ]] && mark=$'\001'$3$'\002'
+  builtin printf -v "$2" %s "$mark"
+  prompt=${prompt//"$by_name"/}
+  prompt=${prompt//"$by_value"/}
+  builtin shopt -q promptvars || by_name=$by_value
+  builtin printf -v "$1" %s "$prompt$by_name" || :
 }
 
 # Runs after every other prompt command, since those may rewrite PS1. bash-preexec must keep the very last place.
@@ -34,26 +39,29 @@ __nexus_go_last() {
 }
 
 __nexus_prompt() {
-  local status=${__nexus_status:-$?} folder=${PWD-}
+  local status=${__nexus_status:-$?} folder=${PWD-} options=$-
+  builtin set +a
   builtin unset NEXUS_STARTING
   if [[ $folder == *[%[:cntrl:]]* ]]; then
     folder=${folder//\%/%25} folder=${folder//$'\a'/%07} folder=${folder//$'\n'/%0A} folder=${folder//$'\e'/%1B}
   fi
   builtin printf '\e]133;D;nexus=@NONCE@;%s;%s;%s\a' "$$" "$status" "$folder"
-  if [[ ${PS0-}${PS1-}${PS2-} != "${__nexus_marked-none}" ]] || ! builtin shopt -q promptvars; then
-    __nexus_mark PS0 __nexus_command '' ''
-    __nexus_mark PS1 __nexus_primary '\[' '\]'
-    __nexus_mark PS2 __nexus_more '\[' '\]'
-    __nexus_marked=${PS0-}${PS1-}${PS2-}
+  if [[ ${PS0-}${PS1-}${PS2-}$SHELLOPTS != "${__nexus_marked-none}" ]] || ! builtin shopt -q promptvars; then
+    __nexus_mark PS0 __nexus_command $'\e]133;C;nexus=@NONCE@;'$$$';\a'
+    __nexus_mark PS1 __nexus_primary $'\e]133;B;nexus=@NONCE@;'$$$';primary\a' '\[' '\]'
+    __nexus_mark PS2 __nexus_more $'\e]133;B;nexus=@NONCE@;'$$$';more\a' '\[' '\]'
+    __nexus_marked=${PS0-}${PS1-}${PS2-}$SHELLOPTS
   fi
   [[ -n ${__nexus_status-} || ${PROMPT_COMMAND[*]: -1} == "$__nexus_hook" ]] || __nexus_go_last
   # bash-preexec installs itself during the first prompt, before this, and must still expect the user's command.
   [[ -z ${__bp_preexec_interactive_mode+set} ]] || __bp_preexec_interactive_mode=on
+  [[ $options != *a* ]] || builtin set -a
   return 0
 }
 
 __nexus_keep_status() {
   __nexus_status=$?
+  builtin export -n __nexus_status
   return "$__nexus_status"
 }
 
@@ -65,6 +73,12 @@ if builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND-}" 2>/dev/null; then
     # Before 5.1 it is one string, which `export` hands to shells that lack these functions.
     # shellcheck disable=SC2034
     __nexus_first=__nexus_keep_status
-    PROMPT_COMMAND[0]="\${__nexus_first-}"$'\n'"${PROMPT_COMMAND[0]}"$'\n'"eval \"\${__nexus_hook-}\""
+    PROMPT_COMMAND[0]="\${__nexus_first-} && :"$'\n'"${PROMPT_COMMAND[0]}"$'\n'"\\eval \"\${__nexus_hook-}\""
   fi
 fi
+
+{
+  [[ -z ${__nexus_had_aliases-} ]] || builtin shopt -s expand_aliases
+  [[ -z ${__nexus_exported_all-} ]] || builtin set -a
+  builtin unset __nexus_had_aliases __nexus_exported_all
+}

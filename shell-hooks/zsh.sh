@@ -1,6 +1,10 @@
 # Tells nexus where zsh's prompts and commands begin and end. docs/shells.md describes the marks.
 # Safe to source twice. It starts no process and leaves the prompt alone.
 
+# The user's aliases must not get into these functions. A global one can replace any word that is not quoted.
+if [[ -o 'aliases' ]]; then __nexus_had_aliases='yes'; fi
+'builtin' 'unsetopt' 'aliases'
+
 # Prints mark $1 with the fields $2. It goes straight to the terminal, since standard output may be a file:
 # powerlevel10k's instant prompt makes it one.
 function __nexus_mark {
@@ -46,4 +50,9 @@ function __nexus_line_init {
   builtin emulate -L zsh
   builtin typeset -ga precmd_functions
   precmd_functions=(${precmd_functions:#__nexus_precmd} __nexus_precmd)
+}
+
+{
+  [[ -z ${__nexus_had_aliases-} ]] || builtin setopt aliases
+  builtin unset __nexus_had_aliases
 }

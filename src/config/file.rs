@@ -3,6 +3,7 @@
 use crate::protocol::text::printable;
 use serde::de::DeserializeOwned;
 use std::{fs, io, path::Path};
+use toml::de::{DeTable, ValueDeserializer};
 
 pub fn read_text(path: &Path) -> io::Result<String> {
     // Opening a FIFO would hang every new shell. `/dev/null` is a fair way to say "no settings".
@@ -26,6 +27,12 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, file: &str) -> Result<(T, Vec
         warnings.push(message(line_of_key(text, &key), &format!("unknown key `{key}` is ignored")));
     });
     Ok((value.map_err(describe)?, warnings))
+}
+
+/// One table of a file that has a mistake somewhere else.
+pub fn salvage_table<T: DeserializeOwned>(text: &str, name: &str) -> Option<T> {
+    let (document, _) = DeTable::parse_recoverable(text);
+    T::deserialize(ValueDeserializer::from(document.into_inner().remove(name)?)).ok()
 }
 
 fn line_of_key(text: &str, dotted: &str) -> usize {

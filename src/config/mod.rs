@@ -10,10 +10,12 @@ pub use file::{parse_toml, read_text};
 pub use pattern::Pattern;
 pub use sections::*;
 
+use crate::sys;
 use directories::BaseDirs;
 use serde::Deserialize;
 use std::{
-    env, io,
+    env, fs, io,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -43,8 +45,11 @@ impl Config {
     }
 
     fn parse(text: &str, path: &Path) -> (Self, Vec<String>) {
-        parse_toml(text, &path.to_string_lossy())
-            .unwrap_or_else(|error| (Self::default(), vec![format!("{error}; using the default settings")]))
+        parse_toml(text, &path.to_string_lossy()).unwrap_or_else(|error| {
+            // A login shell has nothing else to name the real shell, and `ssh host command` can show no warning.
+            let shell = file::salvage_table(text, "shell").unwrap_or_default();
+            (Self { shell, ..Self::default() }, vec![format!("{error}; using the default settings")])
+        })
     }
 }
 
@@ -77,9 +82,24 @@ pub fn tilde(path: &str) -> String {
 
 pub fn path() -> Option<PathBuf> {
     env_path("NEXUS_CONFIG").or_else(|| {
-        let folder = env_path("XDG_CONFIG_HOME").or_else(|| Some(BaseDirs::new()?.config_dir().into()))?;
-        Some(folder.join("nexus/config.toml"))
+        // The XDG specification says to ignore a relative path.
+        let named = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let folder = match named {
+            Some(folder) => folder.join("nexus"),
+            None => {
+                let base = BaseDirs::new()?;
+                config_folder(base.home_dir().join(".config/nexus"), base.config_dir().join("nexus"))
+            }
+        };
+        Some(folder.join("config.toml"))
     })
+}
+
+/// Command-line tools use `~/.config` on every system. On macOS the `native` folder is another one, and counts for those
+/// who keep their settings there.
+fn config_folder(usual: PathBuf, native: PathBuf) -> PathBuf {
+    let has_settings = native != usual && ["config.toml", "profiles"].iter().any(|name| native.join(name).exists());
+    if has_settings { native } else { usual }
 }
 
 /// The socket of the tmux server that we run under. `$TMUX` is that path, a pid and a session's number.
@@ -94,7 +114,12 @@ pub fn profiles_folder() -> Option<PathBuf> {
 pub fn state_folder() -> Option<PathBuf> {
     env_path("NEXUS_STATE_DIR").or_else(|| {
         let base = BaseDirs::new()?;
-        Some(base.state_dir().unwrap_or(base.data_local_dir()).join("nexus"))
+        let folder = base.state_dir().unwrap_or(base.data_local_dir()).join("nexus");
+        // `sudo -E` keeps the user's home, and a folder that root made there would lock the user out.
+        let owner = |path: &Path| fs::metadata(path).ok().map(|found| found.uid());
+        let is_guest =
+            sys::uid() == 0 && owner(base.home_dir()).is_some_and(|uid| uid != 0) && owner(&folder) != Some(0);
+        if is_guest { Some(sys::passwd_home()?.join(".local/state/nexus")) } else { Some(folder) }
     })
 }
 
@@ -120,6 +145,16 @@ mod tests {
             assert_eq!(problems.len(), 1, "{text}");
             assert!(problems[0].starts_with("c.toml, line 2: ") && !problems[0].contains('\n'), "{problems:?}");
         }
+    }
+
+    #[test]
+    fn the_native_folder_counts_only_if_it_has_settings() {
+        let home = tempfile::tempdir().unwrap();
+        let (usual, native) = (home.path().join("usual"), home.path().join("native"));
+        std::fs::create_dir_all(native.join("tasks")).unwrap();
+        assert_eq!(config_folder(usual.clone(), native.clone()), usual);
+        std::fs::write(native.join("config.toml"), "").unwrap();
+        assert_eq!(config_folder(usual, native.clone()), native);
     }
 
     #[test]

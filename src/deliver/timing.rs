@@ -32,6 +32,8 @@ pub const SETTLE: Duration = ms(150);
 pub const ENTER_AGAIN: Duration = ms(1000);
 /// How long a program may take to show that it has taken the text, or the answer to its dialog.
 pub const TAKE_LIMIT: Duration = ms(5000);
+/// How long a one-key answer must stand echoed behind a relay before the question is taken to want Enter too.
+pub const ANSWER_STANDS: Duration = ms(400);
 /// How long the receipt for text without Enter waits for the program to read it.
 pub const READ_LIMIT: Duration = ms(1000);
 

@@ -90,6 +90,9 @@ pub struct Question {
     pub secret: bool,
     pub approve: Option<Keys>,
     pub deny: Option<Keys>,
+    /// It is a plain question behind a relay. The terminal's mode is the relay's, and does not tell whether the answer
+    /// needs Enter.
+    pub is_relayed: bool,
 }
 
 /// The part of the screen that lies above an agent's input box, and left of any side panel.

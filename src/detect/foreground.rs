@@ -271,6 +271,13 @@ mod tests {
         }
     }
 
+    /// On macOS, `python3` starts the framework's `Python` in its place.
+    #[test]
+    fn the_framework_python_is_a_repl() {
+        let python = "/Python.app/Contents/MacOS/Python";
+        assert_eq!(identify(&[&format!("{python}: {python}")]), ("python".into(), Some(Role::Repl)));
+    }
+
     #[test]
     fn look_alikes_have_no_profile() {
         for (process, name) in [

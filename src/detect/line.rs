@@ -70,6 +70,16 @@ impl PromptLine {
         }
     }
 
+    /// Whether the cursor's line is the prompt that was placed, and nothing more.
+    pub fn is_empty(&self, screen: &Screen) -> bool {
+        self.after_prompt(&screen.before_cursor()) == Some("") && !has_text_after_cursor(screen)
+    }
+
+    /// Whether the cursor's line begins with the prompt.
+    pub fn has_cursor(&self, screen: &Screen) -> bool {
+        self.after_prompt(&screen.before_cursor()).is_some()
+    }
+
     /// Judges the line at a prompt that is known to be there.
     pub fn judge(&mut self, state: State, seen: &mut Evidence) -> Finding {
         let before = seen.screen.before_cursor();
@@ -86,12 +96,20 @@ impl PromptLine {
             if seen.typing.may_have_changed_mode() {
                 return draft("a key may have changed the editing mode; Enter or Ctrl-C resets it");
             }
-            let caught_up = !seen.typing.typed_ahead() || seen.silent(KEYS_AHEAD_DRAWN) && seen.probe.may_be_reading();
+            // A program that is not back at reading is still at work on a key, as when it looks for completions.
+            let caught_up =
+                (!seen.typing.typed_ahead() || seen.silent(KEYS_AHEAD_DRAWN)) && seen.probe.may_be_reading();
             if !seen.keys_accounted_for(KEY_DRAWN) || !caught_up {
                 return Finding { soon: !seen.typing.has_chars(), ..draft(KEYS_UNDER_WAY) };
             }
         } else if seen.probe.unread {
             return draft(KEYS_UNDER_WAY).soon();
+        } else if seen.typing.had_idle_key()
+            && self.start().is_some()
+            && !before.is_empty()
+            && !self.is_empty(seen.screen)
+        {
+            return draft("something was drawn on the line after a key");
         } else if seen.typing.terminal_replied() && self.start().is_some() && typed.is_some_and(|text| !text.is_empty())
         {
             return draft("a stray reply from the terminal is on the line");

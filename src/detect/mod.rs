@@ -116,8 +116,10 @@ impl Detector {
 
     /// Whether knowing who reads the terminal could change the next judgement. That is the costly part of a probe.
     pub fn wants_readers(&self, now: Time) -> bool {
-        let at_marked_prompt =
-            self.shell.is_prompting() && !self.typing.typed_ahead() && self.verdict.status.state == State::Idle;
+        let typing = &self.typing;
+        let has_open_keys =
+            typing.typed_ahead() || typing.awaits_prompt() || typing.is_touched() && !typing.has_chars();
+        let at_marked_prompt = self.shell.is_prompting() && !has_open_keys && self.verdict.status.state == State::Idle;
         let at_input_box = self.verdict.transcript.is_some();
         // No rule asks before the output has paused.
         let has_paused = now >= self.activity.output_at + PROMPT_SILENCE / 2;

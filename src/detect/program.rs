@@ -66,7 +66,11 @@ fn judge_relayed(relayed: &mut Relayed, seen: &mut Evidence, catalog: &Catalog) 
     {
         return finding;
     }
-    asking_or_running(seen)
+    let mut finding = asking_or_running(seen);
+    if let Some(question) = &mut finding.question {
+        question.is_relayed = true;
+    }
+    finding
 }
 
 fn judge_unknown(line: &mut PromptLine, prompted: &mut bool, seen: &mut Evidence, cli_prompts: &[Pattern]) -> Finding {
@@ -76,7 +80,10 @@ fn judge_unknown(line: &mut PromptLine, prompted: &mut bool, seen: &mut Evidence
     }
     let screen = seen.screen;
     let before = screen.before_cursor();
-    let is_prompt = question::is_plain_prompt(&before) || cli_prompts.iter().any(|pattern| pattern.is_match(&before));
+    // Where the system does not say whether it reads, `> ` may as well be the start of a line of output.
+    let is_known_to_read = *prompted || seen.probe.reading.is_some();
+    let is_prompt = is_known_to_read && question::is_plain_prompt(&before)
+        || cli_prompts.iter().any(|pattern| pattern.is_match(&before));
     let is_question = before.trim_end().ends_with('?') || question::is_bare_answer_prompt(screen, &before);
     let looks =
         if is_prompt && !is_question && !question::is_boxed(screen) { Looks::Primary } else { other_looks(&before) };

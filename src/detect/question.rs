@@ -93,10 +93,15 @@ pub fn dialog_text(screen: &Screen, first: usize) -> String {
 pub fn find(seen: &mut Evidence, any_prompt: bool) -> Option<Finding> {
     let (screen, probe) = (seen.screen, seen.probe);
     let is_full_screen = screen.modes().alt_screen && !probe.canonical;
-    if is_full_screen || !seen.silent(PROMPT_SILENCE) || !probe.may_be_reading() {
+    if is_full_screen || !seen.silent(PROMPT_SILENCE) {
         return None;
     }
     let before = screen.before_cursor();
+    // The reader may be hidden from us, as sudo is in a pipeline where `/proc` has `hidepid`.
+    let is_surely_secret = seen.hides_typing() && asks_for_secret(&before);
+    if !probe.may_be_reading() && !is_surely_secret {
+        return None;
+    }
     let typed = seen.typing.line().unwrap_or_default();
     let line = before.strip_suffix(&typed).unwrap_or(&before);
     if seen.hides_typing() || asks_for_secret(line) {
@@ -120,9 +125,9 @@ pub fn find(seen: &mut Evidence, any_prompt: bool) -> Option<Finding> {
     let takes_single_keys = !probe.canonical && !screen.modes().bracketed_paste && !any_prompt;
     let question = Question {
         text: text.trim().into(),
-        secret: false,
         approve: answer_keys(&text, "yes", takes_single_keys),
         deny: answer_keys(&text, "no", takes_single_keys),
+        ..Question::default()
     };
     Some(Finding::blocked("asks a question", question))
 }

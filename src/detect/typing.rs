@@ -21,6 +21,8 @@ pub struct Typing {
     prompt: PromptPhase,
     /// Keys were pressed before the prompt came, and may still arrive on its line.
     typed_ahead: bool,
+    /// The line has looked empty after a key. The key may yet draw something, however late.
+    had_idle_key: bool,
     /// The terminal answered a query. A shell takes an answer that it did not ask for as text.
     terminal_replied: bool,
     /// The last key was Ctrl-V, which makes the next one text.
@@ -170,6 +172,7 @@ impl Typing {
     fn end_line(&mut self, prompt: PromptPhase) {
         self.forget_line();
         self.prompt = prompt;
+        self.had_idle_key = false;
         self.terminal_replied = false;
     }
 
@@ -202,7 +205,7 @@ impl Typing {
 
     /// The line has been shown to be empty.
     pub fn saw_empty_line(&mut self) {
-        *self = Self::default();
+        *self = Self { had_idle_key: self.had_idle_key || self.is_touched(), ..Self::default() };
     }
 
     pub fn saw_draft(&mut self) {
@@ -247,6 +250,10 @@ impl Typing {
 
     pub fn typed_ahead(&self) -> bool {
         self.typed_ahead
+    }
+
+    pub fn had_idle_key(&self) -> bool {
+        self.had_idle_key
     }
 
     pub fn terminal_replied(&self) -> bool {

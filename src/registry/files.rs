@@ -152,8 +152,19 @@ impl TerminalFiles {
         let new = self.folder.join("state.new");
         let mut json = serde_json::to_vec(terminal)?;
         json.push(b'\n');
-        private_file().truncate(true).open(&new)?.write_all(&json)?;
-        sys::replace_file(&new, &self.folder.join(STATE))
+        match private_file().truncate(true).open(&new).and_then(|mut file| file.write_all(&json)) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) => {
+                self.overwrite_state(json)
+            }
+            written => written.and_then(|()| sys::replace_file(&new, &self.folder.join(STATE))),
+        }
+    }
+
+    /// A full folder has no room for a second file, and the old state must not stand. One write covers all of it.
+    fn overwrite_state(&self, mut json: Vec<u8>) -> io::Result<()> {
+        let file = File::options().write(true).open(self.folder.join(STATE))?;
+        json.resize(json.len().max(file.metadata()?.len() as usize), b' ');
+        file.write_all_at(&json, 0)
     }
 
     pub fn remove(&mut self) {

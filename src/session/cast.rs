@@ -8,7 +8,7 @@ use crate::{
     screen::Screen,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +20,20 @@ pub struct CastHeader {
     pub command: Option<String>,
     /// The terminal's shell, in a recording of ours.
     pub nexus: Option<Root>,
+}
+
+impl CastHeader {
+    /// Reads the first line of a recording of version 2, or of version 3, which has the size elsewhere.
+    pub fn parse(line: &str) -> Option<Self> {
+        let json: Value = serde_json::from_str(line).ok()?;
+        let header = Self::deserialize(&json).ok()?;
+        let side = |name| u16::deserialize(&json["term"][name]).ok();
+        match header.version {
+            2 => Some(header),
+            3 => Some(Self { width: side("cols")?, height: side("rows")?, ..header }),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Default, PartialEq, Clone, Serialize, Deserialize)]

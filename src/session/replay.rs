@@ -30,7 +30,7 @@ pub struct Change {
     pub reason: String,
 }
 
-/// Each change of state in an asciicast v2, or the line that is wrong with it.
+/// Each change of state in an asciicast, or the line that is wrong with it.
 pub fn replay(
     text: &str,
     program: Option<&str>,
@@ -38,19 +38,20 @@ pub fn replay(
     cli_prompts: Vec<Pattern>,
 ) -> Result<Vec<Change>, String> {
     let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
-    let header = lines
-        .next()
-        .and_then(|(_, line)| serde_json::from_str::<CastHeader>(line).ok())
-        .filter(|header| header.version == 2);
+    let header = lines.next().and_then(|(_, line)| CastHeader::parse(line));
     let header = header
-        .ok_or("line 1: not an asciicast of version 2; record with `nexus record`, or use `asciinema convert`")?;
+        .ok_or("line 1: not an asciicast of version 2 or 3; record with `nexus record`, or use `asciinema convert`")?;
     let mut replay = Replay::new(&header, program, catalog, cli_prompts);
-    for (number, line) in lines {
+    // Version 3 has comments, and gives the time since the last event.
+    let is_version_3 = header.version == 3;
+    let mut time = Time::ZERO;
+    for (number, line) in lines.filter(|(_, line)| !(is_version_3 && line.starts_with('#'))) {
         let event =
             serde_json::from_str::<(f64, String, String)>(line).ok().filter(|event| (0.0..1e9).contains(&event.0));
-        let (time, code, data) =
+        let (seconds, code, data) =
             event.ok_or_else(|| format!("line {number}: expected an event like [1.5, \"o\", \"text\"]"))?;
-        replay.event(Time::from_secs_f64(time), &code, &data).map_err(|problem| format!("line {number}: {problem}"))?;
+        time = Time::from_secs_f64(seconds) + if is_version_3 { time } else { Time::ZERO };
+        replay.event(time, &code, &data).map_err(|problem| format!("line {number}: {problem}"))?;
     }
     Ok(replay.finish())
 }
@@ -75,7 +76,9 @@ impl Replay {
         let session = Session::new(header.width, header.height, root, catalog, cli_prompts);
         let mut replay =
             Self { session, kernel: Kernel::default(), program, root_pid, now: Time::ZERO, changes: Vec::new() };
-        replay.set_kernel(Kernel { probe: Probe { group: NAMED_GROUP, ..Probe::default() }, cwd: String::new() });
+        // Another tool's recording has nothing from the kernel, so its program is taken to be reading.
+        let probe = Probe { group: NAMED_GROUP, reading: Some(true), ..Probe::default() };
+        replay.set_kernel(Kernel { probe, cwd: String::new() });
         if header.nexus.is_none() {
             replay.judge();
         }

@@ -197,7 +197,8 @@ fn an_animation_is_work_only_beside_the_box() {
 fn during_a_delivery_keys_are_held_and_replies_are_not() {
     let mut session = Session::new(80, 24, Root::default(), Catalog::new(&[]), Vec::new());
     let processes = vec![Process { pid: 2, argv: vec!["tool".into()], ..Process::default() }];
-    let kernel = Kernel { probe: Probe { group: 2, processes, ..Probe::default() }, cwd: String::new() };
+    let kernel =
+        Kernel { probe: Probe { group: 2, processes, reading: Some(true), ..Probe::default() }, cwd: String::new() };
     let probed = || Event::Probed { kernel: &kernel, backlog: false, epoch_ms: 0 };
     let request = serde_json::from_str(r#"{"payload": {"type": "text", "text": "hi", "enter": true}}"#).unwrap();
     let mut written = |event, millis| {

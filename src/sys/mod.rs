@@ -21,6 +21,7 @@ use std::{
     fs::{self, File},
     io,
     os::fd::{AsRawFd, BorrowedFd, OwnedFd},
+    path::PathBuf,
     sync::{Mutex, MutexGuard, PoisonError},
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -111,6 +112,15 @@ pub fn uid() -> u32 {
 /// The login shell in the passwd entry.
 pub fn passwd_shell() -> Option<String> {
     Some(unistd::User::from_uid(unistd::getuid()).ok()??.shell.to_str()?.into())
+}
+
+pub fn passwd_home() -> Option<PathBuf> {
+    Some(unistd::User::from_uid(unistd::getuid()).ok()??.dir)
+}
+
+/// Whether a process exists that we may not look at, as sudo does where `/proc` is mounted with `hidepid`.
+pub fn is_hidden(pid: i32) -> bool {
+    parent_of(pid).is_none() && unistd::getpgid(Some(unistd::Pid::from_raw(pid))).is_ok()
 }
 
 pub fn epoch_ms() -> u64 {

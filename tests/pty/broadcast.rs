@@ -88,7 +88,7 @@ fn each_mistake_gets_one_line_that_says_what_to_do() {
     check(&["--to", "backnd", "ls"], 1, "did you mean `backend`?");
     check(&["--all", "--except", "nobody", "ls"], 1, "nexus ls");
     check(&["--agents", "ls"], 1, "nexus ls");
-    check(&["--all", "git", "push", "--force"], 2, "quote it ('git push')");
+    check(&["--all", "git", "push", "--force"], 2, "quote it ('git push --force')");
     check(&["--all", "ls", "-la"], 2, "put it after --");
     check(&["--all", ""], 2, "--keys enter");
     check(&["ls"], 2, "--to NAME");

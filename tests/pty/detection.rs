@@ -63,6 +63,23 @@ fn a_shell_behind_su_is_remote_and_left_out_of_all() {
 }
 
 #[test]
+fn an_answer_behind_a_relay_gets_enter_only_if_the_question_waits_for_it() {
+    let world = World::new();
+    world.write("file", "");
+    world
+        .write("asks", "rm -i file; read -n1 -p 'One key? ' key; echo; read -p 'Last? ' last; echo $key,$last > got\n");
+    let term = world.running("t", "script -qc 'bash asks' /dev/null", json!({"kind": "remote"}));
+    for (question, choice) in [("remove", "approve"), ("One key?", "approve"), ("Last?", "deny")] {
+        term.shows(question);
+        world.until("t", json!({"state": "blocked"}));
+        until_equal(|| world.state("t")["dialog"]["text"].as_str().is_some_and(|text| text.contains(question)), true);
+        world.nexus(&["answer", "t", choice]).exits(0);
+    }
+    until_equal(|| world.read("got"), "y,n\n");
+    assert!(!world.path("file").exists());
+}
+
+#[test]
 fn ordinary_programs() {
     let relayed = |command: &str| format!("script -qc \"{command}\" /dev/null\r");
     play_all(&[

@@ -67,6 +67,51 @@ fn a_deleted_runtime_folder_comes_back() {
 }
 
 #[test]
+fn a_runtime_folder_that_could_not_be_rebuilt_at_first_comes_back_later() {
+    let mut world = World::new();
+    world.env.push(("NEXUS_RUNTIME_DIR".into(), world.path("login/run").display().to_string()));
+    world.env.push(("NEXUS_LOG".into(), world.path("log").display().to_string()));
+    let _term = world.open("t", "bash");
+    let id = world.state("t")["id"].as_str().unwrap().to_string();
+    // As after a logout, the folder above is gone too and cannot be made.
+    fs::rename(world.path("login"), world.path("gone")).unwrap();
+    world.write("login", "");
+    fs::remove_dir_all(world.path("gone")).unwrap();
+    until("the first attempt has failed", || {
+        Some(()).filter(|()| world.read("log").contains("unpublished")).ok_or(world.read("log"))
+    });
+    world.remove("login");
+    until_equal(|| world.nexus(&["ls", "--json"]).json()[0]["id"].clone(), json!(id));
+}
+
+#[test]
+fn a_full_runtime_folder_still_shows_the_true_state() {
+    let world = World::new();
+    let script = "mkdir run; mount -t tmpfs -o size=256k,mode=700 none run; exec nexus-shell --name t";
+    let term = Term::spawn(world.command("unshare", &["--user", "--map-root-user", "--mount", "sh", "-c", script]));
+    term.shows("bash$");
+    // Only this terminal sees that file system, so it reports on itself.
+    let await_state = |state| format!("until nexus ls --json | grep -q '{state}'; do sleep 0.05; done");
+    term.types(&format!("cat /dev/zero > run/filler; {}; echo tr''ue\r", await_state("filler")));
+    term.shows("No space left");
+    term.types(&format!("cd /usr; {}; echo sti''ll\r", await_state(r#""cwd": *"/usr""#)));
+    term.shows("still");
+}
+
+#[test]
+fn ls_removes_what_a_killed_proxy_has_left_of_its_folder() {
+    let world = World::new();
+    let _term = world.open("t", "bash");
+    let folders = ["00000000-0000-4000-8000-000000000001", "00000000-0000-4000-8000-000000000002", "other"];
+    for (folder, age) in folders.iter().zip(["1 hour ago", "1 hour", "1 hour ago"]) {
+        world.write(&format!("run/{folder}/bash.sh"), "");
+        world.run("touch", &["-d", age, &format!("run/{folder}")]).exits(0);
+    }
+    world.nexus(&["ls"]).exits(0);
+    assert_eq!(folders.map(|folder| world.path("run").join(folder).exists()), [false, true, true]);
+}
+
+#[test]
 fn a_deep_runtime_folder_works() {
     let mut world = World::new();
     world.env.push(("NEXUS_RUNTIME_DIR".into(), world.path(&"deep $folder/".repeat(20)).display().to_string()));

@@ -20,7 +20,9 @@ mod names;
 mod panel;
 mod queue;
 mod recordings;
+mod shell_lines;
 mod sshd;
+mod startup;
 #[path = "../support/mod.rs"]
 mod support;
 mod task_panic;

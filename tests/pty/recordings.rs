@@ -111,3 +111,35 @@ fn a_bad_recording_is_refused_with_its_line() {
     world.append("cast", "[0.2, \"o\"");
     assert!(world.nexus(&["replay", "cast"]).exits(1).err.contains("line 3"));
 }
+
+fn replayed(world: &World, lines: &[String]) -> Vec<Value> {
+    world.write("cast", &lines.join("\n"));
+    replay(world, "cast", &[])
+}
+
+#[test]
+fn both_versions_of_asciicast_give_the_same_states() {
+    let world = World::new();
+    let recording = |header: &str, times: [f64; 3]| {
+        let events = times.iter().zip([("o", "tool> "), ("i", "x"), ("o", "x")]);
+        let events = events.map(|(time, (code, data))| json!([time, code, data]).to_string());
+        replayed(&world, &[header.to_string()].into_iter().chain(events).collect::<Vec<_>>())
+    };
+    let second = recording(r#"{"version": 2, "width": 40, "height": 9}"#, [0.5, 2.0, 2.25]);
+    let third = recording("{\"version\": 3, \"term\": {\"cols\": 40, \"rows\": 9}}\n# a comment", [0.5, 1.5, 0.25]);
+    assert!(second.iter().any(|change| change["ready"] == true), "{second:?}");
+    assert_eq!(second, third);
+}
+
+/// macOS never says whether a program is reading, nor does Linux for one that we may not inspect.
+#[test]
+fn a_program_with_no_profile_is_ready_only_if_it_is_known_to_read() {
+    let world = World::new();
+    for reading in [Some(true), None] {
+        let header =
+            json!({"version": 2, "width": 40, "height": 9, "nexus": {"pid": 1, "name": "sh", "expects_hooks": false}});
+        let kernel = json!({"group": 2, "processes": [{"pid": 2, "argv": ["tool"]}], "canonical": true, "echo": true, "reading": reading});
+        let lines = [header, json!([0, "k", kernel.to_string()]), json!([0.1, "o", "> "])].map(|line| line.to_string());
+        assert_eq!(replayed(&world, &lines).iter().any(|change| change["ready"] == true), reading.is_some());
+    }
+}

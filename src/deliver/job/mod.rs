@@ -27,6 +27,7 @@ use crate::{
         wire::{Chosen, OnBusy, Payload, Request, Slash},
     },
 };
+use answering::Answering;
 use drawing::Drawing;
 use stopping::Stopping;
 use taking::Taking;
@@ -45,7 +46,7 @@ enum JobStage {
     /// Enter was pressed.
     Taking(Taking),
     /// The keys of an answer are pressed. `dialog` is the gist of the dialog that must go.
-    Answering { dialog: String },
+    Answering(Answering),
     /// Keys, or text without Enter: nothing follows them.
     Typing,
 }
@@ -107,7 +108,7 @@ impl Job {
             JobStage::Start => "starting",
             JobStage::Drawing(_) => "pasted",
             JobStage::Taking(_) => "entered",
-            JobStage::Answering { .. } => "answering",
+            JobStage::Answering(_) => "answering",
             JobStage::Typing => "writing",
         }
     }
@@ -123,7 +124,7 @@ impl Job {
             JobStage::Start | JobStage::Stopping(_) => Ending::StoppedBeforeText(cause),
             JobStage::Drawing(_) => Ending::StoppedBeforeEnter(cause),
             JobStage::Taking(_) => Ending::StoppedAfterEnter(cause),
-            JobStage::Answering { .. } | JobStage::Typing => Ending::StoppedAmongKeys(cause),
+            JobStage::Answering(_) | JobStage::Typing => Ending::StoppedAmongKeys(cause),
         }
     }
 
@@ -143,7 +144,7 @@ impl Job {
             JobStage::Start => self.start(view, clock, actions),
             JobStage::Drawing(drawing) => self.await_drawing(drawing, view, clock, actions),
             JobStage::Taking(taking) => self.await_taking(taking, view, clock, actions),
-            JobStage::Answering { dialog } => self.await_answer(&dialog, view, clock),
+            JobStage::Answering(answering) => self.await_answer(answering, view, clock, actions),
             JobStage::Typing if view.all_read() || clock.passed(self.since, READ_LIMIT) => {
                 Some(Ending::TypedWithoutEnter)
             }

@@ -75,7 +75,8 @@ impl Job {
             if !has_mark && view.marks.continuing {
                 return Some(Ending::ShellWantsMore);
             }
-            has_mark
+            // The shell may ask about the line before it marks a command.
+            has_mark || verdict.status.state == State::Blocked
         } else if self.program_changed(view) {
             view.all_read()
         } else if let Some(profile) = verdict.agent() {

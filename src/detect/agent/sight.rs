@@ -118,6 +118,7 @@ pub fn read_dialog(rule: Option<&DialogRule>, screen: &Screen) -> Question {
         secret: question::asks_for_secret(&screen.before_cursor()),
         approve: rule.and_then(|rule| rule.approve.clone()),
         deny: rule.and_then(|rule| rule.deny.clone()),
+        is_relayed: false,
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
     evidence::{Evidence, Finding, Question},
     line::{Looks, PromptLine},
     question,
-    timing::{HOOKS_OVERDUE, PROMPT_SILENCE, UNMARKED_PROMPT_SILENCE},
+    timing::{HOOKS_OVERDUE, KEYS_AHEAD_DRAWN, PROMPT_SILENCE, UNMARKED_PROMPT_SILENCE},
     typing::Typing,
 };
 use crate::{
@@ -46,6 +46,8 @@ pub struct ShellState {
     expects_hooks: bool,
     /// A command has started, so the next end mark carries its status. An empty line's carries an old one.
     awaits_status: bool,
+    /// The prompt was marked again after Enter, with no command's mark before that.
+    is_reprompted: bool,
     line: PromptLine,
     /// The arguments of the last shell seen in the foreground. A subshell has its parent's.
     argv: Vec<String>,
@@ -64,6 +66,7 @@ impl ShellState {
             phase: ShellPhase::Starting,
             expects_hooks,
             awaits_status: false,
+            is_reprompted: false,
             line: PromptLine::default(),
             argv: Vec::new(),
             learned: None,
@@ -114,6 +117,7 @@ impl ShellState {
 
     /// Enter was pressed at this shell's prompt, on a line that is `typed` if that is known.
     pub fn enter(&mut self, typed: Option<String>) {
+        self.is_reprompted = false;
         if self.is_prompting() {
             self.command.entered(typed);
         } else {
@@ -147,6 +151,7 @@ impl ShellState {
     }
 
     fn prompt_drawn(&mut self, prompt: Prompt, screen: &Screen, typing: &mut Typing) {
+        self.is_reprompted = self.is_prompting() && prompt == Prompt::Primary && typing.awaits_prompt();
         // Ctrl-L and a resize repeat this mark with text on the line, so only a first one starts afresh.
         if !self.is_prompting() || !self.hooked {
             self.hooked = self.phase == ShellPhase::Done;
@@ -198,6 +203,7 @@ impl ShellState {
     fn do_without_hooks(&mut self) {
         self.phase = ShellPhase::Starting;
         self.expects_hooks = false;
+        self.hooked = false;
     }
 
     /// `cwd` may be part of the prompt.
@@ -211,6 +217,10 @@ impl ShellState {
             Some(Prompt::Filled) => Finding::draft(State::Idle, "text was put on the line"),
             Some(Prompt::Read) => asked_by_read(seen),
             Some(_) => {
+                self.notice_rejected_line(seen);
+                if let Some(finding) = self.question_about_line(seen) {
+                    return finding;
+                }
                 let finding = self.line.judge(State::Idle, seen);
                 if !finding.draft {
                     self.learned = Some(LearnedPrompt::new(&seen.screen.before_cursor(), cwd, seen.probe.canonical));
@@ -221,6 +231,29 @@ impl ShellState {
                 question::find(seen, false).unwrap_or(Finding::new(State::Running, "the prompt is coming").soon())
             }
             None => self.judge_by_looks(seen, cwd),
+        }
+    }
+
+    /// When history expansion fails, bash prints a new prompt and runs no hook. A mere redrawing of the old prompt would
+    /// have the line after it.
+    fn notice_rejected_line(&mut self, seen: &mut Evidence) {
+        let may_be_rejected = self.is_reprompted && seen.typing.awaits_prompt() && self.line.is_empty(seen.screen);
+        if may_be_rejected && seen.silent(KEYS_AHEAD_DRAWN) && seen.probe.may_be_reading() && !seen.probe.unread {
+            self.is_reprompted = false;
+            self.tally.boundaries += 1;
+            self.command.forget_lines();
+            seen.typing.prompt_came();
+        }
+    }
+
+    /// A shell may ask before it runs a line, as zsh does when it offers to correct a word.
+    fn question_about_line(&self, seen: &mut Evidence) -> Option<Finding> {
+        let has_left_line =
+            seen.typing.awaits_prompt() && !seen.typing.is_touched() && !self.line.has_cursor(seen.screen);
+        if has_left_line && !seen.probe.unread && question::asks(&seen.screen.before_cursor()) {
+            question::find(seen, false)
+        } else {
+            None
         }
     }
 
@@ -281,7 +314,6 @@ impl ShellState {
             && (is_unmarked || looks == Looks::Primary)
             && let Some(finding) = self.line.recognise(State::Idle, PROMPT_SILENCE, looks, seen)
         {
-            self.hooked = false;
             self.do_without_hooks();
             return finding;
         }
@@ -306,13 +338,17 @@ impl ShellState {
 
     /// Whether the shell is at its first prompt, and not at a `read` in a start-up file.
     fn is_at_first_prompt(&self, before: &str, seen: &mut Evidence) -> bool {
-        let ends_like_one = before.trim_end().ends_with(['$', '#', '%', '>', '❯']) && !question::asks(before);
+        let has_line_editor = !seen.probe.canonical && seen.screen.modes().bracketed_paste;
+        // Themes put an arrow or an icon anywhere in the prompt, as in `➜  ~ `.
+        let is_themed = has_line_editor && before.chars().any(|c| !c.is_ascii() && !c.is_alphanumeric());
+        let ends_like_one = before.trim_end().ends_with(['$', '#', '%', '>', '❯']);
+        let looks_like_one = (ends_like_one || is_themed) && !question::asks(before);
         let has_settled = if self.expects_hooks {
-            !seen.probe.canonical && seen.screen.modes().bracketed_paste && seen.silent(HOOKS_OVERDUE)
+            has_line_editor && seen.silent(HOOKS_OVERDUE)
         } else {
             seen.silent(PROMPT_SILENCE)
         };
-        ends_like_one && has_settled && seen.probe.may_be_reading() && !seen.typing.has_chars()
+        looks_like_one && has_settled && seen.probe.may_be_reading() && !seen.typing.has_chars()
     }
 }
 

@@ -395,7 +395,7 @@ impl Turn {
             Some(_) => Outcome::Error,
             None if self.was_interrupted(signs.as_ref(), at.now) => Outcome::Interrupted,
             None if signs.is_some_and(|signs| signs.failed) => Outcome::Error,
-            None if self.was_refused(cause, at.verdict) => Outcome::Error,
+            None if self.was_refused(cause, at.verdict) || self.was_rejected(cause, at.verdict) => Outcome::Error,
             None => Outcome::Done,
         }
     }
@@ -403,6 +403,11 @@ impl Turn {
     /// The prompt is back in the box, and no key has put it there.
     fn was_refused(&self, cause: EndCause, verdict: &Verdict) -> bool {
         cause == EndCause::BackAtInput && !self.has_had_keys && self.output.is_prompt_in_box(verdict)
+    }
+
+    /// A shell with hooks is at a new prompt, and has run nothing.
+    fn was_rejected(&self, cause: EndCause, verdict: &Verdict) -> bool {
+        self.kind == Kind::Shell && cause == EndCause::BackAtInput && verdict.status.hooked && verdict.status.ready
     }
 
     /// Esc also leaves vim's insert mode and closes views, so an agent's own word comes first. Its silence proves

@@ -233,7 +233,11 @@ impl SessionDriver {
     }
 
     pub fn do_chores(&mut self, relay: &mut Relay, now: Time) {
-        self.publisher.check_files(now);
+        if self.publisher.check_files(now)
+            && let Some(trace) = &self.trace
+        {
+            trace.append("unpublished: the runtime folder cannot be written".into());
+        }
         self.assist(relay, now);
         let may_write = self.session.as_ref().is_some_and(Session::output_is_at_rest) && !relay.is_holding();
         relay.write_to_window(self.publisher.output_for_window(now, may_write).as_bytes());

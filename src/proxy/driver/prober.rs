@@ -16,6 +16,8 @@ use nix::{
 use std::{env, fs, iter, mem, os::unix::fs::MetadataExt, path::PathBuf, process};
 
 const MAX_ANCESTORS: usize = 16;
+/// The name of a program that the system does not let us see.
+const HIDDEN_PROGRAM: &str = "hidden";
 
 #[derive(Default)]
 pub struct Prober {
@@ -29,11 +31,15 @@ impl Prober {
     /// `wants_readers` also asks whether they are reading the terminal. `shell_cwd` is the folder as the shell spells it.
     pub fn probe(&mut self, pty: &Pty, wants_readers: bool, shell_cwd: &str) -> bool {
         let group = tcgetpgrp(&pty.master).map_or(0, |group| group.as_raw());
-        let processes = if group > 0 { sys::group_members(group) } else { Vec::new() };
+        let mut processes = if group > 0 { sys::group_members(group) } else { Vec::new() };
+        let is_hidden = processes.is_empty() && group > 0 && sys::is_hidden(group);
+        if is_hidden {
+            processes.push(Process { pid: group, argv: vec![HIDDEN_PROGRAM.into()], ..Process::default() });
+        }
         let flags = tcgetattr(&pty.master).map_or(LocalFlags::all(), |flags| flags.local_flags);
         // In this order, "nothing unread, and then reading again" means that all input has been dealt with.
         let unread = pty.has_unread_input();
-        let reading = if wants_readers { is_reading(&processes, pty) } else { None };
+        let reading = if wants_readers && !is_hidden { is_reading(&processes, pty) } else { None };
 
         if let Some(folder) = processes.iter().find_map(|process| sys::cwd_of(process.pid)) {
             self.follow(folder, shell_cwd);

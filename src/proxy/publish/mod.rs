@@ -20,6 +20,8 @@ use std::time::{Duration, SystemTime};
 
 /// Lets an `rm -r` finish before the terminal's files come back.
 const REBUILD_DELAY: Duration = ms(200);
+/// Each failed attempt doubles that delay, up to this.
+const MAX_REBUILD_DELAY: Duration = ms(10_000);
 
 pub struct Publisher {
     pub files: TerminalFiles,
@@ -27,6 +29,7 @@ pub struct Publisher {
     /// What `state.json` holds; `None` if it could not be written.
     written: Option<Terminal>,
     check_files_at: Option<Time>,
+    retry_delay: Duration,
     /// Only a window has titles.
     pub titles: Option<Titles>,
     alerter: Alerter,
@@ -34,7 +37,15 @@ pub struct Publisher {
 
 impl Publisher {
     pub fn new(files: TerminalFiles, terminal: Terminal, alerts: config::Alerts) -> Self {
-        Self { files, terminal, written: None, check_files_at: None, titles: None, alerter: Alerter::new(alerts) }
+        Self {
+            files,
+            terminal,
+            written: None,
+            check_files_at: None,
+            retry_delay: REBUILD_DELAY,
+            titles: None,
+            alerter: Alerter::new(alerts),
+        }
     }
 
     pub fn due(&self) -> Option<Time> {
@@ -87,16 +98,30 @@ impl Publisher {
         self.check_files_at.get_or_insert(now + REBUILD_DELAY);
     }
 
-    /// If a check is due and something has removed our files, makes them anew.
-    pub fn check_files(&mut self, now: Time) {
-        let is_due = self.check_files_at.take_if(|at| *at <= now).is_some();
-        if is_due
-            && !self.files.is_intact()
-            && let Ok(name) = self.files.rebuild(&self.terminal.name)
-        {
-            self.terminal.name = name;
+    /// If a check is due, makes our files anew if something has removed them, and writes the state if that has failed.
+    /// It keeps trying: the runtime folder comes back with the next login, and a full one gets room again.
+    /// Returns whether an attempt has failed.
+    pub fn check_files(&mut self, now: Time) -> bool {
+        if self.check_files_at.take_if(|at| *at <= now).is_none() {
+            return false;
+        }
+        if !self.files.is_intact() {
+            self.written = None;
+            if let Ok(name) = self.files.rebuild(&self.terminal.name) {
+                self.terminal.name = name;
+            }
+        }
+        if self.written.is_none() {
             self.write_state();
         }
+        let has_failed = self.written.is_none() || !self.files.is_intact();
+        if has_failed {
+            self.retry_delay = (self.retry_delay * 2).min(MAX_REBUILD_DELAY);
+            self.check_files_at = Some(now + self.retry_delay);
+        } else {
+            self.retry_delay = REBUILD_DELAY;
+        }
+        has_failed
     }
 
     /// Collects our children that have ended. Returns whether the tmux pane has turned out not to be ours.

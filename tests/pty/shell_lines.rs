@@ -1,0 +1,73 @@
+//! A shell's line when the marks say nothing: a key that draws late, a line that is rejected, and a question.
+
+use crate::support::*;
+use serde_json::json;
+
+/// Waits until a fresh judgement has seen the screen stand for longer than the proxy waits for any key.
+fn settled(world: &World) -> serde_json::Value {
+    until("the terminal has settled", || {
+        Some(world.explain("t")).filter(|now| now["quiet_ms"].as_u64() > Some(700)).ok_or("it has not".into())
+    })
+}
+
+#[test]
+fn a_key_that_is_slow_to_draw_leaves_the_shell_not_ready() {
+    let world = World::new();
+    // Completion takes its time, and starts no process.
+    let slow = "slow() { : > begun; until [[ -e go ]]; do read -t 0.05 <> pipe; done; COMPREPLY=(old); }";
+    world.append(".bashrc", &format!("mkfifo pipe; {slow}; complete -E -F slow\n"));
+    let term = world.open("t", "bash");
+    term.types("\t");
+    until_equal(|| world.path("begun").exists(), true);
+    world.send(&["--to", "t", "touch glued"]).exits(1);
+    assert_has(&settled(&world), json!({"ready": false}));
+    world.write("go", "");
+    term.shows("old");
+    assert_has(&settled(&world), json!({"ready": false, "draft": true}));
+}
+
+#[test]
+fn text_that_comes_after_an_idle_key_is_a_draft() {
+    let world = World::new();
+    // The key only arms a trap. zsh reads keys again, and fills the line when the signal comes.
+    let widgets = "fill() { LBUFFER=old; zle -R }; zle -N fill; arm() { TRAPUSR1() { zle fill } }; zle -N arm";
+    world.append(".zshrc", &format!("{widgets}; bindkey '^[[A' arm\n"));
+    let term = world.open("t", "zsh");
+    term.types("\x1b[A");
+    assert_has(&settled(&world), json!({"ready": true}));
+    signal(&world.state("t")["shell_pid"], nix::sys::signal::Signal::SIGUSR1);
+    term.shows("old");
+    assert_has(&settled(&world), json!({"ready": false, "draft": true}));
+}
+
+#[test]
+fn a_line_that_history_expansion_rejects_has_failed_and_leaves_the_shell_ready() {
+    let world = World::new();
+    let _term = world.open("t", "bash");
+    let sent = world.send(&["--to", "t", "--wait", "--json", r#"echo "done!ok""#]).exits(5).about("t");
+    assert_has(&sent, json!({"result": "submitted", "outcome": "error", "output": "bash: !ok: event not found"}));
+    assert_eq!(world.send(&["--to", "t", "--wait", "echo fine"]).exits(0).out, "fine\n");
+}
+
+#[test]
+fn zshs_offer_to_correct_a_command_is_a_question() {
+    let world = World::new();
+    world.append(".zshrc", "setopt correct\n");
+    let _term = world.open("t", "zsh");
+    let sent = world.send(&["--to", "t", "--wait", "--json", "tuoch made"]).exits(5).about("t");
+    assert_has(&sent, json!({"result": "submitted", "outcome": "blocked"}));
+    assert!(world.state("t")["dialog"]["text"].as_str().unwrap().contains("correct 'tuoch' to 'touch'"));
+    world.nexus(&["answer", "t", "approve"]).exits(0);
+    world.until("t", json!({"ready": true, "last_exit": 0}));
+    assert!(world.path("made").exists());
+}
+
+#[test]
+fn a_shell_with_no_hooks_and_an_arrow_in_its_prompt_becomes_ready() {
+    let world = World::new();
+    world.append(".zshrc", "PS1='➜  %c '\n");
+    let term = world.open("t", "bash");
+    term.types("exec zsh\r");
+    world.until("t", json!({"program": "zsh", "ready": true, "hooked": false}));
+    assert_eq!(world.send(&["--to", "t", "--wait", "echo fine"]).exits(0).out, "fine\n");
+}
