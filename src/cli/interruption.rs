@@ -19,7 +19,7 @@ const LAST_WORD: Duration = ms(3000);
 #[derive(Default)]
 pub struct Interruption {
     pub stop: Stop,
-    /// The signal's number, or 0. The handler itself sets it: Ctrl-C also ends our ssh, and with it the wait.
+    /// The signal's number, or 0. The handler itself sets it, in case the wait ends at the same moment.
     signal: Arc<AtomicUsize>,
 }
 

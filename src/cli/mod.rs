@@ -19,6 +19,7 @@ use exit::{Exit, Usage};
 use std::{process::ExitCode, time::Duration};
 
 pub fn send_main() -> ExitCode {
+    crate::client::become_shell_if_asked();
     allow_many_files();
     finish("nexus-send", parse::<send::Args>().and_then(|args| send::run(&args)))
 }

@@ -29,7 +29,7 @@ pub mod stop;
 pub mod tasks;
 
 pub use crate::sys::lock;
-pub use remote::bridge::serve as serve_bridge;
+pub use remote::{bridge::serve as serve_bridge, jump::become_shell_if_asked};
 
 use crate::{config, detect::Catalog, registry};
 use std::thread;

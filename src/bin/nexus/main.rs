@@ -9,5 +9,6 @@ mod panel;
 use nexus_shell::{cli, client, config, internals, protocol};
 
 fn main() -> std::process::ExitCode {
+    client::become_shell_if_asked();
     commands::main()
 }

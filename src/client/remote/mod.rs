@@ -1,4 +1,5 @@
 //! Carrying calls to another machine: [`ssh`] is our end of the connection, and [`bridge`] the far one.
 
 pub mod bridge;
+pub mod jump;
 pub mod ssh;
