@@ -3,7 +3,7 @@
 use crate::support::*;
 use nix::sys::signal::Signal;
 use serde_json::json;
-use std::{net::TcpListener, os::unix::fs::symlink};
+use std::{io::Read, net::TcpListener, os::unix::fs::symlink};
 
 /// A machine with nexus where `cargo install` puts it, which is not on the `PATH` that sshd gives.
 fn machine(login_shell: &str) -> (World, Sshd) {
@@ -135,4 +135,74 @@ fn a_connection_lost_during_a_send_is_not_called_done() {
     let sent = cut_off(&["--to", "agent", "hello"], "pasted").exits(4).about("agent");
     assert_has(&sent, json!({"result": "unconfirmed", "reason": "the connection was lost after the text went out"}));
     far.remove("busy");
+}
+
+/// A port that takes connections and says nothing, and the ssh settings that reach it.
+fn silent_host() -> (TcpListener, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let settings = format!("HostName 127.0.0.1\nPort {}\n", listener.local_addr().unwrap().port());
+    (listener, settings)
+}
+
+#[test]
+fn our_ssh_is_never_a_master_and_uses_the_users() {
+    let (far, sshd) = machine("/bin/bash");
+    let _term = far.open("api", "bash");
+    let shared = |name: &str| format!("{}ControlMaster auto\nControlPath socket-{name}\n", sshd.settings);
+    let hosts = [
+        ("far", format!("ProxyJump inner\n{}", shared("far"))),
+        ("inner", format!("ProxyJump outer\n{}", shared("inner"))),
+        ("outer", shared("outer")),
+    ];
+    let here = client(&hosts.each_ref().map(|(name, settings)| (*name, settings.as_str())), "timeout = '80s'");
+    let watch = Lines::start(&here, &["watch", "--json", "--host", "far"]);
+    watch.until(json!({"event": "present", "name": "api"}));
+    for (name, _) in &hosts {
+        assert!(!here.path(&format!("socket-{name}")).exists(), "{name}");
+    }
+
+    far.write(".bash_profile", "PS1='far$ '\n");
+    let own = Term::spawn(here.command("ssh", &["-F", "ssh_config", "far"]));
+    own.shows("far$ ");
+    // Only the user's connection gets in now.
+    far.remove("user.pub");
+    here.send(&["--host", "far", "--to", "api", "true"]).exits(0);
+    drop(watch);
+    own.has_working_shell();
+}
+
+#[test]
+fn neither_a_jump_host_nor_a_proxy_command_can_ask_on_the_terminal() {
+    let (far, sshd) = machine("/bin/bash");
+    let behind = |way: &str| format!("{way}\n{}", sshd.settings);
+    let asking = format!("BatchMode no\nPubkeyAuthentication no\n{}", sshd.settings);
+    let hosts = [
+        ("far", behind("ProxyJump gate")),
+        ("scripted", behind("ProxyCommand sh asks")),
+        ("stranded", behind("ProxyJump closed")),
+        ("gate", asking),
+    ];
+    let here = client(&hosts.each_ref().map(|(name, settings)| (*name, settings.as_str())), "timeout = '80s'");
+    here.write("asks", "echo $SHELL > shell\nprintf 'Code? ' > /dev/tty && read code < /dev/tty\n");
+    let mut term = Term::spawn(here.command("nexus-send", &["--host", "far,scripted,stranded", "--all", "true"]));
+    assert_eq!(term.exit_status().code(), Some(1));
+    for cause in ["Permission denied (", "/dev/tty", "Connection refused"] {
+        term.shows(cause);
+    }
+    assert!(!term.screen().contains("password:") && !term.screen().contains("Code?"), "{}", term.screen());
+    assert_eq!(here.read("shell"), "/bin/bash\n");
+    // Without a terminal, ssh would try empty passwords, which a server holds against its client.
+    assert!(!far.read("sshd.log").contains("Failed "), "{}", far.read("sshd.log"));
+}
+
+#[test]
+fn no_ssh_outlives_a_killed_nexus() {
+    let (listener, silent) = silent_host();
+    let here = client(&[("far", "ProxyJump gate\n"), ("gate", &silent)], "timeout = '1h'");
+    let watch = Lines::start(&here, &["watch", "--host", "far"]);
+    let (mut connection, _) = until("ssh connects", || listener.accept().map_err(|error| error.to_string()));
+    connection.set_nonblocking(true).unwrap();
+    drop(watch);
+    until_equal(|| connection.read(&mut [0; 256]).ok(), Some(0));
 }

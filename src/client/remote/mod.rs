@@ -2,4 +2,5 @@
 
 pub mod bridge;
 pub mod jump;
+mod process;
 pub mod ssh;

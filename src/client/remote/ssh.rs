@@ -1,6 +1,10 @@
 //! Another machine, reached by running `nexus bridge` there through ssh. One connection carries all calls.
 
-use super::bridge::{CallUpdate, Inbound, Outbound};
+use super::{
+    bridge::{CallUpdate, Inbound, Outbound},
+    jump,
+    process::SshProcess,
+};
 use crate::{
     client::{
         call::{Answer, Call},
@@ -14,7 +18,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use std::{
     collections::HashMap,
     io::{BufRead, BufReader, Write},
-    process::{Child, ChildStdout, Command, Stdio},
+    process::{ChildStdout, Command},
     sync::{
         Arc, Mutex,
         mpsc::{self, Receiver, Sender},
@@ -26,14 +30,16 @@ use std::{
 /// Any login shell can read this. A command run by sshd seldom has the user's own folders on its `PATH`.
 const FIND_NEXUS: &str =
     r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin" exec nexus bridge'"#;
-/// Several hosts at once cannot share the terminal to ask for passwords, and a host's settings for logging in do not suit.
-const OPTIONS: [&str; 4] = ["BatchMode=yes", "ClearAllForwardings=yes", "RemoteCommand=none", "PermitLocalCommand=no"];
+/// A host's settings for logging in do not suit. These add to [`jump::OPTIONS`].
+const OPTIONS: [&str; 3] = ["ClearAllForwardings=yes", "RemoteCommand=none", "PermitLocalCommand=no"];
 /// A shell's exit code for a command that it cannot find.
 const NOT_FOUND: i32 = 127;
 /// What OpenSSH prints when it would have had to ask a person. Its exit code is the same for every failure.
 const WOULD_ASK: [&str; 2] = ["Permission denied", "Host key verification"];
+/// What it adds after a jump host's failure, which has been named before.
+const AFTERMATH: [&str; 3] = ["kex_exchange_identification", "UNKNOWN port 65535", "stdio forwarding failed"];
 
-/// Once ssh's output has ended, a silence this long ends its complaints. A master connection that it leaves behind keeps
+/// Once ssh's output has ended, a silence this long ends its complaints. A program that it leaves behind keeps
 /// standard error open, so the end of that cannot be awaited.
 const COMPLAINT_GAP: Duration = ms(500);
 const MAX_COMPLAINTS: usize = 1000;
@@ -59,7 +65,7 @@ struct Connection {
 }
 
 struct ConnectionState {
-    ssh: Child,
+    ssh: SshProcess,
     calls: HashMap<u64, Sender<CallUpdate>>,
     last_number: u64,
     /// A ping is out, and nothing has come since.
@@ -92,8 +98,10 @@ impl Host {
         let Remote { ssh, nexus, timeout } = &self.settings;
         let (program, own_options) = ssh.split_first().context("remote.ssh is empty; set it to [\"ssh\"]")?;
         let mut command = Command::new(program);
-        command.args(own_options).arg("-T").args(OPTIONS.iter().flat_map(|option| ["-o", option]));
-        // This ends an ssh that is still connecting when we have gone.
+        jump::stand_in_for_shell(&mut command);
+        command.args(own_options).arg("-T");
+        command.args(jump::OPTIONS.iter().chain(&OPTIONS).flat_map(|option| ["-o", option]));
+        // A shorter time in the user's ssh configuration must not overrule ours.
         command.arg("-o").arg(format!("ConnectTimeout={}", timeout.as_secs().min(86_400) + 2));
         command
             .arg("--")
@@ -105,11 +113,11 @@ impl Host {
 
 impl Connection {
     fn open(mut command: Command, timeout: Duration) -> Result<Arc<Self>> {
-        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut ssh = spawned.map_err(|error| {
+        let mut ssh = SshProcess::spawn(&mut command).map_err(|error| {
             anyhow!("cannot run {}: {error}; install OpenSSH, or set remote.ssh", command.get_program().display())
         })?;
-        let (Some(mut input), Some(output), Some(errors)) = (ssh.stdin.take(), ssh.stdout.take(), ssh.stderr.take())
+        let (Some(mut input), Some(output), Some(errors)) =
+            (ssh.child.stdin.take(), ssh.child.stdout.take(), ssh.child.stderr.take())
         else {
             bail!("ssh has no pipes");
         };
@@ -174,10 +182,11 @@ impl Connection {
 
     fn cause_of_end(&self, complaints: &Receiver<String>) -> String {
         let said = std::iter::from_fn(|| complaints.recv_timeout(COMPLAINT_GAP).ok());
-        let last = said.take(MAX_COMPLAINTS).filter(|line| !line.trim().is_empty()).last();
+        let said: Vec<_> = said.take(MAX_COMPLAINTS).filter(|line| !line.trim().is_empty()).collect();
+        let last = said.iter().rfind(|line| !AFTERMATH.iter().any(|words| line.contains(words))).or(said.last());
         let status = (0..EXIT_LOOKS).find_map(|_| {
             thread::sleep(EXIT_PAUSE);
-            lock(&self.state).ssh.try_wait().ok().flatten()
+            lock(&self.state).ssh.child.try_wait().ok().flatten()
         });
         match (status.and_then(|status| status.code()), last) {
             (Some(NOT_FOUND), _) => "nexus was not found there; install it, or set remote.nexus to its path".into(),
@@ -207,7 +216,7 @@ impl Connection {
         let mut state = lock(&self.state);
         state.lost.get_or_insert(cause);
         state.calls.clear();
-        let _ = state.ssh.kill().and_then(|()| state.ssh.wait());
+        state.ssh.end();
     }
 }
 
