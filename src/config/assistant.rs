@@ -1,7 +1,7 @@
 //! The `[assistant]` table. With none, the assistant is off.
 
 use serde::Deserialize;
-use std::time::Duration;
+use std::{num::NonZeroU32, time::Duration};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Assistant {
@@ -12,6 +12,7 @@ pub struct Assistant {
     pub model: String,
     pub api_key_env: Option<String>,
     pub api_key_command: Option<String>,
+    pub max_tokens: Option<NonZeroU32>,
     #[serde(default)]
     pub prefix: Prefix,
     #[serde(default = "usual_gap")]

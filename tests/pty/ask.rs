@@ -151,3 +151,82 @@ fn both_apis_answer_and_each_failure_is_one_line_with_its_cause() {
         fails("x", "is the model's server running?");
     }
 }
+
+#[test]
+fn only_a_whole_answer_is_a_success() {
+    for api in ["openai", "anthropic"] {
+        let world = World::new();
+        let _model = Model::start(&world, api, "");
+        for (word, cause) in [
+            ("length", "assistant.max_tokens"),
+            ("max_tokens", "assistant.max_tokens"),
+            ("refusal", "refused to answer"),
+            ("content_filter", "content filter"),
+            ("model_context_window_exceeded", "context is full"),
+            ("abort", "ended it with `abort`"),
+        ] {
+            let cut = world.nexus(&["ask", "ends", word]).exits(1);
+            assert!(cut.out.starts_with("You said") && cut.err.contains(cause), "{api}: {cut:?}");
+        }
+        world.nexus(&["ask", "ends stop_sequence"]).exits(0);
+    }
+
+    let world = World::new();
+    let _model = Model::start(&world, "openai", "");
+    let gets = |body: &str| world.nexus(&["ask", &format!("raw 200 {body}")]);
+    let chunk = |delta: Value, reason: &str| {
+        format!("data: {}\n\n", json!({"choices": [{"delta": delta, "finish_reason": reason}]}))
+    };
+    let start = chunk(json!({"content": "one "}), "");
+    assert_eq!(gets(&(start.clone() + &chunk(json!({"content": "two"}), "stop"))).exits(0).out, "one two\n");
+    let thought = json!({"content": [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "so"}]});
+    assert_eq!(gets(&thought.to_string()).exits(0).out, "so\n");
+    for (body, cause) in [
+        (start.clone(), "broke off"),
+        (start.clone() + "error: {\"message\": \"out of memory\"}\n\ndata: [DONE]\n\n", "out of memory"),
+        (start + "data: {\"object\": \"error\", \"message\": \"engine died\"}\n\ndata: [DONE]\n\n", "engine died"),
+        (chunk(json!({"refusal": "I cannot."}), "") + &chunk(json!({}), "stop"), "refused to answer"),
+        (chunk(json!({"reasoning_content": "hm"}), "length"), "before it wrote any answer"),
+    ] {
+        let error = gets(&body).exits(1).err;
+        assert!(error.contains(cause), "{body}: {error}");
+    }
+}
+
+#[test]
+fn an_error_keeps_its_cause_in_any_shape() {
+    let world = World::new();
+    let _model = Model::start(&world, "openai", "");
+    for body in [
+        r#"[{"error": {"code": 400, "message": "the cause"}}]"#,
+        r#"{"object": "error", "message": "the cause"}"#,
+        r#"{"error": "Bad Request", "message": "the cause"}"#,
+        r#"{"error": "the cause"}"#,
+        r#"{"detail": [{"msg": "the cause"}]}"#,
+        "the cause",
+    ] {
+        let error = world.nexus(&["ask", &format!("raw 400 {body}")]).exits(1).err;
+        assert!(error.ends_with("(HTTP 400: the cause)\n"), "{body}: {error}");
+    }
+    assert!(world.nexus(&["ask", "raw 502 <html>"]).exits(1).err.ends_with("(HTTP 502)\n"));
+}
+
+#[test]
+fn the_limit_leaves_room_to_think_and_fits_the_model() {
+    let world = World::new();
+    let asked = |api, settings, question| {
+        let model = Model::start(&world, api, settings);
+        world.nexus(&["ask", question]).exits(0);
+        model.request(question)
+    };
+    assert_eq!(asked("anthropic", "", "x")["max_tokens"], 32_000);
+    assert_eq!(asked("anthropic", "", "old model")["max_tokens"], 4096);
+    assert_eq!(asked("anthropic", "max_tokens = 50000", "x")["max_tokens"], 50_000);
+    assert_eq!(asked("openai", "", "x")["max_tokens"], Value::Null);
+    assert_eq!(asked("openai", "max_tokens = 900", "x")["max_tokens"], 900);
+    assert_eq!(asked("openai", "max_tokens = 900", "reasoning model")["max_completion_tokens"], 900);
+
+    let model = Model::start(&world, "anthropic", "max_tokens = 50000");
+    assert!(world.nexus(&["ask", "old model"]).exits(1).err.contains("maximum allowed"));
+    assert_eq!(model.requests().len(), 1);
+}

@@ -14,7 +14,8 @@ pub const KEY: &str = "open-sesame-0123";
 /// A model's server on loopback that speaks both APIs, and is as strict about a request as they are.
 ///
 /// The last message decides the answer. A number is that HTTP status; `hold` sends a first piece and the rest once the file
-/// `go` exists; `echo slow` sends nothing until then; other words are in [`answer`].
+/// `go` exists; `echo slow` sends nothing until then; `ends WORD` gives that reason for its end; `raw STATUS BODY`
+/// is the whole response; other words are in [`answer`].
 pub struct Model {
     pub port: u16,
     requests: Arc<Mutex<Vec<Value>>>,
@@ -97,6 +98,13 @@ fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Opt
             error("api_error", "it\n\x1b[2Jsays no")
         ));
     }
+    if let Some((status, text)) = question.strip_prefix("raw ").and_then(|rest| rest.split_once(' ')) {
+        return send(&format!("HTTP/1.1 {status} So\r\nconnection: close\r\n\r\n{text}"));
+    }
+    if let Some(message) = objection_to_limit(question, &body) {
+        let error = error("invalid_request_error", message);
+        return send(&format!("HTTP/1.1 400 No\r\nconnection: close\r\n\r\n{error}"));
+    }
     let await_go = || {
         until("the model may go on", || {
             if go.exists() || !go.parent().unwrap().exists() { Ok(()) } else { Err(String::new()) }
@@ -155,13 +163,27 @@ fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Opt
             _ => {}
         }
     }
+    let ending = question.strip_prefix("ends ");
     send(&match anthropic {
         true => {
-            event(json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}}))
+            event(json!({"type": "message_delta", "delta": {"stop_reason": ending.unwrap_or("end_turn")}}))
                 + &event(json!({"type": "message_stop"}))
         }
-        false => chunk(json!({}), "stop".into()) + "data: [DONE]\n\n",
+        false => chunk(json!({}), ending.unwrap_or("stop").into()) + "data: [DONE]\n\n",
     })
+}
+
+/// An `old model` has a low limit, and a `reasoning model` has another name for it.
+fn objection_to_limit(question: &str, body: &Value) -> Option<&'static str> {
+    match (question, body["max_tokens"].as_u64()?) {
+        ("old model", 4097..) => {
+            Some("max_tokens: too many > 4096, which is the maximum allowed number of output tokens")
+        }
+        ("reasoning model", _) => {
+            Some("'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")
+        }
+        _ => None,
+    }
 }
 
 fn refusal(line: &str, headers: &HashMap<String, &str>, body: &Value, anthropic: bool) -> Option<u16> {

@@ -1,7 +1,7 @@
 //! Talking to the model's server.
 
 use super::{
-    api::{self, AnswerPiece, FinishReason, ModelPrompt},
+    api::{self, AnswerPiece, FinishReason, HttpRequest, ModelPrompt},
     key,
 };
 use crate::{
@@ -16,7 +16,7 @@ use std::{
     sync::OnceLock,
 };
 use ureq::{
-    Agent,
+    Agent, Body,
     http::Uri,
     tls::{RootCerts, TlsConfig, TlsConfigBuilder},
 };
@@ -57,32 +57,46 @@ impl ModelServer {
         prompt: &ModelPrompt,
         take: &mut dyn FnMut(&str) -> ControlFlow<()>,
     ) -> Result<()> {
-        let api::HttpRequest { url, headers, body } = api::request(&self.settings, key, prompt);
-        let uri: Uri = url.parse().map_err(|_| anyhow!("assistant.base_url is not a valid URL"))?;
-        let mut request = self.agent(&uri).post(&uri).header("content-type", "application/json");
-        for (name, value) in headers {
-            request = request.header(name, value);
-        }
-        let (head, body) = request.send(body.to_string()).map_err(|error| self.explain(error))?.into_parts();
-        if !head.status.is_success() {
-            let mut text = String::new();
-            let _ = body.into_reader().take(MAX_ERROR).read_to_string(&mut text);
-            bail!(api::refusal(
-                head.status.as_u16(),
-                head.headers.get("retry-after").and_then(|value| value.to_str().ok()),
-                &text
-            ));
-        }
+        let body = self.post(api::request(&self.settings, key, prompt))?;
         self.read(BufReader::new(body.into_reader().take(MAX_RESPONSE)), take)
+    }
+
+    /// The body of a successful response.
+    fn post(&self, mut request: HttpRequest) -> Result<Body> {
+        let uri: Uri = request.url.parse().map_err(|_| anyhow!("assistant.base_url is not a valid URL"))?;
+        let agent = self.agent(&uri);
+        loop {
+            let mut post = agent.post(&uri).header("content-type", "application/json");
+            for (name, value) in &request.headers {
+                post = post.header(*name, value);
+            }
+            let (head, body) = post.send(request.body.to_string()).map_err(|error| self.explain(error))?.into_parts();
+            if head.status.is_success() {
+                return Ok(body);
+            }
+            let mut bytes = Vec::new();
+            let _ = body.into_reader().take(MAX_ERROR).read_to_end(&mut bytes);
+            let said = api::error_words(&String::from_utf8_lossy(&bytes));
+            let may_be_the_limit = head.status.is_client_error();
+            if may_be_the_limit && said.as_ref().is_some_and(|said| request.adapt_limit(&self.settings, said)) {
+                continue;
+            }
+            let retry_after = head.headers.get("retry-after").and_then(|value| value.to_str().ok());
+            bail!(api::refusal(head.status.as_u16(), retry_after, said.as_deref()));
+        }
     }
 
     /// Reads a stream of `data:` lines; or, if there is no such line, one JSON object.
     fn read(&self, body: impl BufRead, take: &mut dyn FnMut(&str) -> ControlFlow<()>) -> Result<()> {
-        let mut has_text = false;
+        let mut received = Received::default();
         // The lines so far, until one shows that this is a stream.
         let mut whole = Some(Vec::new());
         for line in body.split(b'\n') {
             let line = line.map_err(|error| self.explain(error.into()))?;
+            // llama.cpp gives an error a field of its own.
+            if let Some(error) = line.strip_prefix(b"error:") {
+                bail!("the model failed: {}", api::error_words(&String::from_utf8_lossy(error)).unwrap_or_default());
+            }
             let Some(data) = line.strip_prefix(b"data:").map(<[u8]>::trim_ascii) else {
                 if let Some(whole) = &mut whole {
                     whole.extend(&line);
@@ -94,23 +108,23 @@ impl ModelServer {
                 continue;
             }
             let piece = parse_piece(data)?;
-            has_text |= !piece.text.trim().is_empty();
+            received.add(&piece);
             if take(&piece.text).is_break() {
                 return Ok(());
             }
             if let Some(cause) = piece.stop {
-                return judge(cause, has_text);
+                return received.judge(cause);
             }
         }
         let Some(whole) = whole else { bail!("the answer broke off; ask again") };
         let piece = parse_piece(&whole)?;
-        let has_text = !piece.text.trim().is_empty();
+        received.add(&piece);
         if take(&piece.text).is_break() {
             return Ok(());
         }
         match piece.stop {
-            Some(cause) => judge(cause, has_text),
-            None if has_text => Ok(()),
+            Some(cause) => received.judge(cause),
+            None if received.has_text => received.judge(FinishReason::Finished),
             None => Err(nonsense()),
         }
     }
@@ -148,7 +162,7 @@ impl ModelServer {
 
 fn parse_piece(data: &[u8]) -> Result<AnswerPiece> {
     if data == b"[DONE]" {
-        return Ok(AnswerPiece { text: String::new(), stop: Some(FinishReason::Finished) });
+        return Ok(AnswerPiece { stop: Some(FinishReason::Finished), ..AnswerPiece::default() });
     }
     let json = serde_json::from_slice(data).map_err(|_| nonsense())?;
     api::piece(&json).map_err(|said| anyhow!("the model failed: {said}"))
@@ -158,12 +172,38 @@ fn nonsense() -> anyhow::Error {
     anyhow!("the server's answer is not in the form of its API; check assistant.base_url and api")
 }
 
-/// Whether an answer that has ended is a good one.
-fn judge(cause: FinishReason, has_text: bool) -> Result<()> {
-    match cause {
-        FinishReason::TokenLimit => bail!("the answer was cut off at the model's limit"),
-        FinishReason::Finished if has_text => Ok(()),
-        FinishReason::Finished => bail!("the model's answer is empty"),
+/// What the pieces of an answer have held so far.
+#[derive(Default)]
+struct Received {
+    has_text: bool,
+    has_refusal: bool,
+}
+
+impl Received {
+    fn add(&mut self, piece: &AnswerPiece) {
+        self.has_text |= !piece.text.trim().is_empty();
+        self.has_refusal |= piece.is_refusal;
+    }
+
+    /// Whether an answer that has ended is a good one.
+    fn judge(&self, cause: FinishReason) -> Result<()> {
+        let cause = if self.has_refusal { FinishReason::Refused } else { cause };
+        match cause {
+            FinishReason::Finished if self.has_text => Ok(()),
+            FinishReason::Finished => bail!("the model's answer is empty"),
+            FinishReason::TokenLimit if self.has_text => {
+                bail!("the answer was cut off at the model's limit; assistant.max_tokens sets that")
+            }
+            FinishReason::TokenLimit => {
+                bail!("the model reached its limit before it wrote any answer; assistant.max_tokens sets that")
+            }
+            FinishReason::ContextFull => {
+                bail!("the answer was cut off, since the model's context is full; lower assistant.context_bytes")
+            }
+            FinishReason::Refused => bail!("the model refused to answer"),
+            FinishReason::Filtered => bail!("the answer was cut off by the server's content filter"),
+            FinishReason::Other(word) => bail!("the answer may be cut off: the server ended it with `{word}`"),
+        }
     }
 }
 
