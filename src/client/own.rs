@@ -1,6 +1,6 @@
 //! The terminal that this process runs in.
 
-use crate::{hooks::var, protocol::state::Terminal, registry, sys};
+use crate::{hooks::var, protocol::state::Terminal, proxy::args::ShellArgs, registry, sys};
 use std::{
     env, io, iter,
     os::{fd::AsFd, unix::process::parent_id},
@@ -38,6 +38,13 @@ pub fn parent_terminal() -> Option<Terminal> {
 /// The program file of a terminal's shell, or its name if that cannot be seen.
 pub fn shell_program(terminal: &Terminal) -> String {
     sys::process(terminal.shell_pid).map_or(terminal.shell.clone(), |shell| shell.exe)
+}
+
+/// Whether a terminal's proxy was asked for a login shell.
+pub fn has_login_shell(terminal: &Terminal) -> bool {
+    let Some(proxy) = sys::process(terminal.pid) else { return false };
+    let args = ShellArgs::parse(proxy.argv.into_iter().map(Into::into).collect());
+    args.dashed || args.login
 }
 
 /// Who we are, for `nexus explain` and `nexus queue`.
