@@ -12,6 +12,8 @@ pub struct Assistant {
     pub model: String,
     pub api_key_env: Option<String>,
     pub api_key_command: Option<String>,
+    /// A network proxy in place of that of the environment; empty for none.
+    pub proxy: Option<String>,
     pub max_tokens: Option<NonZeroU32>,
     #[serde(default)]
     pub prefix: Prefix,

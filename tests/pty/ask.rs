@@ -230,3 +230,29 @@ fn the_limit_leaves_room_to_think_and_fits_the_model() {
     assert!(world.nexus(&["ask", "old model"]).exits(1).err.contains("maximum allowed"));
     assert_eq!(model.requests().len(), 1);
 }
+
+#[test]
+fn a_network_proxy_is_used_or_its_failure_is_told() {
+    let world = World::new();
+    let model = Model::start(&world, "openai", "");
+    let (http, socks) = (format!("http://127.0.0.1:{}", model.port), format!("socks5h://127.0.0.1:{}", model.port));
+    let closed = format!("http://me:hidden@127.0.0.1:{}", closed_port());
+    let ask = |variables: &[(&str, &str)]| {
+        Ran::wait_for(world.command("nexus", &["ask", "x"]).envs(variables.iter().copied()).spawn().unwrap())
+    };
+    let tunnel = |variables: &[(&str, &str)]| {
+        ask(variables).exits(0);
+        model.request("x")["tunnel"].clone()
+    };
+    assert_eq!(tunnel(&[("all_proxy", &closed)]), "none");
+
+    model.hide_behind_proxy(&world);
+    assert_eq!(tunnel(&[("all_proxy", &socks), ("http_proxy", &http)]), "http");
+    assert_eq!(tunnel(&[("all_proxy", &socks)]), "socks");
+    for (address, cause) in [("ftp://gate", "http_proxy is not a proxy's URL"), (&closed, "the proxy in http_proxy")] {
+        let error = ask(&[("http_proxy", address), ("all_proxy", &socks)]).exits(1).err;
+        assert!(error.contains(cause) && !error.contains("hidden"), "{error}");
+    }
+    world.append(".config/nexus/config.toml", &format!("proxy = '{socks}'"));
+    assert_eq!(tunnel(&[("http_proxy", &closed)]), "socks");
+}

@@ -180,3 +180,43 @@ fn no_key_reaches_the_shell_while_a_job_prints_and_a_killed_chat_gives_the_shell
         world.send(&["--to", "t", "--queue", "--wait", "kill %1"]);
     });
 }
+
+#[test]
+fn the_chat_has_the_network_proxy_and_path_that_the_start_up_files_export() {
+    for_each_shell(|shell| {
+        let world = World::new();
+        let model = Model::start(&world, "openai", &format!("{NO_GAP}\napi_key_command = 'print-key $THE_KEY'"));
+        model.hide_behind_proxy(&world);
+        world.write("bin/none", "");
+        std::os::unix::fs::symlink("/bin/echo", world.path("bin/print-key")).unwrap();
+        let exports = format!("PATH=\"$HOME/bin:$PATH\" THE_KEY={KEY} http_proxy=127.0.0.1:{}", model.port);
+        world.append(&World::rc_file(shell), &format!("echo a greeting\nexport {exports}\n"));
+        world.add_init_line(shell);
+        let term = world.open("t", shell);
+        open_chat(&world, &term);
+        term.types("why\r");
+        term.shows("You said «why»");
+        assert_eq!(model.request("why")["tunnel"], "http");
+    });
+}
+
+#[test]
+fn a_login_shells_proxy_counts_and_an_unknown_one_stops_the_question() {
+    let world = World::new();
+    let model = Model::start(&world, "openai", NO_GAP);
+    model.hide_behind_proxy(&world);
+    world.write(".bash_profile", &format!("export http_proxy=127.0.0.1:{}\n", model.port));
+    let term = Term::spawn(world.command(NEXUS_SHELL, &["--name", "t", "-l"]));
+    world.ready("t");
+    open_chat(&world, &term);
+    term.types("why\r");
+    term.shows("You said «why»");
+    until_equal(|| term.cursor_line(), "❯ ");
+    leave(&world, &term);
+
+    world.write(".bash_profile", "[ -t 0 ] || exit\n");
+    open_chat(&world, &term);
+    term.types("again\r");
+    term.shows("set assistant.proxy");
+    assert_eq!(model.requests().len(), 1);
+}

@@ -16,6 +16,8 @@ pub const KEY: &str = "open-sesame-0123";
 /// The last message decides the answer. A number is that HTTP status; `hold` sends a first piece and the rest once the file
 /// `go` exists; `echo slow` sends nothing until then; `ends WORD` gives that reason for its end; `raw STATUS BODY`
 /// is the whole response; other words are in [`answer`].
+///
+/// Its port is also an HTTP and a SOCKS proxy, which leads to itself whatever is asked for.
 pub struct Model {
     pub port: u16,
     requests: Arc<Mutex<Vec<Value>>>,
@@ -40,6 +42,12 @@ impl Model {
             &format!("[assistant]\napi = '{api}'\nbase_url = '{url}'\nmodel = 'tiny'\n{key}\n{settings}"),
         );
         model
+    }
+
+    /// Configures a name for it that only a proxy can reach.
+    pub fn hide_behind_proxy(&self, world: &World) {
+        let config = world.read(".config/nexus/config.toml");
+        world.write(".config/nexus/config.toml", &config.replacen("127.0.0.1", "model.invalid", 1));
     }
 
     pub fn requests(&self) -> Vec<Value> {
@@ -76,9 +84,39 @@ fn answer(question: &str) -> Vec<String> {
     }
 }
 
+fn read_head(reader: &mut impl BufRead) -> Vec<String> {
+    reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect()
+}
+
+/// Plays a proxy's part if the client asks for one, and says which kind.
+fn open_tunnel(reader: &mut BufReader<&TcpStream>) -> Option<&'static str> {
+    let mut stream = *reader.get_ref();
+    let first = *reader.fill_buf().ok()?.first()?;
+    if first == b'C' {
+        read_head(reader);
+        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").ok()?;
+        return Some("http");
+    }
+    if first != 5 {
+        return Some("none");
+    }
+    let mut take = |count: usize| {
+        let mut bytes = vec![0; count];
+        reader.read_exact(&mut bytes).ok().map(|()| bytes)
+    };
+    let methods = take(2)?[1];
+    take(methods.into())?;
+    stream.write_all(&[5, 0]).ok()?;
+    let name_length = take(5)?[4];
+    take(usize::from(name_length) + 2)?;
+    stream.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).ok()?;
+    Some("socks")
+}
+
 fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Option<()> {
     let mut reader = BufReader::new(stream);
-    let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let tunnel = open_tunnel(&mut reader)?;
+    let head = read_head(&mut reader);
     let headers: HashMap<_, _> = head
         .iter()
         .filter_map(|line| line.split_once(": "))
@@ -86,7 +124,8 @@ fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Opt
         .collect();
     let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
     reader.read_exact(&mut body).ok()?;
-    let body: Value = serde_json::from_slice(&body).ok()?;
+    let mut body: Value = serde_json::from_slice(&body).ok()?;
+    body["tunnel"] = tunnel.into();
     requests.lock().unwrap().push(body.clone());
 
     let (anthropic, question) = (head[0].starts_with("POST /v1/messages "), last_message(&body));

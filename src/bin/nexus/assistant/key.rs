@@ -1,29 +1,22 @@
 //! Finding the API key.
 
-use crate::{config::Assistant, internals::signals};
+use super::exports::{Exports, value_of};
+use crate::config::Assistant;
 use anyhow::{Context, Result, bail};
 use std::{
     env,
-    io::{BufRead, BufReader, Read},
     process::{Command, Stdio},
-    sync::mpsc,
-    thread,
-    time::Duration,
 };
 
-/// Sets the value apart from whatever start-up files print.
-const SIGN: &str = "nexus-key=";
-/// How long a shell may take over its start-up files.
-const SHELL_PATIENCE: Duration = Duration::from_secs(10);
-
-/// `shell` is the user's shell, if we were not started from it.
-pub fn find(settings: &Assistant, shell: Option<&str>) -> Result<Option<String>> {
-    // Starting a shell is slow, so it is the last resort.
-    let shell = if settings.api_key_command.is_some() { None } else { shell };
-    let exported = settings.api_key_env.as_ref().and_then(|name| from_variable(name, shell));
+pub fn find(settings: &Assistant, exports: &Exports) -> Result<Option<String>> {
+    let exported = settings.api_key_env.as_ref().and_then(|name| match settings.api_key_command {
+        // The search may start a second shell, which the command makes needless.
+        Some(_) => env::var(name).ok().filter(|key| !key.is_empty()).or_else(|| value_of(name, exports.all()?)),
+        None => exports.search(name),
+    });
     let key = match (exported, &settings.api_key_command, &settings.api_key_env) {
         (Some(key), ..) => key,
-        (None, Some(command), _) => from_command(command)?,
+        (None, Some(command), _) => from_command(command, exports)?,
         (None, None, Some(name)) => {
             bail!("{name} is not set; export it in your shell's start-up file, or use assistant.api_key_command")
         }
@@ -35,43 +28,15 @@ pub fn find(settings: &Assistant, shell: Option<&str>) -> Result<Option<String>>
     Ok(Some(key.trim().into()))
 }
 
-fn from_variable(name: &str, shell: Option<&str>) -> Option<String> {
-    if let Ok(key) = env::var(name)
-        && !key.is_empty()
-    {
-        return Some(key);
+fn from_command(script: &str, exports: &Exports) -> Result<String> {
+    let mut command = Command::new("/bin/sh");
+    if let Some(variables) = exports.all() {
+        command.env_clear().envs(variables);
     }
-    let shell = shell?;
-    ["-ic", "-lic"].iter().find_map(|flags| from_start_up_files(shell, flags, name))
-}
-
-fn from_command(script: &str) -> Result<String> {
-    let output =
-        Command::new("/bin/sh").args(["-c", script]).stdin(Stdio::null()).output().context("cannot run /bin/sh")?;
+    let output = command.args(["-c", script]).stdin(Stdio::null()).output().context("cannot run /bin/sh")?;
     let printed = String::from_utf8_lossy(&output.stdout);
     let said = String::from_utf8_lossy(&output.stderr);
     let key = printed.lines().next().filter(|key| output.status.success() && !key.trim().is_empty());
     key.map(Into::into)
         .with_context(|| format!("assistant.api_key_command gave no key ({}): {}", output.status, said.trim()))
-}
-
-/// The proxy starts before the shell reads its start-up files, so it has none of the variables that they export.
-fn from_start_up_files(shell: &str, flags: &str, name: &str) -> Option<String> {
-    let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if !is_name {
-        return None;
-    }
-    let mut command = Command::new(shell);
-    command.args([flags, &format!("printf '\\n{SIGN}'; printenv {name}; echo")]);
-    signals::leave_terminal(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()));
-    let mut child = command.spawn().ok()?;
-    let output = child.stdout.take()?;
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let mut lines = BufReader::new(output.take(1 << 20)).split(b'\n').map_while(Result::ok);
-        sender.send(lines.find_map(|line| Some(str::from_utf8(&line).ok()?.strip_prefix(SIGN)?.to_string())))
-    });
-    let key = receiver.recv_timeout(SHELL_PATIENCE).ok().flatten();
-    let _ = child.kill().and_then(|()| child.wait());
-    key.filter(|key| !key.is_empty())
 }

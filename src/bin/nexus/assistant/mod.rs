@@ -3,11 +3,13 @@
 mod api;
 pub mod chat;
 mod context;
+mod exports;
 mod input;
 mod key;
 mod mask;
 mod model;
 mod plain;
+mod route;
 mod save;
 pub mod suggest;
 mod thread;

@@ -2,7 +2,9 @@
 
 use super::{
     api::{self, AnswerPiece, FinishReason, HttpRequest, ModelPrompt},
+    exports::Exports,
     key,
+    route::NetworkProxy,
 };
 use crate::{
     config::Assistant,
@@ -11,12 +13,11 @@ use crate::{
 use anyhow::{Result, anyhow, bail};
 use std::{
     io::{self, BufRead, BufReader, Read},
-    net::IpAddr,
     ops::ControlFlow,
     sync::OnceLock,
 };
 use ureq::{
-    Agent, Body,
+    Agent, Body, Proxy,
     http::Uri,
     tls::{RootCerts, TlsConfig, TlsConfigBuilder},
 };
@@ -27,19 +28,18 @@ const MAX_ERROR: u64 = 64 << 10;
 
 pub struct ModelServer {
     pub settings: Assistant,
-    /// The user's shell, if we were not started from it.
-    shell: Option<String>,
+    exports: Exports,
     key: OnceLock<Option<String>>,
 }
 
 impl ModelServer {
-    pub fn new(settings: Assistant, shell: Option<String>) -> Self {
-        Self { settings, shell, key: OnceLock::new() }
+    pub fn new(settings: Assistant, exports: Exports) -> Self {
+        Self { settings, exports, key: OnceLock::new() }
     }
 
     pub fn key(&self) -> Result<Option<&str>> {
         if self.key.get().is_none() {
-            let _ = self.key.set(key::find(&self.settings, self.shell.as_deref())?);
+            let _ = self.key.set(key::find(&self.settings, &self.exports)?);
         }
         Ok(self.key.get().and_then(Option::as_deref))
     }
@@ -64,13 +64,20 @@ impl ModelServer {
     /// The body of a successful response.
     fn post(&self, mut request: HttpRequest) -> Result<Body> {
         let uri: Uri = request.url.parse().map_err(|_| anyhow!("assistant.base_url is not a valid URL"))?;
-        let agent = self.agent(&uri);
+        let route = NetworkProxy::choose(&uri, self.settings.proxy.as_deref(), &self.exports)?;
+        let agent = self.agent(route.as_ref().map(|route| route.proxy.clone()));
+        let explain = |error| match &route {
+            Some(NetworkProxy { source, .. }) if !matches!(error, ureq::Error::Timeout(_)) => {
+                anyhow!("the connection to {} through the proxy in {source} failed: {error}", self.settings.base_url.0)
+            }
+            _ => self.explain(error),
+        };
         loop {
             let mut post = agent.post(&uri).header("content-type", "application/json");
             for (name, value) in &request.headers {
                 post = post.header(*name, value);
             }
-            let (head, body) = post.send(request.body.to_string()).map_err(|error| self.explain(error))?.into_parts();
+            let (head, body) = post.send(request.body.to_string()).map_err(explain)?.into_parts();
             if head.status.is_success() {
                 return Ok(body);
             }
@@ -130,9 +137,8 @@ impl ModelServer {
     }
 
     /// A redirect is not followed, since the key and the context would go along.
-    fn agent(&self, uri: &Uri) -> Agent {
+    fn agent(&self, proxy: Option<Proxy>) -> Agent {
         let timeout = Some(self.settings.timeout);
-        let host = uri.host().unwrap_or("").trim_matches(['[', ']']);
         let config =
             Agent::config_builder().http_status_as_error(false).max_redirects(0).max_redirects_will_error(false);
         let config = config
@@ -142,9 +148,7 @@ impl ModelServer {
             .timeout_per_write(timeout);
         let config = config.user_agent(concat!("nexus/", env!("CARGO_PKG_VERSION")));
         let config = config.tls_config(tls().root_certs(RootCerts::PlatformVerifier).build());
-        let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
-        let config = if is_local { config.proxy(None) } else { config };
-        config.build().into()
+        config.proxy(proxy).build().into()
     }
 
     fn explain(&self, error: ureq::Error) -> anyhow::Error {

@@ -3,6 +3,7 @@
 use super::{
     api::{Message, ModelPrompt},
     context,
+    exports::{Exports, UserShell},
     mask::mask,
     model::ModelServer,
     plain::Plain,
@@ -54,9 +55,12 @@ impl Thread {
     /// `by_proxy` is whether a proxy started us, and not the user's shell.
     pub fn new(by_proxy: bool) -> Result<Self> {
         let own = if by_proxy { own::parent_terminal() } else { own::terminal() };
-        let shell = if by_proxy { own.as_ref().map(own::shell_program) } else { None };
+        let shell = own.as_ref().filter(|_| by_proxy).map(|terminal| UserShell {
+            program: own::shell_program(terminal),
+            is_login: own::has_login_shell(terminal),
+        });
         Ok(Self {
-            model: ModelServer::new(super::settings()?, shell).into(),
+            model: ModelServer::new(super::settings()?, Exports::new(shell)).into(),
             current: own.map(|own| own.id),
             messages: Vec::new(),
         })
