@@ -212,3 +212,48 @@ fn its_terminals_close_even_if_the_server_is_killed() {
     signal(&world.run("pgrep", &["-P", &client, "nexus"]).exits(0).json(), Signal::SIGKILL);
     until_equal(|| (world.state("mine"), is_alive(&world.pid_in("pid"))), (Value::Null, false));
 }
+
+#[test]
+fn every_wait_is_capped_and_the_work_goes_on() {
+    let world = World::new();
+    let _user = world.open("user", "bash");
+    let _other = world.open("other", "bash");
+    let mut mcp = Mcp::start(&world, "auto", "--max-wait 2s");
+    let tools = mcp.greeting["tools"].as_array().unwrap();
+    assert_eq!(tools.iter().filter(|tool| tool["description"].as_str().unwrap().contains("at most 2s")).count(), 6);
+
+    let slow = "until [ -e go ]; do sleep 0.05; done; echo finished";
+    let started = mcp.call("run_command", json!({"command": slow, "timeout_ms": 600_000}));
+    assert!(started["exit_code"].is_null() && started["note"].as_str().unwrap().contains("task_output"), "{started}");
+    let collect = |id: &Value| mcp.call("task_output", json!({"task_id": id, "timeout_ms": 600_000}));
+    assert_eq!(collect(&started["task_id"])["retrieval"], "timeout");
+    let sent = mcp.call(INTERACT, json!({"terminal": "user", "text": slow, "timeout_ms": 600_000}));
+    assert_eq!(sent["outcome"], "timeout");
+    assert_eq!(mcp.call("wait_for", json!({"terminal": "user", "timeout_ms": 600_000}))["outcome"], "timeout");
+    let all = mcp.call("broadcast", json!({"to": ["other"], "text": slow, "wait": true, "timeout_ms": 600_000}));
+    assert_eq!(all["results"][0]["outcome"], "timeout");
+    world.write("go", "");
+    for id in [&started["task_id"], &sent["send_id"]] {
+        until_equal(|| collect(id)["output"].clone(), "finished");
+    }
+
+    world.ready("user");
+    mcp.refuses(INTERACT, json!({"terminal": "user", "keys": "a 25s b"}), &["it goes on", "do not repeat it"]);
+    mcp.call("run_command", json!({"command": "echo $$ > pid; sleep 1000"}));
+    let pid = world.pid_in("pid");
+    mcp.disconnect();
+    until_equal(|| is_alive(&pid), false);
+    assert!(world.nexus(&["mcp", "--help"]).out.contains("50s]"));
+}
+
+#[test]
+fn a_whole_number_may_be_written_with_a_fraction() {
+    let world = World::new();
+    let mcp = Mcp::start(&world, "auto", "");
+    assert_eq!(mcp.call("run_command", json!({"command": "echo hi", "timeout_ms": 80_000.0}))["output"], "hi");
+    mcp.call("open_terminal", json!({"name": "mine", "cols": 90.0, "rows": 2e1}));
+    assert_eq!(mcp.call(INTERACT, json!({"terminal": "mine", "text": "stty size"}))["output"], "20 90");
+    for bad in [1.5, -1.0, 1e30] {
+        mcp.refuses("read_terminal", json!({"terminal": "mine", "lines": bad}), &["bad arguments"]);
+    }
+}

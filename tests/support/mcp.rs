@@ -20,6 +20,8 @@ impl<'a> Mcp<'a> {
         world.run("sh", &["-c", "rm -f orders results; mkfifo orders"]).exits(0);
         // Open for reading too, so that this does not wait for the client.
         let orders = File::options().read(true).write(true).open(world.path("orders")).ok();
+        // On a loaded machine, the usual cap could cut a test's wait short.
+        let options = if options.contains("--max-wait") { options.into() } else { format!("{options} --max-wait 10m") };
         let term = world.open("client", "bash");
         let client = root.join("tests/mcp/client.py");
         term.types(&format!(

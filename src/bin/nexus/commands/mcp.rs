@@ -1,13 +1,20 @@
 //! `nexus mcp`.
 
 use super::{exit::Exit, print};
-use crate::mcp::{self, Policy};
+use crate::{
+    cli::duration,
+    mcp::{self, Policy},
+};
 use anyhow::Result;
-use std::io::{self, IsTerminal};
+use std::{
+    io::{self, IsTerminal},
+    time::Duration,
+};
 
 /// Serve the Model Context Protocol on standard input and output, so that an AI agent can use terminals
 ///
-/// An agent's own set-up starts this: `claude mcp add nexus -- nexus mcp`, or `codex mcp add nexus -- nexus mcp`.
+/// An agent's own set-up starts this: `claude mcp add nexus -- nexus mcp --max-wait 10m`, or
+/// `codex mcp add nexus -- nexus mcp --max-wait 280s`.
 #[derive(clap::Args)]
 pub struct Args {
     /// Offer only the tools that read
@@ -16,16 +23,20 @@ pub struct Args {
     /// Let it force, interrupt and answer dialogs in your terminals too, and kill your tasks
     #[arg(long)]
     allow_force: bool,
+    /// The longest that one call waits; the work goes on. Keep it 10 s or more under the client's own time limit
+    #[arg(long, value_name = "D", value_parser = duration, default_value = "50s")]
+    max_wait: Duration,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     if io::stdin().is_terminal() {
         print::note("nexus: waiting for an MCP client on standard input; `nexus mcp --help` shows how to set one up");
     }
-    mcp::serve(match args {
+    let policy = match args {
         Args { read_only: true, .. } => Policy::ReadOnly,
         Args { allow_force: true, .. } => Policy::AllowForce,
         _ => Policy::Gated,
-    })?;
+    };
+    mcp::serve(policy, args.max_wait)?;
     Ok(Exit::Done)
 }

@@ -1,5 +1,6 @@
 //! What a client may do where, and what it leaves behind.
 
+use super::tool::asked_time;
 use crate::{
     client::{fleet, own, peer::Peer, select, spawn::Lifeline, tasks::TaskHandle},
     protocol::{
@@ -8,7 +9,7 @@ use crate::{
     },
 };
 use anyhow::{Result, bail};
-use std::sync::Mutex;
+use std::{sync::Mutex, time::Duration};
 use uuid::Uuid;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,18 +21,25 @@ pub enum Policy {
 
 pub struct Server {
     pub policy: Policy,
+    /// The longest that one call waits. A client that gives up on a call never learns what it started.
+    pub max_wait: Duration,
     /// The `owner` of the terminals and tasks that its client starts.
     pub id: String,
     /// Each of those terminals closes with its lifeline, so with this process.
     pub opened: Mutex<Vec<(Peer, Lifeline)>>,
-    /// The same for foreground commands that were left at a question.
-    pub asking: Mutex<Vec<(TaskHandle, Lifeline)>>,
+    /// The same for foreground commands that went on after their call: at a question, or past `max_wait`.
+    pub unfinished: Mutex<Vec<(TaskHandle, Lifeline)>>,
 }
 
 impl Server {
-    pub fn new(policy: Policy) -> Self {
+    pub fn new(policy: Policy, max_wait: Duration) -> Self {
         let id = format!("mcp-{}", &Uuid::new_v4().simple().to_string()[..8]);
-        Self { policy, id, opened: Mutex::default(), asking: Mutex::default() }
+        Self { policy, max_wait, id, opened: Mutex::default(), unfinished: Mutex::default() }
+    }
+
+    /// How long a call waits that has asked for `timeout_ms`.
+    pub fn wait_time(&self, timeout_ms: Option<u64>, usual_ms: u64) -> Result<Duration> {
+        Ok(asked_time(timeout_ms, usual_ms)?.min(self.max_wait))
     }
 
     pub fn sender(&self) -> String {

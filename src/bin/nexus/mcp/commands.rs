@@ -2,11 +2,11 @@
 
 use super::{
     access::{Policy, Server, find},
-    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, wait_time},
+    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, asked_time},
 };
 use crate::{
     client::{
-        collect::{Collected, Reader, WorkKind},
+        collect::{Collected, Reader, Retrieval, WorkKind},
         goal::Match,
         lock,
         spawn::{self, NewTask},
@@ -96,11 +96,12 @@ impl Tool for RunCommand {
     type Output = Outputs;
 
     fn call(self, server: &Server, stop: &Stop) -> Result<Outputs> {
+        let return_by = Instant::now() + server.max_wait;
         let background = self.run_in_background == Some(true);
         let limit = if background {
             ms(self.timeout_ms.unwrap_or(BACKGROUND_MS))
         } else {
-            wait_time(self.timeout_ms, FOREGROUND_MS)?
+            asked_time(self.timeout_ms, FOREGROUND_MS)?
         };
         if self.command.trim().is_empty() || limit.is_zero() {
             bail!("give a command, and a timeout_ms above 0");
@@ -115,23 +116,32 @@ impl Tool for RunCommand {
             tied: !background,
             ..NewTask::default()
         })?;
-        if !background {
-            let task = tasks::get(&record.id)?;
-            attend(&task, Instant::now() + limit, stop)?;
-            let mut asking = lock(&server.asking);
-            asking.push((task, lifeline));
-            asking.retain(|(task, _)| task.fresh().is_ok_and(|task| !task.has_ended()));
+        if background {
+            return Ok(Reader::open(&record.id)?.read(false)?.into());
         }
-        Ok(Reader::open(&record.id)?.read(false)?.into())
+        let task = tasks::get(&record.id)?;
+        attend(&task, Instant::now() + limit, return_by, stop)?;
+        let mut unfinished = lock(&server.unfinished);
+        unfinished.push((task, lifeline));
+        unfinished.retain(|(task, _)| task.fresh().is_ok_and(|task| !task.has_ended()));
+        drop(unfinished);
+
+        let mut collected = Reader::open(&record.id)?.read(false)?;
+        if collected.retrieval != Retrieval::Success && collected.outcome != Some(Outcome::Blocked) {
+            let advice =
+                "it has not ended, and goes on; do not run it again: wait for it with task_output, or use kill_task";
+            collected.reason = Some(collected.reason.map_or(advice.into(), |reason| format!("{reason}; {advice}")));
+        }
+        Ok(collected.into())
     }
 }
 
-/// Waits until a foreground command ends or asks. Once it has started, its own limit ends it. After an error, the
-/// caller ends it by dropping its lifeline.
-fn attend(task: &TaskHandle, start_by: Instant, stop: &Stop) -> Result<()> {
+/// Waits until a foreground command ends or asks, or the call must return. Once it has started, its own limit ends it.
+/// After an error, the caller ends it by dropping its lifeline.
+fn attend(task: &TaskHandle, start_by: Instant, return_by: Instant, stop: &Stop) -> Result<()> {
     let mut asked_at: Option<Instant> = None;
     let mut is_late = false;
-    let in_time = poll(None, stop, || {
+    poll(Some(return_by), stop, || {
         let task = task.fresh()?;
         if task.question().is_some() {
             asked_at.get_or_insert_with(Instant::now);
@@ -142,7 +152,10 @@ fn attend(task: &TaskHandle, start_by: Instant, stop: &Stop) -> Result<()> {
         is_late = has_not_started && Instant::now() > start_by + ASKED_FOR;
         Ok(task.has_ended() || is_late || asked_at.is_some_and(|at| at.elapsed() > ASKED_FOR))
     })?;
-    if !in_time || is_late {
+    if stop.has_come() {
+        bail!("cancelled");
+    }
+    if is_late {
         bail!(
             "it was still pending, since as many tasks are running as are allowed; see list_tasks, and use kill_task or run_in_background"
         );
@@ -170,8 +183,8 @@ impl Tool for TaskOutput {
         sent earlier. It waits for the end unless block is false; use that for a server, which never ends.";
     type Output = Outputs;
 
-    fn call(self, _: &Server, stop: &Stop) -> Result<Outputs> {
-        let deadline = Instant::now() + wait_time(self.timeout_ms, USUAL_WAIT_MS)?;
+    fn call(self, server: &Server, stop: &Stop) -> Result<Outputs> {
+        let deadline = Instant::now() + server.wait_time(self.timeout_ms, USUAL_WAIT_MS)?;
         let mut reader = Reader::open(&self.task_id)?;
         reader.filter = self.filter.map(Match::try_from).transpose().context("filter is not a regular expression")?;
         if self.block != Some(false) {

@@ -30,6 +30,12 @@ use tool::{Nature, OfferedTool, offer};
 
 /// How often a client that asked for progress hears that a call goes on.
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+/// What a call may take beyond the longest wait, to type and to read. One that takes more, as a long sequence of keys
+/// can, is answered without its result.
+const OVERTIME: Duration = Duration::from_secs(8);
+const UNFINISHED: &str = "\
+this call has not ended in the time that the client allows, and it goes on; do not repeat it, but look with read_terminal, \
+list_terminals or list_tasks";
 const INSTRUCTIONS: &str = "\
 nexus knows what each of the user's terminals is doing. States: idle (a shell's prompt), waiting (an AI CLI or REPL at its \
 input), running, thinking, and blocked (a question that a person must answer). For one command and its output, use \
@@ -42,21 +48,21 @@ struct Handler {
 }
 
 /// Serves on standard input and output until the client goes.
-pub fn serve(policy: Policy) -> Result<()> {
+pub fn serve(policy: Policy, max_wait: Duration) -> Result<()> {
     let mut tools = vec![
-        offer::<terminals::ListTerminals>(),
-        offer::<terminals::ReadTerminal>(),
-        offer::<terminals::WaitFor>(),
-        offer::<terminals::OpenTerminal>(),
-        offer::<typing::Interact>(),
-        offer::<typing::Broadcast>(),
-        offer::<commands::RunCommand>(),
-        offer::<commands::TaskOutput>(),
-        offer::<commands::ListTasks>(),
-        offer::<commands::KillTask>(),
+        offer::<terminals::ListTerminals>(max_wait),
+        offer::<terminals::ReadTerminal>(max_wait),
+        offer::<terminals::WaitFor>(max_wait),
+        offer::<terminals::OpenTerminal>(max_wait),
+        offer::<typing::Interact>(max_wait),
+        offer::<typing::Broadcast>(max_wait),
+        offer::<commands::RunCommand>(max_wait),
+        offer::<commands::TaskOutput>(max_wait),
+        offer::<commands::ListTasks>(max_wait),
+        offer::<commands::KillTask>(max_wait),
     ];
     tools.retain(|tool| policy != Policy::ReadOnly || tool.nature == Nature::Reads);
-    let server = Arc::new(Server::new(policy));
+    let server = Arc::new(Server::new(policy, max_wait));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let result = runtime.block_on(async {
         match (Handler { server, tools }).serve(rmcp::transport::stdio()).await {
@@ -106,6 +112,7 @@ impl ServerHandler for Handler {
         thread::spawn(move || {
             let _ = sender.send(call(arguments, &server, &stop_for_call));
         });
+        let give_up_at = (started + self.server.max_wait + OVERTIME).into();
         let result = loop {
             tokio::select! {
                 result = &mut done => break result.map_err(|_| ErrorData::internal_error("nexus hit a bug in this call", None))?,
@@ -113,6 +120,7 @@ impl ServerHandler for Handler {
                     stop.stop();
                     break Err(anyhow::anyhow!("cancelled"));
                 }
+                () = tokio::time::sleep_until(give_up_at) => break Err(anyhow::anyhow!(UNFINISHED)),
                 () = tokio::time::sleep(PROGRESS_EVERY) => report_progress(&context, started.elapsed()).await,
             }
         };

@@ -2,7 +2,7 @@
 
 use super::{
     access::{Server, find},
-    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, wait_time},
+    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS},
 };
 use crate::{
     client::{
@@ -225,7 +225,7 @@ impl Tool for WaitFor {
             .collect::<Result<Vec<Until>, _>>()
             .map_err(|rule| anyhow!("until: {rule}"))?;
         let pattern = self.pattern.map(Match::try_from).transpose().context("match is not a regular expression")?;
-        let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
+        let limit = Limit { timeout: Some(server.wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
         let reached = find(&self.terminal)?.wait(&Goal::new(until, pattern), limit, stop);
         let line = reached.line.map(|line| shorten(&line, 1000));
         let summarise = if reached.outcome == Outcome::Closed { Summary::closed } else { Summary::of };
@@ -259,7 +259,7 @@ impl Tool for OpenTerminal {
     type Output = TerminalText;
 
     fn call(self, server: &Server, stop: &Stop) -> Result<TerminalText> {
-        let deadline = Instant::now() + wait_time(self.timeout_ms, 2 * USUAL_WAIT_MS)?;
+        let deadline = Instant::now() + server.wait_time(self.timeout_ms, 2 * USUAL_WAIT_MS)?;
         let new = NewTerminal {
             command: match &self.command {
                 Some(line) if !line.trim().is_empty() => spawn::interactive_command(line),

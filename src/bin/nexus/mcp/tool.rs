@@ -13,7 +13,7 @@ use std::{sync::Arc, time::Duration};
 pub const MAX_OUTPUT: usize = 30_000;
 /// The most terminals or tasks in one result.
 pub const MAX_ITEMS: usize = 100;
-/// The longest that one call may wait.
+/// The longest wait that a call may ask for.
 const MAX_WAIT_MS: u64 = 600_000;
 /// How long one waits if it does not say.
 pub const USUAL_WAIT_MS: u64 = 30_000;
@@ -40,17 +40,38 @@ pub struct OfferedTool {
     pub call: fn(Value, &Server, &Stop) -> Result<Value>,
 }
 
-pub fn offer<T: Tool>() -> OfferedTool {
+pub fn offer<T: Tool>(max_wait: Duration) -> OfferedTool {
     let acts = T::NATURE == Nature::Acts;
-    let listing = model::Tool::new(T::NAME, T::DESCRIPTION, schema::<T>())
+    let arguments = schema::<T>();
+    let mut description = T::DESCRIPTION.to_string();
+    if arguments["properties"].get("timeout_ms").is_some() {
+        description += &format!(
+            "\n\nOne call waits at most {}, whatever timeout_ms is. The work then goes on: wait again with task_output or wait_for.",
+            humantime::format_duration(max_wait)
+        );
+    }
+    let listing = model::Tool::new(T::NAME, description, arguments)
         .with_raw_output_schema(schema::<T::Output>())
         .with_annotations(ToolAnnotations::new().read_only(!acts).destructive(acts).open_world(acts));
     let call = |arguments, server: &Server, stop: &Stop| {
-        let arguments: T = serde_json::from_value(arguments)
+        let arguments: T = serde_json::from_value(with_integers(arguments))
             .map_err(|error| anyhow!("bad arguments: {error}; see the schema of {}", T::NAME))?;
         Ok(serde_json::to_value(arguments.call(server, stop).map_err(for_a_model)?)?)
     };
     OfferedTool { listing, nature: T::NATURE, call }
+}
+
+/// To JSON Schema `5000.0` is an integer, and some clients write every number so.
+fn with_integers(mut arguments: Value) -> Value {
+    for value in arguments.as_object_mut().into_iter().flat_map(|object| object.values_mut()) {
+        if value.is_f64()
+            && let Some(number) = value.as_f64()
+            && number == (number as i64) as f64
+        {
+            *value = (number as i64).into();
+        }
+    }
+    arguments
 }
 
 /// With no references and no formats of Rust's own, which some clients do not take.
@@ -68,7 +89,7 @@ fn schema<T: JsonSchema>() -> Arc<JsonObject> {
     Arc::new(object)
 }
 
-pub fn wait_time(timeout_ms: Option<u64>, usual_ms: u64) -> Result<Duration> {
+pub fn asked_time(timeout_ms: Option<u64>, usual_ms: u64) -> Result<Duration> {
     match timeout_ms.unwrap_or(usual_ms) {
         millis @ ..=MAX_WAIT_MS => Ok(Duration::from_millis(millis)),
         _ => bail!(

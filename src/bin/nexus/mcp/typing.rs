@@ -3,7 +3,7 @@
 use super::{
     access::{Server, find},
     terminals::{Summary, still_screen},
-    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, wait_time},
+    tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS},
     wording,
 };
 use crate::{
@@ -137,7 +137,7 @@ In terminals that you opened, anything goes. The user's terminals take text and 
     type Output = Interacted;
 
     fn call(self, server: &Server, stop: &Stop) -> Result<Interacted> {
-        let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
+        let limit = Limit { timeout: Some(server.wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
         let text = self.text_payload()?;
         let keys = self.keys_payload()?;
         let peer = find(&self.terminal)?.fresh()?;
@@ -295,7 +295,7 @@ impl Tool for Broadcast {
     type Output = Broadcasted;
 
     fn call(self, server: &Server, stop: &Stop) -> Result<Broadcasted> {
-        let limit = Limit { timeout: Some(wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
+        let limit = Limit { timeout: Some(server.wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
         let to = self.to.unwrap_or_default();
         let on_busy = self.on_busy.map_or(OnBusy::Skip, Into::into);
         let selector = Selector {
