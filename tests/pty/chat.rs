@@ -220,3 +220,38 @@ fn a_login_shells_proxy_counts_and_an_unknown_one_stops_the_question() {
     term.shows("set assistant.proxy");
     assert_eq!(model.requests().len(), 1);
 }
+
+#[test]
+fn an_answer_wraps_between_words_and_is_saved_as_it_came() {
+    let world = World::new();
+    let _model = Model::start(&world, "openai", NO_GAP);
+    let term = world.open("t", "bash");
+    open_chat(&world, &term);
+    let question = format!("{} straddling", "x".repeat(85));
+    term.types(&format!("{question} > saved\r"));
+    term.shows("saved in saved");
+    // The screen's text joins the rows of a wrapped line, and a row has 100 cells.
+    term.shows(&format!("{:100}straddling»", format!("You said «{}", "x".repeat(85))));
+    assert_eq!(world.read("saved"), format!("You said «{question}»\n"));
+}
+
+#[test]
+fn questions_entered_during_an_answer_are_asked_in_turn() {
+    let world = World::new();
+    let model = Model::start(&world, "openai", NO_GAP);
+    let term = world.open("t", "bash");
+    open_chat(&world, &term);
+    term.types("hold\r");
+    term.shows("first piece,");
+    term.types("dropped\r\x03");
+    until_equal(|| term.cursor_line(), "❯ ");
+
+    term.types("hold\r");
+    until_equal(|| term.screen().matches("first piece,").count(), 2);
+    assert!(term.brackets_pastes());
+    term.types("oops\x15one\r\r\x1b[200~two\nlines\x1b[201~\rthr");
+    world.write("go", "");
+    term.shows("second piece\n\n❯ one\nYou said «one»\n\n❯ two lines\nYou said «two lines»");
+    until_equal(|| term.cursor_line(), "❯ thr");
+    assert_eq!(model.requests().len(), 4);
+}

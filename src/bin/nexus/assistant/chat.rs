@@ -4,6 +4,7 @@ use super::{
     Thread,
     input::{ESCAPE_MS, LineEditor},
     save::Save,
+    wrap::WordWrap,
 };
 use crate::{
     internals::{self, Classifier, Input, Wait, signals, tty},
@@ -18,7 +19,8 @@ use nix::sys::{
     termios::{self, OutputFlags, SetArg},
 };
 use std::{
-    env, io,
+    collections::VecDeque,
+    env, io, mem,
     ops::ControlFlow,
     os::fd::AsFd,
     sync::mpsc::{self, Receiver},
@@ -30,6 +32,9 @@ use std::{
 const LOOK: Duration = ms(15);
 const SEPARATOR_WIDTH: usize = 60;
 const CLEAR_ROW: &str = "\r\x1b[K";
+const BRACKET_PASTES: &str = "\x1b[?2004h";
+const PLAIN_PASTES: &str = "\x1b[?2004l";
+const CTRL_U: u8 = 0x15;
 
 enum AnswerProgress {
     Text(String),
@@ -50,6 +55,10 @@ fn remark(text: &str) {
     write(&format!("\x1b[2m{}\x1b[0m\n", printable(text)));
 }
 
+fn cols() -> u16 {
+    Some(tty::size(io::stdin()).ws_col).filter(|&cols| cols > 0).unwrap_or(80)
+}
+
 pub fn run() -> Result<()> {
     // The proxy waits for us, so nothing may stop us.
     let _ = signals::ignore(Signal::SIGTSTP);
@@ -60,14 +69,13 @@ pub fn run() -> Result<()> {
 
     let mut input = LineEditor::new()?;
     let mut conversation = Thread::new(true);
-    let cols = || Some(tty::size(io::stdin()).ws_col).filter(|&cols| cols > 0).unwrap_or(80);
     let model = conversation.as_ref().map_or("no model".into(), |it| printable(&it.model.settings.model));
     let title = format!("── ask {model} · /help · esc leaves ");
     let rule = "─".repeat(SEPARATOR_WIDTH.saturating_sub(cells(&title)));
     remark(&shorten(&(title + &rule), usize::from(cols()) - 1));
     let mut keys = TypeAhead::default();
     let mut separator_rows = 1;
-    while let Some(line) = input.read(&std::mem::take(&mut keys.typed))? {
+    while let Some(line) = next_line(&mut input, &mut keys)? {
         separator_rows = 0;
         if line.trim().is_empty() {
             continue;
@@ -84,6 +92,13 @@ pub fn run() -> Result<()> {
     // A chat in which nothing was said leaves nothing behind.
     write(&format!("\x1b[{}A\r\x1b[J", input.rows(cols()) + separator_rows));
     Ok(())
+}
+
+/// A question that was entered during an answer, or else the one that is typed now. `None` if the user leaves.
+fn next_line(input: &mut LineEditor, keys: &mut TypeAhead) -> Result<Option<String>> {
+    let Some(line) = keys.entered.pop_front() else { return input.read(&mem::take(&mut keys.typed)) };
+    write(&input.take_entered(&line));
+    Ok(Some(line))
 }
 
 fn exchange(conversation: &mut Thread, line: &str, keys: &mut TypeAhead) -> Result<ControlFlow<()>> {
@@ -103,7 +118,11 @@ fn exchange(conversation: &mut Thread, line: &str, keys: &mut TypeAhead) -> Resu
         let _ = sender.send(AnswerProgress::Done(result.map(|()| copy)));
     });
     let mut shown = String::new();
-    let ending = show(&progress, &mut shown, keys)?;
+    // The line breaks of a paste must not count as Enter.
+    write(BRACKET_PASTES);
+    let ending = show(&progress, &mut shown, keys);
+    write(PLAIN_PASTES);
+    let ending = ending?;
     if shown.is_empty() {
         write(CLEAR_ROW);
     } else if !shown.ends_with('\n') {
@@ -124,15 +143,23 @@ fn exchange(conversation: &mut Thread, line: &str, keys: &mut TypeAhead) -> Resu
 /// Prints an answer as it comes, with an eye on the keys.
 fn show(progress: &Receiver<AnswerProgress>, shown: &mut String, keys: &mut TypeAhead) -> Result<AnswerEnd> {
     write("\x1b[2m…\x1b[0m");
+    let mut wrap = WordWrap::default();
     loop {
         // Keys get their turn however fast the answer comes.
         for _ in 0..100 {
             match progress.try_recv() {
                 Ok(AnswerProgress::Text(text)) => {
-                    write(&format!("{}{text}", if shown.is_empty() && !text.is_empty() { CLEAR_ROW } else { "" }));
+                    if shown.is_empty() && !text.is_empty() {
+                        write(CLEAR_ROW);
+                    }
+                    write(&wrap.feed(&text, cols().into()));
                     shown.push_str(&text);
                 }
-                Ok(AnswerProgress::Done(result)) => return Ok(AnswerEnd::Answered(result)),
+                Ok(AnswerProgress::Done(result)) => {
+                    // The editor would drop what follows the first Enter among the keys that are waiting.
+                    let ending = if tty::is_readable(io::stdin()) { keys.read()? } else { None };
+                    return Ok(ending.unwrap_or(AnswerEnd::Answered(result)));
+                }
                 Err(mpsc::TryRecvError::Empty) => break,
                 Err(error) => return Err(error.into()),
             }
@@ -148,7 +175,9 @@ fn show(progress: &Receiver<AnswerProgress>, shown: &mut String, keys: &mut Type
 struct TypeAhead {
     classifier: Classifier,
     last_at: Option<Instant>,
-    /// The start of the next question.
+    /// Whole questions, to be asked in turn.
+    entered: VecDeque<String>,
+    /// The start of the question after those.
     typed: String,
 }
 
@@ -159,7 +188,14 @@ impl TypeAhead {
         let mut ending = None;
         let mut take = |input, bytes: &[u8]| match input {
             Input::Escape => ending = Some(AnswerEnd::Left),
-            Input::Interrupt => ending = Some(AnswerEnd::Stopped),
+            Input::Interrupt => {
+                self.entered.clear();
+                ending = Some(AnswerEnd::Stopped);
+            }
+            Input::Enter | Input::LineFeed if !self.typed.trim().is_empty() => {
+                self.entered.push_back(mem::take(&mut self.typed));
+            }
+            Input::Erase if bytes == [CTRL_U] => self.typed.clear(),
             Input::Text => self.typed.push_str(&String::from_utf8_lossy(bytes).replace(char::is_control, " ")),
             Input::Backspace => _ = self.typed.pop(),
             _ => {}

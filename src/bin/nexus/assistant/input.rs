@@ -10,6 +10,7 @@ use rustyline::{
 use std::cell::RefCell;
 
 const PROMPT: &str = "❯ ";
+const STYLED_PROMPT: &str = "\x1b[36m❯\x1b[0m ";
 /// How long the rest of an escape sequence is awaited before it counts as Esc.
 pub const ESCAPE_MS: u16 = 50;
 
@@ -56,10 +57,16 @@ impl LineEditor {
         if let Some(watcher) = self.0.helper() {
             watcher.0.replace(typed_ahead.into());
         }
-        match self.0.readline_with_initial(&(PROMPT, "\x1b[36m❯\x1b[0m "), (typed_ahead, "")) {
+        match self.0.readline_with_initial(&(PROMPT, STYLED_PROMPT), (typed_ahead, "")) {
             Err(ReadlineError::Interrupted | ReadlineError::Eof) => Ok(None),
             line => Ok(Some(line?)),
         }
+    }
+
+    /// Adds a line that was entered elsewhere to the history, and returns what shows it as if it had been typed here.
+    pub fn take_entered(&mut self, line: &str) -> String {
+        let _ = self.0.add_history_entry(line);
+        format!("{STYLED_PROMPT}{line}\n")
     }
 
     /// How many rows the last line took.

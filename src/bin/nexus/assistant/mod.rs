@@ -13,6 +13,7 @@ mod route;
 mod save;
 pub mod suggest;
 mod thread;
+mod wrap;
 
 pub use thread::{Thread, read_piped};
 
