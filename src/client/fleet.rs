@@ -27,6 +27,7 @@ pub fn here() -> Result<Vec<Peer>> {
     Ok(registry::list()?.into_iter().map(|entry| Peer::here(entry.terminal)).collect())
 }
 
+#[derive(Clone)]
 pub struct Member {
     pub peer: Peer,
     /// Its `state.json`, with any fields that this version does not know.
@@ -85,16 +86,18 @@ impl Fleet {
         let mut fleet = Self::default();
         for (machine, result) in machines.iter().zip(in_parallel(machines, |_, machine| list(machine, folders))) {
             match result {
-                Ok(mut members) => {
-                    // Two names for one machine must not have its terminals typed into twice.
-                    members.retain(|new| fleet.members.iter().all(|old| old.peer.terminal.id != new.peer.terminal.id));
-                    fleet.members.extend(members);
-                }
+                Ok(members) => fleet.add(members),
                 Err(error) if machines.len() == 1 && machine.host().is_none() => return Err(error),
                 Err(error) => fleet.down.push(Down::new(machine, &error)),
             }
         }
         Ok(fleet)
+    }
+
+    /// Two names for one machine must not have its terminals typed into twice.
+    fn add(&mut self, mut members: Vec<Member>) {
+        members.retain(|new| self.members.iter().all(|old| old.peer.terminal.id != new.peer.terminal.id));
+        self.members.extend(members);
     }
 
     /// This machine alone.
@@ -103,7 +106,42 @@ impl Fleet {
     }
 }
 
-fn list(machine: &Machine, folders: &Folders) -> Result<Vec<Member>> {
+/// The machines' answers so far, for a caller that does not wait for the last.
+pub struct Survey {
+    machines: Vec<Machine>,
+    answers: Vec<Option<Result<Vec<Member>, Down>>>,
+}
+
+impl Survey {
+    pub fn new(machines: &[Machine]) -> Self {
+        Self { machines: machines.into(), answers: vec![None; machines.len()] }
+    }
+
+    /// Takes the answer of the machine at `index`, in place of any before.
+    pub fn record(&mut self, index: usize, answer: Result<Vec<Member>>) {
+        self.answers[index] = Some(answer.map_err(|error| Down::new(&self.machines[index], &error)));
+    }
+
+    /// The names of the machines that have not answered.
+    pub fn unheard(&self) -> Vec<&str> {
+        let all = self.machines.iter().zip(&self.answers);
+        all.filter(|(_, answer)| answer.is_none()).map(|(machine, _)| machine.name()).collect()
+    }
+
+    /// In the order of the machines, however their answers came.
+    pub fn fleet(&self) -> Fleet {
+        let mut fleet = Fleet::default();
+        for answer in self.answers.iter().flatten().cloned() {
+            match answer {
+                Ok(members) => fleet.add(members),
+                Err(down) => fleet.down.push(down),
+            }
+        }
+        fleet
+    }
+}
+
+pub fn list(machine: &Machine, folders: &Folders) -> Result<Vec<Member>> {
     let mut members = Vec::new();
     machine.call(Call::List(folders.clone()), &Stop::default(), &mut |answer| {
         if let Answer::Listed { json, inside } = answer

@@ -206,3 +206,70 @@ fn no_ssh_outlives_a_killed_nexus() {
     drop(watch);
     until_equal(|| connection.read(&mut [0; 256]).ok(), Some(0));
 }
+
+/// A world that reaches `late` only once the file `answer` exists.
+fn client_of_a_late_host(sshd: &Sshd) -> World {
+    let here = client(&[("late", &sshd.settings)], "timeout = '1h'");
+    here.write("logging-ssh", "until [ -e answer ]; do sleep 0.02; done\nexec ssh -F ssh_config \"$@\"\n");
+    here
+}
+
+#[test]
+fn a_late_host_holds_back_no_other_and_is_still_served() {
+    let (far, sshd) = machine("/bin/bash");
+    let here = client_of_a_late_host(&sshd);
+    let _terms = [far.open("api", "bash"), here.open("near", "bash")];
+    let mut send = Lines::start(&here, &["send", "--host", "late,local", "--all", "echo once >> ran"]);
+    send.prints("✓ near");
+    here.write("answer", "");
+    send.prints("✓ late:api");
+    assert!(send.child.wait().unwrap().success());
+    until_equal(|| [far.read("ran"), here.read("ran")], ["once\n"; 2]);
+
+    here.remove("answer");
+    far.ready_now("api");
+    here.ready_now("near");
+    let mut send = Lines::start(&here, &["send", "--host", "late,local", "--all", "--wait", "echo hi"]);
+    send.prints("── near ──\nhi\n");
+    here.write("answer", "");
+    assert!(send.child.wait().unwrap().success());
+    assert_eq!(send.text(), "── near ──\nhi\n\n── late:api ──\nhi\n");
+}
+
+#[test]
+fn a_host_that_falls_silent_during_a_send_holds_back_no_result() {
+    let (far, sshd) = machine("/bin/bash");
+    far.write(".bashrc", "[ -z \"$SSH_CLIENT\" ] || echo $PPID > session\n");
+    let here = client(&[("far", &sshd.settings)], "timeout = '1h'");
+    let _terms = [far.open("api", "bash"), here.open("near", "bash")];
+    let stalls = "if [ -e session ]; then kill -STOP $(cat session); touch stopped; sleep 1000; else echo hi; fi";
+    let mut send = Lines::start(&here, &["send", "--host", "far,local", "--all", "--wait", stalls]);
+    until_equal(|| far.path("stopped").exists(), true);
+    send.prints("── near ──\nhi\n");
+    signal(&far.pid_in("session"), Signal::SIGKILL);
+    assert!(matches!(send.child.wait().unwrap().code(), Some(4 | 5)));
+}
+
+#[test]
+fn a_late_host_is_asked_about_and_a_typo_still_sends_nothing() {
+    let (far, sshd) = machine("/bin/bash");
+    let here = client_of_a_late_host(&sshd);
+    let _terms = [far.open("api", "bash"), here.agent("near", "")];
+    let start = |args: &[&str]| Term::spawn(here.command("nexus-send", &[&["--host", "late,local"], args].concat()));
+    let guarded = [&["--to", "near,typo", "no"][..], &["--all", "--except", "typo", "no"]];
+    let waiting = guarded.map(start);
+    for term in &waiting {
+        term.shows("waiting for late");
+    }
+    let mut mixed = start(&["--all", "touch ran"]);
+    mixed.shows("✓ near");
+    here.write("answer", "");
+    mixed.shows("This goes to shells (late:api)");
+    mixed.types("n\r");
+    assert_eq!(mixed.exit_status().code(), Some(3));
+    mixed.shows("cancelled");
+    let [mut by_name, mut excepting] = waiting;
+    assert_eq!([by_name.exit_status().code(), excepting.exit_status().code()], [Some(1); 2]);
+    assert_eq!(here.prompts(), ["touch ran"]);
+    assert!(!far.path("ran").exists());
+}

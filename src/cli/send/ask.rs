@@ -7,10 +7,15 @@ use crate::{
 };
 use std::io::{self, Write};
 
-/// Returns whether to go on, with the plans changed to fit the answer.
-pub fn confirm(plans: &mut [Plan], about_busy: bool, risky_words: &[String]) -> bool {
+/// Returns whether to go on, with the plans changed to fit the answer. `earlier` have gone out already.
+pub fn confirm(plans: &mut [Plan], earlier: &[Plan], about_busy: bool, risky_words: &[String]) -> bool {
     let busy: Vec<_> = plans.iter().filter(|plan| about_busy && plan.is_busy()).collect();
-    let warnings = plan::warnings(plans, about_busy, risky_words);
+    let mut warnings = plan::warnings(plans, about_busy, risky_words);
+    // With no risky words, the only warning is of shells together with agents, which may be on different machines.
+    let mixing = |plans: &[Plan]| plan::warnings(plans, about_busy, &[]);
+    if mixing(earlier).is_empty() && mixing(plans).is_empty() {
+        warnings.extend(mixing(&[earlier, plans].concat()));
+    }
     if busy.is_empty() && warnings.is_empty() {
         return true;
     }

@@ -2,12 +2,12 @@
 
 use super::Args;
 use crate::{
-    cli::{held, print},
+    cli::{exit::Exit, held, print},
     client::{
         self,
         fleet::Down,
+        machine::Machine,
         peer::Peer,
-        plan::Plan,
         report::{SendReport, WaitResult},
     },
     protocol::{
@@ -18,6 +18,7 @@ use crate::{
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use std::{
     io::{self, IsTerminal},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -36,10 +37,14 @@ impl ReportRow {
     }
 
     /// Stands for the terminals of a machine that is down.
-    pub fn unreachable(down: &Down, with_wait: bool) -> Self {
+    fn unreachable(down: &Down, with_wait: bool) -> Self {
         let mut report = SendReport::new(&down.stand_in(), Delivery::Failed, down.reason.clone());
         report.waited = with_wait.then(WaitResult::default);
         Self { label: down.host.clone(), peer: None, report }
+    }
+
+    fn machine_name(&self) -> &str {
+        self.peer.as_ref().map_or(&self.label, |peer| peer.machine.name())
     }
 
     /// Whether its output says all that there is to say.
@@ -48,33 +53,95 @@ impl ReportRow {
     }
 }
 
-pub fn print(rows: &[ReportRow], args: &Args) {
-    if args.json {
-        print::json(&rows.iter().map(|row| &row.report).collect::<Vec<_>>());
-    } else if args.wait && !args.dry_run {
-        // Standard output is for the output alone.
-        print_outputs(rows);
-        if !args.quiet {
-            for line in lines(rows.iter().filter(|row| !row.is_plain_success())) {
-                print::note(line);
+/// The rows of a send, which may be printed in several parts.
+pub struct Report<'a> {
+    args: &'a Args,
+    machine_names: Vec<String>,
+    rows: Vec<ReportRow>,
+    /// How many rows have been printed.
+    printed: usize,
+    /// Whether an output has been printed under a heading.
+    has_headings: bool,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(args: &'a Args, machines: &[Machine]) -> Self {
+        let machine_names = machines.iter().map(|machine| machine.name().into()).collect();
+        Self { args, machine_names, rows: Vec::new(), printed: 0, has_headings: false }
+    }
+
+    pub fn rows(&self) -> &[ReportRow] {
+        &self.rows
+    }
+
+    pub fn add(&mut self, rows: Vec<ReportRow>) {
+        self.rows.extend(rows);
+    }
+
+    /// Adds a row for each that has none yet.
+    pub fn add_unreachable(&mut self, machines: &[Down]) {
+        for down in machines {
+            if self.rows.iter().all(|row| row.machine_name() != down.host) {
+                self.rows.push(ReportRow::unreachable(down, self.args.wait));
             }
         }
-    } else if !args.quiet {
-        for line in lines(rows.iter()) {
-            print::line(line);
+    }
+
+    pub fn has_new(&self) -> bool {
+        self.printed < self.rows.len()
+    }
+
+    /// Prints the rows that have come since the last time, in the order of `--host`, with unreachable machines last.
+    pub fn print_new(&mut self, more_may_come: bool) {
+        let new = self.printed..self.rows.len();
+        self.printed = self.rows.len();
+        self.rows[new.clone()].sort_by_key(|row| {
+            (row.peer.is_none(), self.machine_names.iter().position(|name| name == row.machine_name()))
+        });
+        let needs_headings = more_may_come || self.rows.len() > 1;
+        let rows = &self.rows[new];
+        if self.args.json {
+            print::json(&rows.iter().map(|row| &row.report).collect::<Vec<_>>());
+        } else if self.args.wait && !self.args.dry_run {
+            // Standard output is for the output alone.
+            for row in rows {
+                let Some(WaitResult { outcome: Some(_), output, .. }) = &row.report.waited else { continue };
+                if needs_headings {
+                    let gap = if self.has_headings { "\n" } else { "" };
+                    print::line(format_args!("{gap}── {} ──", printable(&row.label)));
+                    self.has_headings = true;
+                }
+                print::text(output);
+            }
+            if !self.args.quiet {
+                for line in lines(rows.iter().filter(|row| !row.is_plain_success())) {
+                    print::note(line);
+                }
+            }
+        } else if !self.args.quiet {
+            for line in lines(rows.iter()) {
+                print::line(line);
+            }
         }
+    }
+
+    pub fn exit(&self) -> Exit {
+        let results: Vec<_> = self.rows.iter().map(|row| row.report.receipt.result).collect();
+        let outcomes: Vec<_> = self.rows.iter().filter_map(|row| row.report.waited.as_ref()?.outcome).collect();
+        Exit::of(&results, &outcomes)
     }
 }
 
 /// For a wait that was cut off: says what it leaves behind in each terminal.
-pub fn print_unfinished(plans: &[Plan], reports: &[SendReport], args: &Args) {
+pub fn print_unfinished(rows: &[ReportRow], args: &Args) {
     if args.quiet {
         return;
     }
-    client::in_parallel(plans, |index, plan| {
-        let report = &reports[index];
-        if report.waited.as_ref().is_some_and(|waited| waited.outcome == Some(Outcome::Closed)) {
-            print::note(printable(&format!("{}: {}", plan.peer.label(), what_is_left(&plan.peer, report))));
+    client::in_parallel(rows, |_, ReportRow { label, peer, report }| {
+        if let Some(peer) = peer
+            && report.waited.as_ref().is_some_and(|waited| waited.outcome == Some(Outcome::Closed))
+        {
+            print::note(printable(&format!("{label}: {}", what_is_left(peer, report))));
         }
     });
 }
@@ -89,18 +156,6 @@ fn what_is_left(peer: &Peer, report: &SendReport) -> String {
         Ok(Some(row)) => held::still_held(peer, &row),
         Ok(None) => held::goes_on(peer, send_id),
         Err(error) => format!("the text was still held as {send_id} when last heard of ({error})"),
-    }
-}
-
-fn print_outputs(rows: &[ReportRow]) {
-    let mut gap = "";
-    for row in rows {
-        let Some(WaitResult { outcome: Some(_), output, .. }) = &row.report.waited else { continue };
-        if rows.len() > 1 {
-            print::line(format_args!("{gap}── {} ──", printable(&row.label)));
-            gap = "\n";
-        }
-        print::text(output);
     }
 }
 
@@ -149,46 +204,52 @@ fn in_words(report: &SendReport, peer: Option<&Peer>) -> ReportWords {
 }
 
 /// A live line for each terminal while `--wait` waits.
-pub struct Spinners(Vec<ProgressBar>);
+#[derive(Clone)]
+pub struct Spinners {
+    /// `None` where none are shown.
+    display: Option<MultiProgress>,
+    bars: Arc<Mutex<Vec<ProgressBar>>>,
+}
+
+pub struct Spinner(Option<ProgressBar>);
 
 impl Spinners {
-    pub fn new(plans: &[Plan], args: &Args) -> Self {
-        if !args.wait || args.quiet || !io::stderr().is_terminal() {
-            return Self(Vec::new());
-        }
-        let all = MultiProgress::new();
+    pub fn new(args: &Args) -> Self {
+        let are_shown = args.wait && !args.quiet && io::stderr().is_terminal();
+        Self { display: are_shown.then(MultiProgress::new), bars: Arc::default() }
+    }
+
+    pub fn add(&self, peer: &Peer) -> Spinner {
+        let Some(display) = &self.display else { return Spinner(None) };
         let style = ProgressStyle::with_template("{spinner} {prefix}  {elapsed}  {wide_msg}")
             .unwrap_or(ProgressStyle::default_spinner());
-        let bar = |plan: &Plan| {
-            let bar = all
-                .add(ProgressBar::new_spinner().with_style(style.clone()).with_prefix(printable(&plan.peer.label())));
-            bar.enable_steady_tick(SPINNER_TICK);
-            bar
-        };
-        Self(plans.iter().map(bar).collect())
+        let bar = display.add(ProgressBar::new_spinner().with_style(style).with_prefix(printable(&peer.label())));
+        bar.enable_steady_tick(SPINNER_TICK);
+        client::lock(&self.bars).push(bar.clone());
+        Spinner(Some(bar))
     }
 
-    /// Prints a line to standard error, above the live ones.
-    pub fn note(&self, line: &str) {
-        match self.0.first() {
-            Some(bar) => bar.suspend(|| print::note(line)),
-            None => print::note(line),
+    /// What `action` prints goes above the live lines.
+    pub fn hidden<T>(&self, action: impl FnOnce() -> T) -> T {
+        match &self.display {
+            Some(display) => display.suspend(action),
+            None => action(),
         }
     }
 
-    pub fn show(&self, index: usize, report: &SendReport) {
-        let Some(bar) = self.0.get(index) else { return };
-        bar.set_message(in_words(report, None).word);
-        if report.waited.is_some() {
-            bar.finish();
+    pub fn clear(&self) {
+        for bar in client::lock(&self.bars).drain(..) {
+            bar.finish_and_clear();
         }
     }
 }
 
-impl Drop for Spinners {
-    fn drop(&mut self) {
-        for bar in &self.0 {
-            bar.finish_and_clear();
+impl Spinner {
+    pub fn show(&self, report: &SendReport) {
+        let Some(bar) = &self.0 else { return };
+        bar.set_message(in_words(report, None).word);
+        if report.waited.is_some() {
+            bar.finish();
         }
     }
 }
