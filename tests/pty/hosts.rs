@@ -273,3 +273,16 @@ fn a_late_host_is_asked_about_and_a_typo_still_sends_nothing() {
     assert_eq!(here.prompts(), ["touch ran"]);
     assert!(!far.path("ran").exists());
 }
+
+#[test]
+fn ctrl_c_says_what_a_wait_leaves_behind_on_a_host() {
+    let (far, sshd) = machine("/bin/bash");
+    let here = client(&[("far", &sshd.settings)], "timeout = '80s'");
+    let _busy = far.running("busy", "cat", json!({"program": "cat"}));
+    let args = ["--host", "far", "--to", "busy", "--queue", "--wait", "true"];
+    let mut term = Term::spawn(here.command("nexus-send", &args));
+    term.shows("queued");
+    term.types("\x03");
+    term.shows("far:busy: the text is still held");
+    assert_eq!(term.exit_status().code(), None);
+}
