@@ -180,3 +180,78 @@ fn no_key_reaches_the_shell_while_a_job_prints_and_a_killed_chat_gives_the_shell
         world.send(&["--to", "t", "--queue", "--wait", "kill %1"]);
     });
 }
+
+#[test]
+fn the_chat_has_the_network_proxy_and_path_that_the_start_up_files_export() {
+    for_each_shell(|shell| {
+        let world = World::new();
+        let model = Model::start(&world, "openai", &format!("{NO_GAP}\napi_key_command = 'print-key $THE_KEY'"));
+        model.hide_behind_proxy(&world);
+        world.write("bin/none", "");
+        std::os::unix::fs::symlink("/bin/echo", world.path("bin/print-key")).unwrap();
+        let exports = format!("PATH=\"$HOME/bin:$PATH\" THE_KEY={KEY} http_proxy=127.0.0.1:{}", model.port);
+        world.append(&World::rc_file(shell), &format!("echo a greeting\nexport {exports}\n"));
+        world.add_init_line(shell);
+        let term = world.open("t", shell);
+        open_chat(&world, &term);
+        term.types("why\r");
+        term.shows("You said «why»");
+        assert_eq!(model.request("why")["tunnel"], "http");
+    });
+}
+
+#[test]
+fn a_login_shells_proxy_counts_and_an_unknown_one_stops_the_question() {
+    let world = World::new();
+    let model = Model::start(&world, "openai", NO_GAP);
+    model.hide_behind_proxy(&world);
+    world.write(".bash_profile", &format!("export http_proxy=127.0.0.1:{}\n", model.port));
+    let term = Term::spawn(world.command(NEXUS_SHELL, &["--name", "t", "-l"]));
+    world.ready("t");
+    open_chat(&world, &term);
+    term.types("why\r");
+    term.shows("You said «why»");
+    until_equal(|| term.cursor_line(), "❯ ");
+    leave(&world, &term);
+
+    world.write(".bash_profile", "[ -t 0 ] || exit\n");
+    open_chat(&world, &term);
+    term.types("again\r");
+    term.shows("set assistant.proxy");
+    assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
+fn an_answer_wraps_between_words_and_is_saved_as_it_came() {
+    let world = World::new();
+    let _model = Model::start(&world, "openai", NO_GAP);
+    let term = world.open("t", "bash");
+    open_chat(&world, &term);
+    let question = format!("{} straddling", "x".repeat(85));
+    term.types(&format!("{question} > saved\r"));
+    term.shows("saved in saved");
+    // The screen's text joins the rows of a wrapped line, and a row has 100 cells.
+    term.shows(&format!("{:100}straddling»", format!("You said «{}", "x".repeat(85))));
+    assert_eq!(world.read("saved"), format!("You said «{question}»\n"));
+}
+
+#[test]
+fn questions_entered_during_an_answer_are_asked_in_turn() {
+    let world = World::new();
+    let model = Model::start(&world, "openai", NO_GAP);
+    let term = world.open("t", "bash");
+    open_chat(&world, &term);
+    term.types("hold\r");
+    term.shows("first piece,");
+    term.types("dropped\r\x03");
+    until_equal(|| term.cursor_line(), "❯ ");
+
+    term.types("hold\r");
+    until_equal(|| term.screen().matches("first piece,").count(), 2);
+    assert!(term.brackets_pastes());
+    term.types("oops\x15one\r\r\x1b[200~two\nlines\x1b[201~\rthr");
+    world.write("go", "");
+    term.shows("second piece\n\n❯ one\nYou said «one»\n\n❯ two lines\nYou said «two lines»");
+    until_equal(|| term.cursor_line(), "❯ thr");
+    assert_eq!(model.requests().len(), 4);
+}

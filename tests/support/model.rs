@@ -14,7 +14,10 @@ pub const KEY: &str = "open-sesame-0123";
 /// A model's server on loopback that speaks both APIs, and is as strict about a request as they are.
 ///
 /// The last message decides the answer. A number is that HTTP status; `hold` sends a first piece and the rest once the file
-/// `go` exists; `echo slow` sends nothing until then; other words are in [`answer`].
+/// `go` exists; `echo slow` sends nothing until then; `ends WORD` gives that reason for its end; `raw STATUS BODY`
+/// is the whole response; other words are in [`answer`].
+///
+/// Its port is also an HTTP and a SOCKS proxy, which leads to itself whatever is asked for.
 pub struct Model {
     pub port: u16,
     requests: Arc<Mutex<Vec<Value>>>,
@@ -39,6 +42,12 @@ impl Model {
             &format!("[assistant]\napi = '{api}'\nbase_url = '{url}'\nmodel = 'tiny'\n{key}\n{settings}"),
         );
         model
+    }
+
+    /// Configures a name for it that only a proxy can reach.
+    pub fn hide_behind_proxy(&self, world: &World) {
+        let config = world.read(".config/nexus/config.toml");
+        world.write(".config/nexus/config.toml", &config.replacen("127.0.0.1", "model.invalid", 1));
     }
 
     pub fn requests(&self) -> Vec<Value> {
@@ -75,9 +84,39 @@ fn answer(question: &str) -> Vec<String> {
     }
 }
 
+fn read_head(reader: &mut impl BufRead) -> Vec<String> {
+    reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect()
+}
+
+/// Plays a proxy's part if the client asks for one, and says which kind.
+fn open_tunnel(reader: &mut BufReader<&TcpStream>) -> Option<&'static str> {
+    let mut stream = *reader.get_ref();
+    let first = *reader.fill_buf().ok()?.first()?;
+    if first == b'C' {
+        read_head(reader);
+        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").ok()?;
+        return Some("http");
+    }
+    if first != 5 {
+        return Some("none");
+    }
+    let mut take = |count: usize| {
+        let mut bytes = vec![0; count];
+        reader.read_exact(&mut bytes).ok().map(|()| bytes)
+    };
+    let methods = take(2)?[1];
+    take(methods.into())?;
+    stream.write_all(&[5, 0]).ok()?;
+    let name_length = take(5)?[4];
+    take(usize::from(name_length) + 2)?;
+    stream.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).ok()?;
+    Some("socks")
+}
+
 fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Option<()> {
     let mut reader = BufReader::new(stream);
-    let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let tunnel = open_tunnel(&mut reader)?;
+    let head = read_head(&mut reader);
     let headers: HashMap<_, _> = head
         .iter()
         .filter_map(|line| line.split_once(": "))
@@ -85,7 +124,8 @@ fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Opt
         .collect();
     let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
     reader.read_exact(&mut body).ok()?;
-    let body: Value = serde_json::from_slice(&body).ok()?;
+    let mut body: Value = serde_json::from_slice(&body).ok()?;
+    body["tunnel"] = tunnel.into();
     requests.lock().unwrap().push(body.clone());
 
     let (anthropic, question) = (head[0].starts_with("POST /v1/messages "), last_message(&body));
@@ -96,6 +136,13 @@ fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Opt
             "HTTP/1.1 {status} No\r\nretry-after: 7\r\nlocation: /elsewhere\r\nconnection: close\r\n\r\n{}",
             error("api_error", "it\n\x1b[2Jsays no")
         ));
+    }
+    if let Some((status, text)) = question.strip_prefix("raw ").and_then(|rest| rest.split_once(' ')) {
+        return send(&format!("HTTP/1.1 {status} So\r\nconnection: close\r\n\r\n{text}"));
+    }
+    if let Some(message) = objection_to_limit(question, &body) {
+        let error = error("invalid_request_error", message);
+        return send(&format!("HTTP/1.1 400 No\r\nconnection: close\r\n\r\n{error}"));
     }
     let await_go = || {
         until("the model may go on", || {
@@ -155,13 +202,27 @@ fn serve(mut stream: &TcpStream, requests: &Mutex<Vec<Value>>, go: &Path) -> Opt
             _ => {}
         }
     }
+    let ending = question.strip_prefix("ends ");
     send(&match anthropic {
         true => {
-            event(json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}}))
+            event(json!({"type": "message_delta", "delta": {"stop_reason": ending.unwrap_or("end_turn")}}))
                 + &event(json!({"type": "message_stop"}))
         }
-        false => chunk(json!({}), "stop".into()) + "data: [DONE]\n\n",
+        false => chunk(json!({}), ending.unwrap_or("stop").into()) + "data: [DONE]\n\n",
     })
+}
+
+/// An `old model` has a low limit, and a `reasoning model` has another name for it.
+fn objection_to_limit(question: &str, body: &Value) -> Option<&'static str> {
+    match (question, body["max_tokens"].as_u64()?) {
+        ("old model", 4097..) => {
+            Some("max_tokens: too many > 4096, which is the maximum allowed number of output tokens")
+        }
+        ("reasoning model", _) => {
+            Some("'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")
+        }
+        _ => None,
+    }
 }
 
 fn refusal(line: &str, headers: &HashMap<String, &str>, body: &Value, anthropic: bool) -> Option<u16> {
