@@ -243,7 +243,6 @@ fn every_wait_is_capped_and_the_work_goes_on() {
     let pid = world.pid_in("pid");
     mcp.disconnect();
     until_equal(|| is_alive(&pid), false);
-    assert!(world.nexus(&["mcp", "--help"]).out.contains("50s]"));
 }
 
 #[test]

@@ -23,9 +23,9 @@ pub struct Args {
     /// Let it force, interrupt and answer dialogs in your terminals too, and kill your tasks
     #[arg(long)]
     allow_force: bool,
-    /// The longest that one call waits; the work goes on. Keep it 10 s or more under the client's own time limit
-    #[arg(long, value_name = "D", value_parser = duration, default_value = "50s")]
-    max_wait: Duration,
+    /// The longest that one call waits; the work goes on. Keep it 10 s under the client's own limit: 50s suits most
+    #[arg(long, value_name = "D", value_parser = duration)]
+    max_wait: Option<Duration>,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {

@@ -22,7 +22,7 @@ pub enum Policy {
 pub struct Server {
     pub policy: Policy,
     /// The longest that one call waits. A client that gives up on a call never learns what it started.
-    pub max_wait: Duration,
+    pub max_wait: Option<Duration>,
     /// The `owner` of the terminals and tasks that its client starts.
     pub id: String,
     /// Each of those terminals closes with its lifeline, so with this process.
@@ -32,14 +32,14 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(policy: Policy, max_wait: Duration) -> Self {
+    pub fn new(policy: Policy, max_wait: Option<Duration>) -> Self {
         let id = format!("mcp-{}", &Uuid::new_v4().simple().to_string()[..8]);
         Self { policy, max_wait, id, opened: Mutex::default(), unfinished: Mutex::default() }
     }
 
     /// How long a call waits that has asked for `timeout_ms`.
     pub fn wait_time(&self, timeout_ms: Option<u64>, usual_ms: u64) -> Result<Duration> {
-        Ok(asked_time(timeout_ms, usual_ms)?.min(self.max_wait))
+        Ok(asked_time(timeout_ms, usual_ms)?.min(self.max_wait.unwrap_or(Duration::MAX)))
     }
 
     pub fn sender(&self) -> String {

@@ -96,7 +96,7 @@ impl Tool for RunCommand {
     type Output = Outputs;
 
     fn call(self, server: &Server, stop: &Stop) -> Result<Outputs> {
-        let return_by = Instant::now() + server.max_wait;
+        let return_by = server.max_wait.map(|longest| Instant::now() + longest);
         let background = self.run_in_background == Some(true);
         let limit = if background {
             ms(self.timeout_ms.unwrap_or(BACKGROUND_MS))
@@ -138,10 +138,10 @@ impl Tool for RunCommand {
 
 /// Waits until a foreground command ends or asks, or the call must return. Once it has started, its own limit ends it.
 /// After an error, the caller ends it by dropping its lifeline.
-fn attend(task: &TaskHandle, start_by: Instant, return_by: Instant, stop: &Stop) -> Result<()> {
+fn attend(task: &TaskHandle, start_by: Instant, return_by: Option<Instant>, stop: &Stop) -> Result<()> {
     let mut asked_at: Option<Instant> = None;
     let mut is_late = false;
-    poll(Some(return_by), stop, || {
+    poll(return_by, stop, || {
         let task = task.fresh()?;
         if task.question().is_some() {
             asked_at.get_or_insert_with(Instant::now);

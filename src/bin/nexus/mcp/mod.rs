@@ -48,7 +48,7 @@ struct Handler {
 }
 
 /// Serves on standard input and output until the client goes.
-pub fn serve(policy: Policy, max_wait: Duration) -> Result<()> {
+pub fn serve(policy: Policy, max_wait: Option<Duration>) -> Result<()> {
     let mut tools = vec![
         offer::<terminals::ListTerminals>(max_wait),
         offer::<terminals::ReadTerminal>(max_wait),
@@ -112,7 +112,9 @@ impl ServerHandler for Handler {
         thread::spawn(move || {
             let _ = sender.send(call(arguments, &server, &stop_for_call));
         });
-        let give_up_at = (started + self.server.max_wait + OVERTIME).into();
+        let overtime_ends =
+            tokio::time::sleep(self.server.max_wait.map_or(Duration::MAX, |longest| longest + OVERTIME));
+        tokio::pin!(overtime_ends);
         let result = loop {
             tokio::select! {
                 result = &mut done => break result.map_err(|_| ErrorData::internal_error("nexus hit a bug in this call", None))?,
@@ -120,7 +122,7 @@ impl ServerHandler for Handler {
                     stop.stop();
                     break Err(anyhow::anyhow!("cancelled"));
                 }
-                () = tokio::time::sleep_until(give_up_at) => break Err(anyhow::anyhow!(UNFINISHED)),
+                () = &mut overtime_ends => break Err(anyhow::anyhow!(UNFINISHED)),
                 () = tokio::time::sleep(PROGRESS_EVERY) => report_progress(&context, started.elapsed()).await,
             }
         };

@@ -40,11 +40,11 @@ pub struct OfferedTool {
     pub call: fn(Value, &Server, &Stop) -> Result<Value>,
 }
 
-pub fn offer<T: Tool>(max_wait: Duration) -> OfferedTool {
+pub fn offer<T: Tool>(max_wait: Option<Duration>) -> OfferedTool {
     let acts = T::NATURE == Nature::Acts;
     let arguments = schema::<T>();
     let mut description = T::DESCRIPTION.to_string();
-    if arguments["properties"].get("timeout_ms").is_some() {
+    if let Some(max_wait) = max_wait.filter(|_| arguments["properties"].get("timeout_ms").is_some()) {
         description += &format!(
             "\n\nOne call waits at most {}, whatever timeout_ms is. The work then goes on: wait again with task_output or wait_for.",
             humantime::format_duration(max_wait)
