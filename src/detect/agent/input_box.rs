@@ -4,12 +4,12 @@ use crate::{
     config::Pattern,
     detect::{
         line::own_cells,
-        profile::{InputRule, Signs, matches},
+        profile::{InputRule, Signs, UnframedRule, matches},
     },
     protocol::text::cells,
     screen::{Cell, Screen},
 };
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// How many rows with text above the box are searched for a sign: a list of tasks may stand under the spinner.
 const ROWS_ABOVE: usize = 14;
@@ -17,12 +17,15 @@ const ROWS_ABOVE: usize = 14;
 const FOOTER_ROWS: usize = 5;
 /// A lower edge that ends more than this many columns before the screen does has a side panel beside it.
 const SIDE_PANEL_COLUMNS: usize = 8;
+const LINES_AND_SHAPES: RangeInclusive<char> = '\u{2500}'..='\u{25ff}';
 
 pub struct InputBox {
     /// Its rows, without the frame.
     rows: Range<usize>,
     has_top_edge: bool,
     has_bottom_edge: bool,
+    /// The row at which status lines begin, if they stand between the transcript and the box.
+    status_start: Option<usize>,
     /// The cells of each row of text, placeholder included.
     pub lines: Vec<Vec<Cell>>,
     /// Whether the caret is where the first character would go.
@@ -67,7 +70,7 @@ impl RuledRows<'_> {
         }
         let ends_box = |y: usize| match self.rule.bottom {
             Some(_) => self.fits(&self.rule.bottom, y),
-            None => self.screen.row(y).is_blank(),
+            None => own_cells(self.screen.row(y).cells(), self.screen.cols()).is_empty(),
         };
         let mut end = y + 1;
         while self.continues(end) && !ends_box(end) {
@@ -76,19 +79,18 @@ impl RuledRows<'_> {
         Some(first..end)
     }
 
-    /// The column after the first of these patterns that row `y` starts with.
-    fn column_after(&self, patterns: &[Option<&Pattern>], y: usize) -> Option<usize> {
-        let row = self.screen.row_text(y);
-        let found = patterns.iter().flatten().find_map(|pattern| pattern.find(&row))?;
-        Some(cells(&row[..found.end()]))
+    /// Whether column `x` of the box's row `y` is in a side panel. A panel's edge also runs past the row above the box.
+    fn is_beyond_divider(&self, x: usize, y: usize, rows: &Range<usize>) -> bool {
+        let has_edge = |x: usize, y: usize| self.screen.row(y).cells().get(x).is_some_and(|cell| cell.ch == '│');
+        rows.start > 0 && (self.text_start(y)..x).any(|x| has_edge(x, y) && has_edge(x, rows.start - 1))
     }
 
     fn prompt_end(&self, y: usize) -> Option<usize> {
-        self.column_after(&[Some(&self.rule.prompt), self.rule.other_mode.as_ref()], y)
+        column_after(&[Some(&self.rule.prompt), self.rule.other_mode.as_ref()], self.screen, y)
     }
 
     fn text_start(&self, y: usize) -> usize {
-        self.prompt_end(y).or_else(|| self.column_after(&[self.rule.more.as_ref()], y)).unwrap_or(0)
+        self.prompt_end(y).or_else(|| column_after(&[self.rule.more.as_ref()], self.screen, y)).unwrap_or(0)
     }
 
     fn text_cells(&self, y: usize) -> Vec<Cell> {
@@ -96,6 +98,13 @@ impl RuledRows<'_> {
         let cells = self.screen.row(y).cells().get(start..).unwrap_or_default();
         own_cells(cells, self.screen.cols().saturating_sub(start)).to_vec()
     }
+}
+
+/// The column after the first of these patterns that row `y` starts with.
+fn column_after(patterns: &[Option<&Pattern>], screen: &Screen, y: usize) -> Option<usize> {
+    let row = screen.row_text(y);
+    let found = patterns.iter().flatten().find_map(|pattern| pattern.find(&row))?;
+    Some(cells(&row[..found.end()]))
 }
 
 impl InputBox {
@@ -117,6 +126,30 @@ impl InputBox {
         (nothing_follows && found.rows.end + FOOTER_ROWS >= cursor_row).then_some(found)
     }
 
+    /// For a program that leaves the cursor at the end of all that it drew: from the last prompt to there.
+    pub fn find_unframed(rule: &UnframedRule, screen: &Screen) -> Option<Self> {
+        let (x, last) = screen.cursor();
+        if x == 0 || !(last + 1..screen.height()).all(|y| screen.row(y).is_blank()) {
+            return None;
+        }
+        let prompts = [Some(&rule.prompt), rule.other_mode.as_ref()];
+        let (first, start) = (0..=last).rev().find_map(|y| Some((y, column_after(&prompts, screen, y)?)))?;
+        let text_cells = |y| screen.row(y).cells().get(if y == first { start } else { 0 }..).unwrap_or_default();
+        // The caret is an inverse cell. It is not drawn without the focus, or without colours.
+        let caret = (first..=last).flat_map(text_cells).position(|cell| cell.style.inverse());
+        let mut found = Self {
+            rows: first..last + 1,
+            has_top_edge: false,
+            has_bottom_edge: false,
+            status_start: None,
+            lines: (first..=last).map(|y| text_cells(y).to_vec()).collect(),
+            at_home: caret.is_none_or(|offset| offset == 0),
+            other_mode: matches(&rule.other_mode, &screen.row_text(first)),
+        };
+        found.status_start = found.rows_above(screen).find(|&y| matches(&rule.status, &screen.row_text(y)));
+        Some(found)
+    }
+
     fn around(x: usize, y: usize, ruled: &RuledRows) -> Option<Self> {
         let rule = ruled.rule;
         let rows = ruled.box_around(y)?;
@@ -129,12 +162,13 @@ impl InputBox {
         }
         let [top_margin, bottom_margin] = rule.margin.map(usize::from);
         let text_rows = rows.start + top_margin..rows.end.checked_sub(bottom_margin)?;
-        if !text_rows.contains(&y) || x < ruled.text_start(y) {
+        if !text_rows.contains(&y) || x < ruled.text_start(y) || ruled.is_beyond_divider(x, y, &rows) {
             return None;
         }
         Some(Self {
             has_top_edge,
             has_bottom_edge: rule.bottom.is_some(),
+            status_start: None,
             at_home: y == text_rows.start && x == ruled.text_start(y),
             other_mode: ruled.fits(&rule.other_mode, rows.start),
             lines: text_rows.map(|y| ruled.text_cells(y)).collect(),
@@ -149,8 +183,12 @@ impl InputBox {
     }
 
     /// The number of rows above the box and its frame.
-    pub fn top(&self) -> usize {
+    fn top(&self) -> usize {
         self.rows.start - usize::from(self.has_top_edge)
+    }
+
+    pub fn transcript_rows(&self) -> usize {
+        self.status_start.unwrap_or(self.top())
     }
 
     /// The column at which the box ends, where its lower edge shows that a side panel follows.
@@ -176,12 +214,25 @@ impl InputBox {
         screen.rows_text(self.rows_above(screen))
     }
 
+    /// The same rows, with only their lines, shapes and faint text. A program may word a notice as a person would.
+    fn faint_text_above(&self, screen: &Screen) -> String {
+        let is_kept =
+            |cell: &Cell| cell.style.dim() || cell.style.colour().is_mid_grey() || LINES_AND_SHAPES.contains(&cell.ch);
+        let row = |y| {
+            let text: String =
+                screen.row(y).cells().iter().map(|cell| if is_kept(cell) { cell.ch } else { ' ' }).collect();
+            text.trim_end().to_string()
+        };
+        self.rows_above(screen).map(row).collect::<Vec<_>>().join("\n")
+    }
+
     /// Whether any of the signs on the screen is there.
     pub fn shows(&self, signs: &Signs, screen: &Screen) -> bool {
         let stands_in = |pattern: &Option<Pattern>, rows: Range<usize>| {
             pattern.as_ref().is_some_and(|pattern| pattern.is_match(&screen.rows_text(rows)))
         };
         stands_in(&signs.above, self.rows_above(screen))
+            || signs.faint_above.as_ref().is_some_and(|pattern| pattern.is_match(&self.faint_text_above(screen)))
             || stands_in(&signs.inside, self.rows.clone())
             || stands_in(&signs.below, self.rows_below(screen))
     }
