@@ -3,7 +3,7 @@
 use crate::support::*;
 use nix::sys::signal::Signal;
 use serde_json::json;
-use std::{net::TcpListener, os::unix::fs::symlink};
+use std::{io::Read, net::TcpListener, os::unix::fs::symlink};
 
 /// A machine with nexus where `cargo install` puts it, which is not on the `PATH` that sshd gives.
 fn machine(login_shell: &str) -> (World, Sshd) {
@@ -135,4 +135,154 @@ fn a_connection_lost_during_a_send_is_not_called_done() {
     let sent = cut_off(&["--to", "agent", "hello"], "pasted").exits(4).about("agent");
     assert_has(&sent, json!({"result": "unconfirmed", "reason": "the connection was lost after the text went out"}));
     far.remove("busy");
+}
+
+/// A port that takes connections and says nothing, and the ssh settings that reach it.
+fn silent_host() -> (TcpListener, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let settings = format!("HostName 127.0.0.1\nPort {}\n", listener.local_addr().unwrap().port());
+    (listener, settings)
+}
+
+#[test]
+fn our_ssh_is_never_a_master_and_uses_the_users() {
+    let (far, sshd) = machine("/bin/bash");
+    let _term = far.open("api", "bash");
+    let shared = |name: &str| format!("{}ControlMaster auto\nControlPath socket-{name}\n", sshd.settings);
+    let hosts = [
+        ("far", format!("ProxyJump inner\n{}", shared("far"))),
+        ("inner", format!("ProxyJump outer\n{}", shared("inner"))),
+        ("outer", shared("outer")),
+    ];
+    let here = client(&hosts.each_ref().map(|(name, settings)| (*name, settings.as_str())), "timeout = '80s'");
+    let watch = Lines::start(&here, &["watch", "--json", "--host", "far"]);
+    watch.until(json!({"event": "present", "name": "api"}));
+    for (name, _) in &hosts {
+        assert!(!here.path(&format!("socket-{name}")).exists(), "{name}");
+    }
+
+    far.write(".bash_profile", "PS1='far$ '\n");
+    let own = Term::spawn(here.command("ssh", &["-F", "ssh_config", "far"]));
+    own.shows("far$ ");
+    // Only the user's connection gets in now.
+    far.remove("user.pub");
+    here.send(&["--host", "far", "--to", "api", "true"]).exits(0);
+    drop(watch);
+    own.has_working_shell();
+}
+
+#[test]
+fn neither_a_jump_host_nor_a_proxy_command_can_ask_on_the_terminal() {
+    let (far, sshd) = machine("/bin/bash");
+    let behind = |way: &str| format!("{way}\n{}", sshd.settings);
+    let asking = format!("BatchMode no\nPubkeyAuthentication no\n{}", sshd.settings);
+    let hosts = [
+        ("far", behind("ProxyJump gate")),
+        ("scripted", behind("ProxyCommand sh asks")),
+        ("stranded", behind("ProxyJump closed")),
+        ("gate", asking),
+    ];
+    let here = client(&hosts.each_ref().map(|(name, settings)| (*name, settings.as_str())), "timeout = '80s'");
+    here.write("asks", "echo $SHELL > shell\nprintf 'Code? ' > /dev/tty && read code < /dev/tty\n");
+    let mut term = Term::spawn(here.command("nexus-send", &["--host", "far,scripted,stranded", "--all", "true"]));
+    assert_eq!(term.exit_status().code(), Some(1));
+    for cause in ["Permission denied (", "/dev/tty", "Connection refused"] {
+        term.shows(cause);
+    }
+    assert!(!term.screen().contains("password:") && !term.screen().contains("Code?"), "{}", term.screen());
+    assert_eq!(here.read("shell"), "/bin/bash\n");
+    // Without a terminal, ssh would try empty passwords, which a server holds against its client.
+    assert!(!far.read("sshd.log").contains("Failed "), "{}", far.read("sshd.log"));
+}
+
+#[test]
+fn no_ssh_outlives_a_killed_nexus() {
+    let (listener, silent) = silent_host();
+    let here = client(&[("far", "ProxyJump gate\n"), ("gate", &silent)], "timeout = '1h'");
+    let watch = Lines::start(&here, &["watch", "--host", "far"]);
+    let (mut connection, _) = until("ssh connects", || listener.accept().map_err(|error| error.to_string()));
+    connection.set_nonblocking(true).unwrap();
+    drop(watch);
+    until_equal(|| connection.read(&mut [0; 256]).ok(), Some(0));
+}
+
+/// A world that reaches `late` only once the file `answer` exists.
+fn client_of_a_late_host(sshd: &Sshd) -> World {
+    let here = client(&[("late", &sshd.settings)], "timeout = '1h'");
+    here.write("logging-ssh", "until [ -e answer ]; do sleep 0.02; done\nexec ssh -F ssh_config \"$@\"\n");
+    here
+}
+
+#[test]
+fn a_late_host_holds_back_no_other_and_is_still_served() {
+    let (far, sshd) = machine("/bin/bash");
+    let here = client_of_a_late_host(&sshd);
+    let _terms = [far.open("api", "bash"), here.open("near", "bash")];
+    let mut send = Lines::start(&here, &["send", "--host", "late,local", "--all", "echo once >> ran"]);
+    send.prints("✓ near");
+    here.write("answer", "");
+    send.prints("✓ late:api");
+    assert!(send.child.wait().unwrap().success());
+    until_equal(|| [far.read("ran"), here.read("ran")], ["once\n"; 2]);
+
+    here.remove("answer");
+    far.ready_now("api");
+    here.ready_now("near");
+    let mut send = Lines::start(&here, &["send", "--host", "late,local", "--all", "--wait", "echo hi"]);
+    send.prints("── near ──\nhi\n");
+    here.write("answer", "");
+    assert!(send.child.wait().unwrap().success());
+    assert_eq!(send.text(), "── near ──\nhi\n\n── late:api ──\nhi\n");
+}
+
+#[test]
+fn a_host_that_falls_silent_during_a_send_holds_back_no_result() {
+    let (far, sshd) = machine("/bin/bash");
+    far.write(".bashrc", "[ -z \"$SSH_CLIENT\" ] || echo $PPID > session\n");
+    let here = client(&[("far", &sshd.settings)], "timeout = '1h'");
+    let _terms = [far.open("api", "bash"), here.open("near", "bash")];
+    let stalls = "if [ -e session ]; then kill -STOP $(cat session); touch stopped; sleep 1000; else echo hi; fi";
+    let mut send = Lines::start(&here, &["send", "--host", "far,local", "--all", "--wait", stalls]);
+    until_equal(|| far.path("stopped").exists(), true);
+    send.prints("── near ──\nhi\n");
+    signal(&far.pid_in("session"), Signal::SIGKILL);
+    assert!(matches!(send.child.wait().unwrap().code(), Some(4 | 5)));
+}
+
+#[test]
+fn a_late_host_is_asked_about_and_a_typo_still_sends_nothing() {
+    let (far, sshd) = machine("/bin/bash");
+    let here = client_of_a_late_host(&sshd);
+    let _terms = [far.open("api", "bash"), here.agent("near", "")];
+    let start = |args: &[&str]| Term::spawn(here.command("nexus-send", &[&["--host", "late,local"], args].concat()));
+    let guarded = [&["--to", "near,typo", "no"][..], &["--all", "--except", "typo", "no"]];
+    let waiting = guarded.map(start);
+    for term in &waiting {
+        term.shows("waiting for late");
+    }
+    let mut mixed = start(&["--all", "touch ran"]);
+    mixed.shows("✓ near");
+    here.write("answer", "");
+    mixed.shows("This goes to shells (late:api)");
+    mixed.types("n\r");
+    assert_eq!(mixed.exit_status().code(), Some(3));
+    mixed.shows("cancelled");
+    let [mut by_name, mut excepting] = waiting;
+    assert_eq!([by_name.exit_status().code(), excepting.exit_status().code()], [Some(1); 2]);
+    assert_eq!(here.prompts(), ["touch ran"]);
+    assert!(!far.path("ran").exists());
+}
+
+#[test]
+fn ctrl_c_says_what_a_wait_leaves_behind_on_a_host() {
+    let (far, sshd) = machine("/bin/bash");
+    let here = client(&[("far", &sshd.settings)], "timeout = '80s'");
+    let _busy = far.running("busy", "cat", json!({"program": "cat"}));
+    let args = ["--host", "far", "--to", "busy", "--queue", "--wait", "true"];
+    let mut term = Term::spawn(here.command("nexus-send", &args));
+    term.shows("queued");
+    term.types("\x03");
+    term.shows("far:busy: the text is still held");
+    assert_eq!(term.exit_status().code(), None);
 }
