@@ -138,8 +138,9 @@ fn submitted_to_opencode() -> (Replay, Time) {
 
 #[test]
 fn a_turn_includes_what_is_drawn_just_after_its_sign_of_work_has_gone() {
-    let (echo, closing) = ("  ┃  hi\r\n\r\n", "     ▣  Build · model\r\n\r\n");
-    let (pending, failed) = (format!("{echo}{closing}"), format!("{echo}  ┃  No credit\r\n  ┃\r\n\r\n{closing}"));
+    let (echo, closing) = ("  ┃  hi\r\n\r\n", "     ▣  Build \x1b[38;5;244m· model\x1b[m\r\n\r\n");
+    let (pending, failed) =
+        (format!("{echo}{closing}"), format!("{echo}  ┃  \x1b[38;5;244mNo credit\x1b[m\r\n  ┃\r\n\r\n{closing}"));
     // The turn ends so soon that Enter is still on its way; or later, with or without a draft.
     for (length, draft) in [(60, ""), (3000, ""), (3000, "next")] {
         let (mut replay, emptied) = submitted_to_opencode();
@@ -162,7 +163,8 @@ fn a_turn_includes_what_is_drawn_just_after_its_sign_of_work_has_gone() {
 fn a_turn_that_is_slow_to_show_is_not_ready_meanwhile() {
     let (mut replay, emptied) = submitted_to_opencode();
     replay.step(emptied + ms(12_000), Event::Output("\x1b7\x1b[6H⬝⬝■■■\x1b8".as_bytes()));
-    replay.step(emptied + ms(13_000), Event::Output(b"\x1b7\x1b[6H\x1b[K\x1b8"));
+    let finished = opencode_frame("     ▣  Build · model · 1.0s\r\n\r\n", "", "");
+    replay.step(emptied + ms(13_000), Event::Output(finished.as_bytes()));
     let changes = replay.finish();
     let ready_again = changes.iter().find(|change| change.ready && change.time > 2.0).unwrap();
     assert!((15.5..15.8).contains(&ready_again.time), "{changes:?}");
