@@ -43,7 +43,7 @@ fn each_kind_of_failure_ends_as_an_error_and_nothing_else_does() {
         ("[script skill]", "done", "I will load the skill.\n\nThe skill is loaded."),
         ("retried [error 500 x1]", "done", "Echo: retried"),
         ("[error 500 always]", "error", "500"),
-        ("[error 429 always]", "error", "429"),
+        ("[error 429 always]", "error", "limiting requests"),
         ("[say Half of it.] [error 529 always midstream]", "error", "529"),
         ("[script lapsed-login]", "error", "/login"),
         (r#"[error 400 always {"message": "Your credit balance is too low"}]"#, "error", "balance"),
