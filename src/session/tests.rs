@@ -139,7 +139,8 @@ fn submitted_to_opencode() -> (Replay, Time) {
 #[test]
 fn a_turn_includes_what_is_drawn_just_after_its_sign_of_work_has_gone() {
     let (echo, closing) = ("  ┃  hi\r\n\r\n", "     ▣  Build · model\r\n\r\n");
-    let (pending, failed) = (format!("{echo}{closing}"), format!("{echo}  ┃  No credit\r\n  ┃\r\n\r\n{closing}"));
+    let error = "  ┃  \x1b[38;2;128;128;128mNo credit\x1b[m\r\n  ┃\r\n\r\n";
+    let (pending, failed) = (format!("{echo}{closing}"), format!("{echo}{error}{closing}"));
     // The turn ends so soon that Enter is still on its way; or later, with or without a draft.
     for (length, draft) in [(60, ""), (3000, ""), (3000, "next")] {
         let (mut replay, emptied) = submitted_to_opencode();
@@ -148,8 +149,8 @@ fn a_turn_includes_what_is_drawn_just_after_its_sign_of_work_has_gone() {
             (30, "i", draft.into()),
             (40, "o", opencode_frame(&pending, draft, "⬝■■■⬝")),
             (length, "o", opencode_frame(&pending, draft, "")),
-            (length + 100, "o", opencode_frame(&failed, draft, "")),
-            (length + 1000, "o", "\x1b[?12h".into()),
+            (length + 600, "o", opencode_frame(&failed, draft, "")),
+            (length + 1500, "o", "\x1b[?12h".into()),
         ] {
             replay.event(emptied + ms(millis), code, &data).unwrap();
         }
@@ -163,9 +164,11 @@ fn a_turn_that_is_slow_to_show_is_not_ready_meanwhile() {
     let (mut replay, emptied) = submitted_to_opencode();
     replay.step(emptied + ms(12_000), Event::Output("\x1b7\x1b[6H⬝⬝■■■\x1b8".as_bytes()));
     replay.step(emptied + ms(13_000), Event::Output(b"\x1b7\x1b[6H\x1b[K\x1b8"));
+    // Nothing shows why the turn has ended, so the screen must be still for 5 s.
+    replay.step(emptied + ms(19_000), Event::Output(b"\x1b[?12h"));
     let changes = replay.finish();
     let ready_again = changes.iter().find(|change| change.ready && change.time > 2.0).unwrap();
-    assert!((15.5..15.8).contains(&ready_again.time), "{changes:?}");
+    assert!((20.5..20.8).contains(&ready_again.time), "{changes:?}");
     assert_eq!(at(&changes, emptied + ms(11_000)).state, State::Thinking);
 }
 

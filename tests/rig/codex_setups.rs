@@ -154,7 +154,15 @@ fn vim_mode_with_a_theme_and_a_tall_status_line() {
     codex.term.shows("last row");
     codex.term.shows("INSERT");
     codex.can_be_interrupted();
-    codex.answers_in_normal_mode("INSERT", "NORMAL");
+
+    // The letters that delete a draft in normal mode are not text that has gone missing.
+    codex.is_ready();
+    codex.press("half", "half");
+    codex.press(ESC, "NORMAL");
+    codex.term.types("d");
+    codex.refuses("text is typed in the input box");
+    codex.term.types("d");
+    codex.answers("dd is text");
 }
 
 #[test]

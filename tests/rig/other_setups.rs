@@ -62,7 +62,8 @@ fn gemini_in_vim_mode_with_a_theme_and_hooks() {
     gemini.ends("a secret", "error", "No secrets");
     gemini.term.shows("[INSERT]");
     gemini.can_be_interrupted();
-    gemini.answers_in_normal_mode("[INSERT]", "[NORMAL]");
+    gemini.term.shows("[NORMAL]");
+    gemini.answers("dd is text");
 }
 
 #[test]

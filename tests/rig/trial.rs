@@ -143,20 +143,6 @@ impl<'a> Trial<'a> {
         self.world.until("t", json!({"kind": "agent"}));
     }
 
-    /// In vim mode: a draft is deleted with letters, and the next text comes while the agent is in normal mode.
-    #[track_caller]
-    pub fn answers_in_normal_mode(&self, insert_mode: &str, normal_mode: &str) {
-        self.is_ready();
-        self.press("i", insert_mode);
-        self.press("half", "half");
-        self.press(ESC, normal_mode);
-        self.term.types("0");
-        until_equal(|| self.term.cursor_line().contains('h'), false);
-        self.refuses("text is typed in the input box");
-        self.term.types("D");
-        self.answers("dd is text");
-    }
-
     /// `--interrupt` ends a turn as interrupted, and its own text is answered.
     #[track_caller]
     pub fn can_be_interrupted(&self) {
