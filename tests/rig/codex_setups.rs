@@ -66,7 +66,6 @@ fn a_failed_turn_ends_with_its_error_and_nothing_else() {
 }
 
 #[test]
-#[ignore = "a turn that leaves the screen as it found it is taken to have drawn nothing"]
 fn an_error_that_fills_the_screen_with_its_like_is_not_lost() {
     let world = rig::world();
     let codex = Trial::start(&world, &Setup::new("codex"), 80);

@@ -70,7 +70,10 @@ impl RuledRows<'_> {
         }
         let ends_box = |y: usize| match self.rule.bottom {
             Some(_) => self.fits(&self.rule.bottom, y),
-            None => own_cells(self.screen.row(y).cells(), self.screen.cols()).is_empty(),
+            // A row is blank if it has only a hint far to the right. A box that is centred stands there too.
+            None => {
+                self.prompt_end(y).is_none() && own_cells(self.screen.row(y).cells(), self.screen.cols()).is_empty()
+            }
         };
         let mut end = y + 1;
         while self.continues(end) && !ends_box(end) {

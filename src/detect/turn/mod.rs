@@ -218,6 +218,9 @@ impl Turns {
             self.when_ready = Some(Transcript::read(at.verdict, at.screen));
         }
         let Some(turn) = self.current.as_mut().filter(|turn| turn.is_under_way()) else { return };
+        if turn.pid == at.verdict.status.program_pid && at.verdict.transcript.is_some() {
+            turn.output.watch(at.verdict, at.screen);
+        }
         let before = turn.phase;
         turn.phase = turn.next_phase(at.verdict, delivering, clock);
         if let Some(cause) = turn.end_cause(at.verdict, clock) {

@@ -79,6 +79,8 @@ pub struct AgentReply {
     before: String,
     /// The transcript when it was last looked at.
     shown: String,
+    /// It has looked different since the prompt. One that is full of the same exchange ends up as it was before.
+    has_changed: bool,
     /// How many errors the agent had reported before.
     error_count: u64,
     /// `None` behind a relay, or if the agent keeps no conversation file.
@@ -143,6 +145,14 @@ impl TurnOutput {
         if let Self::Reply(reply) = self {
             let whole_screen = || screen.transcript(reply.start, Position::END).text;
             reply.shown = transcript(reply.start, verdict, screen).unwrap_or_else(whole_screen);
+            reply.has_changed |= reply.shown != reply.before;
+        }
+    }
+
+    /// Notes whether an agent has drawn anything. Once it has, this costs nothing.
+    pub fn watch(&mut self, verdict: &Verdict, screen: &Screen) {
+        if matches!(self, Self::Reply(reply) if !reply.has_changed) {
+            self.look(verdict, screen);
         }
     }
 
@@ -200,12 +210,16 @@ impl AgentReply {
             start,
             shown: before.clone(),
             before,
+            has_changed: false,
             error_count: screen.reports().error_count,
             source: (has_file && !source.prompt.is_empty()).then_some(source),
         }
     }
 
     fn on_screen(&self) -> ScreenReply {
+        if !self.has_changed {
+            return ScreenReply::default();
+        }
         reply::extract(&self.profile.reply, &self.prompt, &self.before, &self.shown)
     }
 

@@ -17,9 +17,6 @@ pub struct ScreenReply {
 
 /// `shown` is the transcript above the input box now, and `before` what it was when `prompt` was submitted.
 pub fn extract(rules: &ReplyRules, prompt: &str, before: &str, shown: &str) -> ScreenReply {
-    if shown == before {
-        return ScreenReply::default();
-    }
     let rows = above_footer(rules, shown);
     let echo_end = after_echo(rules, prompt, &rows);
     let (start, whole) = match echo_end {
