@@ -13,8 +13,8 @@ fn settled(world: &World) -> serde_json::Value {
 #[test]
 fn a_key_that_is_slow_to_draw_leaves_the_shell_not_ready() {
     let world = World::new();
-    // Completion takes its time, and starts no process.
-    let slow = "slow() { : > begun; until [[ -e go ]]; do read -t 0.05 <> pipe; done; COMPREPLY=(old); }";
+    // Completion takes its time, and starts no process. It also ends with the test's folder.
+    let slow = "slow() { : > begun; until [[ -e go || ! -p pipe ]]; do read -t 0.05 <> pipe; done; COMPREPLY=(old); }";
     world.append(".bashrc", &format!("mkfifo pipe; {slow}; complete -E -F slow\n"));
     let term = world.open("t", "bash");
     term.types("\t");
