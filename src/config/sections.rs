@@ -14,7 +14,7 @@ pub struct Shell {
     pub command: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Detect {
     pub cli_prompts: Vec<Pattern>,

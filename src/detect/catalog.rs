@@ -1,8 +1,13 @@
-//! The known profiles: the user's, and those that are built in.
+//! All that says how programs are read: the user's profiles, those that are built in, and the `[detect]` settings.
 
 use super::profile::{Matcher, Profile, ProfileHeader, Role};
-use crate::config::parse_toml;
-use std::{borrow::Cow, cell::OnceCell, rc::Rc};
+use crate::config::{Detect, parse_toml};
+use std::{
+    borrow::Cow,
+    cell::OnceCell,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    rc::Rc,
+};
 
 macro_rules! built_in {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../../profiles/", $name, ".toml")))),*] };
@@ -42,6 +47,7 @@ impl LazyProfile {
         let parse = || {
             let mut profile: Profile = toml::from_str(&self.text).ok()?;
             profile.name.clone_from(&self.name);
+            profile.digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&self.text);
             Some(Rc::new(profile))
         };
         self.profile.get_or_init(parse).clone()
@@ -52,12 +58,13 @@ pub struct Catalog {
     profiles: Vec<LazyProfile>,
     /// What is wrong with the user's profiles, a line each.
     pub problems: Vec<String>,
+    pub settings: Detect,
 }
 
 impl Catalog {
     /// The user's profiles come first, and each replaces a built-in one of the same name.
     pub fn new(sources: &[Source]) -> Self {
-        let mut catalog = Self { profiles: Vec::new(), problems: Vec::new() };
+        let mut catalog = Self { profiles: Vec::new(), problems: Vec::new(), settings: Detect::default() };
         for source in sources {
             match check(source) {
                 Ok((text, warnings)) => {
@@ -73,6 +80,10 @@ impl Catalog {
             }
         }
         catalog
+    }
+
+    pub fn with_settings(self, settings: Detect) -> Self {
+        Self { settings, ..self }
     }
 
     fn named(&self, name: &str) -> Option<&LazyProfile> {

@@ -111,11 +111,7 @@ impl Foreground {
 
     /// The agent that gets the keys, here or behind a relay.
     pub fn agent_mut(&mut self) -> Option<&mut Agent> {
-        match &mut self.program.as_mut()?.rules {
-            Rules::Agent(agent) => Some(agent),
-            Rules::Relay(relayed) => relayed.agent.as_mut(),
-            _ => None,
-        }
+        self.program.as_mut()?.agent_mut()
     }
 
     /// Takes in what the kernel says. Returns whether another program has the terminal.
@@ -141,6 +137,25 @@ impl Foreground {
             self.shell_name = command_name(leader).into();
         }
         has_changed
+    }
+
+    /// Identifies the present program again. It starts afresh only if its own rules have changed.
+    pub fn change_rules(&mut self, catalog: &Catalog) {
+        let Some(program) = &mut self.program else { return };
+        let identity = identify(&self.members, catalog);
+        let digest = |profile: Option<&Rc<Profile>>| profile.map(|profile| profile.digest);
+        if identity.role() == Some(Role::Shell) {
+            self.program = None;
+        } else if identity != program.identity
+            || digest(identity.profile.as_ref()) != digest(program.identity.profile.as_ref())
+        {
+            program.take_rules_of(identity);
+        } else if let Some(agent) = program.agent_mut()
+            && let Some(profile) = catalog.by_name(&agent.profile.name)
+        {
+            // Behind a relay, the agent's profile is another than the program's.
+            agent.profile = profile;
+        }
     }
 
     /// `None` if this group is a shell.
@@ -192,6 +207,25 @@ impl Program {
             },
         };
         Self { identity, rules }
+    }
+
+    /// An agent keeps what is remembered of its work, or a silent turn would pass for an empty box.
+    fn take_rules_of(&mut self, identity: Identity) {
+        match (&mut self.rules, &identity.profile) {
+            (Rules::Agent(agent), Some(profile)) if profile.kind == Role::Agent => {
+                agent.profile = profile.clone();
+                self.identity = identity;
+            }
+            _ => *self = Self::new(identity),
+        }
+    }
+
+    fn agent_mut(&mut self) -> Option<&mut Agent> {
+        match &mut self.rules {
+            Rules::Agent(agent) => Some(agent),
+            Rules::Relay(relayed) => relayed.agent.as_mut(),
+            _ => None,
+        }
     }
 
     fn kind(&self) -> Kind {

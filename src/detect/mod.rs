@@ -30,7 +30,6 @@ pub use shell::MarkTally;
 pub use verdict::Verdict;
 
 use crate::{
-    config::Pattern,
     hooks::Mark,
     input::Input,
     protocol::{
@@ -49,8 +48,7 @@ use timing::PROMPT_SILENCE;
 use typing::Typing;
 
 pub struct Detector {
-    pub catalog: Catalog,
-    cli_prompts: Vec<Pattern>,
+    catalog: Catalog,
     /// The user's terminal is lent to the assistant's chat.
     pub lent: bool,
     foreground: Foreground,
@@ -74,12 +72,11 @@ struct DialogUse {
 }
 
 impl Detector {
-    pub fn new(root: Root, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
+    pub fn new(root: Root, catalog: Catalog) -> Self {
         let status =
             Status { program: root.name.clone(), reason: format!("{}: starting", root.name), ..Status::default() };
         Self {
             catalog,
-            cli_prompts,
             lent: false,
             shell: ShellState::new(root.pid, root.expects_hooks),
             foreground: Foreground::new(root),
@@ -90,6 +87,16 @@ impl Detector {
             dialog: DialogUse::default(),
             verdict: Verdict { status, ..Verdict::default() },
         }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The next judgement goes by these rules, also for a program that is running already.
+    pub fn set_catalog(&mut self, catalog: Catalog) {
+        self.foreground.change_rules(&catalog);
+        self.catalog = catalog;
     }
 
     pub fn root(&self) -> &Root {
@@ -196,7 +203,7 @@ impl Detector {
         let mut seen = Evidence { screen, probe, activity: &self.activity, typing: &mut self.typing, clock };
         let mut finding = match &mut self.foreground.program {
             _ if probe.processes.is_empty() => Finding::new(State::Running, "changing programs").soon(),
-            Some(program) => program::judge(&mut program.rules, &mut seen, &self.catalog, &self.cli_prompts),
+            Some(program) => program::judge(&mut program.rules, &mut seen, &self.catalog),
             None => self.shell.judge(&mut seen, cwd),
         };
         if self.lent {

@@ -58,6 +58,9 @@ pub struct Matcher {
 pub struct Profile {
     #[serde(skip)]
     pub name: String,
+    /// A hash of its text, which tells an edited profile from one that was only read again.
+    #[serde(skip)]
+    pub digest: u64,
     #[serde(rename = "version")]
     _version: Version,
     pub kind: Role,

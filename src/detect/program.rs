@@ -11,14 +11,16 @@ use super::{
 };
 use crate::{config::Pattern, protocol::state::State, screen::ReportedState};
 
-pub fn judge(rules: &mut Rules, seen: &mut Evidence, catalog: &Catalog, cli_prompts: &[Pattern]) -> Finding {
+pub fn judge(rules: &mut Rules, seen: &mut Evidence, catalog: &Catalog) -> Finding {
     match rules {
         Rules::Agent(agent) => agent.judge(seen),
         Rules::Repl(profile, line) => heed_report(judge_repl(profile, line, seen), seen),
         Rules::Relay(relayed) => judge_relayed(relayed, seen, catalog),
         Rules::Multiplexer => Finding::new(State::Running, "relays other terminals"),
         Rules::NeverReady => heed_report(asking_or_running(seen), seen),
-        Rules::Unknown { line, prompted } => heed_report(judge_unknown(line, prompted, seen, cli_prompts), seen),
+        Rules::Unknown { line, prompted } => {
+            heed_report(judge_unknown(line, prompted, seen, &catalog.settings.cli_prompts), seen)
+        }
     }
 }
 

@@ -53,7 +53,7 @@ struct Game {
 impl Game {
     fn new() -> Self {
         let root = Root { pid: 1, name: "bash".into(), expects_hooks: true };
-        let mut session = Session::new(20, 8, root, Catalog::new(&[]), Vec::new());
+        let mut session = Session::new(20, 8, root, Catalog::new(&[]));
         session.start_tracing();
         let actor = Actor::new(0);
         let kernel = Kernel { probe: actor.probe(), cwd: "/".into() };

@@ -222,9 +222,9 @@ fn register(
 
 fn new_session(size: &Winsize, root: Root, config: &mut Config, warnings: &mut Vec<String>) -> Session {
     let sources = config::profiles_folder().as_deref().map(registry::profile_sources).unwrap_or_default();
-    let catalog = Catalog::new(&sources);
+    let catalog = Catalog::new(&sources).with_settings(mem::take(&mut config.detect));
     warnings.extend(catalog.problems.iter().cloned());
-    let mut session = Session::new(size.ws_col, size.ws_row, root, catalog, mem::take(&mut config.detect.cli_prompts));
+    let mut session = Session::new(size.ws_col, size.ws_row, root, catalog);
     session.set_alerts(&config.alerts);
     if config.assistant.is_some() {
         session.keep_outputs();

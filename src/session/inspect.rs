@@ -90,7 +90,7 @@ impl Session {
             quiet_ms: now.saturating_sub(self.detector.output_at()).as_millis() as u64,
             kernel: self.kernel.probe.clone(),
             last_sender: self.sends.last_sender.clone(),
-            problems: self.detector.catalog.problems.clone(),
+            problems: self.detector.catalog().problems.clone(),
         }
     }
 

@@ -22,7 +22,7 @@ pub use outbox::Effect;
 pub use prompt::OpenLine;
 
 use crate::{
-    config::{self, Pattern},
+    config,
     deliver::{PauseCause, Sends, StopCause},
     detect::{Catalog, Detector, Root, Verdict, turn::Turns},
     hooks::{Mark, Step},
@@ -98,13 +98,13 @@ impl TimeOfDay {
 }
 
 impl Session {
-    pub fn new(cols: u16, rows: u16, root: Root, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
+    pub fn new(cols: u16, rows: u16, root: Root, catalog: Catalog) -> Self {
         Self {
             screen: Screen::new(cols, rows),
             unparsed: Vec::new(),
             kernel: Kernel::default(),
             time_of_day: TimeOfDay::default(),
-            detector: Detector::new(root, catalog, cli_prompts),
+            detector: Detector::new(root, catalog),
             turns: Turns::default(),
             commands: Commands::default(),
             keyboard: Keyboard::default(),
@@ -146,8 +146,12 @@ impl Session {
         &self.detector.shell().cwd
     }
 
+    pub fn detect_settings(&self) -> &config::Detect {
+        &self.detector.catalog().settings
+    }
+
     pub fn set_catalog(&mut self, catalog: Catalog) {
-        self.detector.catalog = catalog;
+        self.detector.set_catalog(catalog);
     }
 
     pub fn set_alerts(&mut self, settings: &config::Alerts) {

@@ -5,7 +5,6 @@ use super::{
     cast::{CastHeader, Kernel},
 };
 use crate::{
-    config::Pattern,
     detect::{Catalog, Root},
     protocol::{
         clock::{Time, ms},
@@ -31,17 +30,12 @@ pub struct Change {
 }
 
 /// Each change of state in an asciicast, or the line that is wrong with it.
-pub fn replay(
-    text: &str,
-    program: Option<&str>,
-    catalog: Catalog,
-    cli_prompts: Vec<Pattern>,
-) -> Result<Vec<Change>, String> {
+pub fn replay(text: &str, program: Option<&str>, catalog: Catalog) -> Result<Vec<Change>, String> {
     let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
     let header = lines.next().and_then(|(_, line)| CastHeader::parse(line));
     let header = header
         .ok_or("line 1: not an asciicast of version 2 or 3; record with `nexus record`, or use `asciinema convert`")?;
-    let mut replay = Replay::new(&header, program, catalog, cli_prompts);
+    let mut replay = Replay::new(&header, program, catalog);
     // Version 3 has comments, and gives the time since the last event.
     let is_version_3 = header.version == 3;
     let mut time = Time::ZERO;
@@ -67,13 +61,13 @@ pub(super) struct Replay {
 }
 
 impl Replay {
-    pub(super) fn new(header: &CastHeader, program: Option<&str>, catalog: Catalog, cli_prompts: Vec<Pattern>) -> Self {
+    pub(super) fn new(header: &CastHeader, program: Option<&str>, catalog: Catalog) -> Self {
         let named = program.map(|name| catalog.command_for(name).unwrap_or(name));
         let recorded = header.nexus.is_none().then(|| header.command.as_deref().unwrap_or("program"));
         let program = named.or(recorded).map(|line| line.split_whitespace().map(String::from).collect());
         let root = header.nexus.clone().unwrap_or(Root { pid: 1, name: "shell".into(), expects_hooks: false });
         let root_pid = root.pid;
-        let session = Session::new(header.width, header.height, root, catalog, cli_prompts);
+        let session = Session::new(header.width, header.height, root, catalog);
         let mut replay =
             Self { session, kernel: Kernel::default(), program, root_pid, now: Time::ZERO, changes: Vec::new() };
         // Another tool's recording has nothing from the kernel, so its program is taken to be reading.

@@ -24,7 +24,7 @@ const RECORDINGS: [(&str, &str); 5] = [
 ];
 
 fn start(program: &str, header: &CastHeader) -> Replay {
-    Replay::new(header, Some(program), Catalog::new(&[]), Vec::new())
+    Replay::new(header, Some(program), Catalog::new(&[]))
 }
 
 /// Plays a recording with its output cut into pieces of these sizes, up to its first marker `until`.
@@ -198,7 +198,7 @@ fn an_animation_is_work_only_beside_the_box() {
 
 #[test]
 fn during_a_delivery_keys_are_held_and_replies_are_not() {
-    let mut session = Session::new(80, 24, Root::default(), Catalog::new(&[]), Vec::new());
+    let mut session = Session::new(80, 24, Root::default(), Catalog::new(&[]));
     let processes = vec![Process { pid: 2, argv: vec!["tool".into()], ..Process::default() }];
     let kernel =
         Kernel { probe: Probe { group: 2, processes, reading: Some(true), ..Probe::default() }, cwd: String::new() };

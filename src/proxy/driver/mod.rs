@@ -188,7 +188,8 @@ impl SessionDriver {
         let Some(session) = &mut self.session else { return };
         let foreground_changed = self.prober.probe(pty, session.wants_readers(now), session.shell_cwd());
         if foreground_changed && let Some(catalog) = self.profiles.as_mut().and_then(ProfileWatch::reload_if_changed) {
-            session.set_catalog(catalog);
+            let settings = session.detect_settings().clone();
+            session.set_catalog(catalog.with_settings(settings));
         }
     }
 

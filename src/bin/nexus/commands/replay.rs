@@ -23,9 +23,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let text = fs::read_to_string(&args.file).with_context(|| format!("cannot read {path}"))?;
     let catalog = client::catalog();
     print::problems(&catalog.problems);
-    let prompts = print::load_config().detect.cli_prompts;
-    let changes =
-        replay(&text, args.program.as_deref(), catalog, prompts).map_err(|problem| anyhow!("{path}, {problem}"))?;
+    let catalog = catalog.with_settings(print::load_config().detect);
+    let changes = replay(&text, args.program.as_deref(), catalog).map_err(|problem| anyhow!("{path}, {problem}"))?;
     for change in changes {
         if args.json {
             print::json(&change);
