@@ -21,7 +21,7 @@ __nexus_mark() {
   prompt=${prompt//"$by_name"/}
   prompt=${prompt//"$by_value"/}
   builtin shopt -q promptvars || by_name=$by_value
-  builtin printf -v "$1" %s "$prompt$by_name" || :
+  builtin printf -v "$1" %s "$prompt$by_name"
 }
 
 # Runs after every other prompt command, since those may rewrite PS1. bash-preexec must keep the very last place.
@@ -38,6 +38,10 @@ __nexus_go_last() {
   PROMPT_COMMAND=("${others[0]-}" "${others[@]:1}" "$__nexus_hook" "${last[@]}")
 }
 
+__nexus_quirk() {
+  builtin printf '\e]133;Q;nexus=@NONCE@;%s;%s\a' "$$" "$1"
+}
+
 __nexus_prompt() {
   local status=${__nexus_status:-$?} folder=${PWD-} options=$-
   builtin set +a
@@ -47,11 +51,17 @@ __nexus_prompt() {
   fi
   builtin printf '\e]133;D;nexus=@NONCE@;%s;%s;%s\a' "$$" "$status" "$folder"
   if [[ ${PS0-}${PS1-}${PS2-}$SHELLOPTS != "${__nexus_marked-none}" ]] || ! builtin shopt -q promptvars; then
-    __nexus_mark PS0 __nexus_command $'\e]133;C;nexus=@NONCE@;'$$$';\a'
-    __nexus_mark PS1 __nexus_primary $'\e]133;B;nexus=@NONCE@;'$$$';primary\a' '\[' '\]'
-    __nexus_mark PS2 __nexus_more $'\e]133;B;nexus=@NONCE@;'$$$';more\a' '\[' '\]'
+    # bash has had PS0 since 4.4.
+    __nexus_unmarked=yes
+    if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
+      __nexus_mark PS0 __nexus_command $'\e]133;C;nexus=@NONCE@;'$$$';\a' && __nexus_unmarked=
+    fi
+    __nexus_mark PS1 __nexus_primary $'\e]133;B;nexus=@NONCE@;'$$$';primary\a' '\[' '\]' || :
+    __nexus_mark PS2 __nexus_more $'\e]133;B;nexus=@NONCE@;'$$$';more\a' '\[' '\]' || :
     __nexus_marked=${PS0-}${PS1-}${PS2-}$SHELLOPTS
   fi
+  [[ -z $__nexus_unmarked ]] || __nexus_quirk no_start_mark
+  [[ -z ${BLE_ATTACHED-} ]] || __nexus_quirk line_feed_runs_lines
   [[ -n ${__nexus_status-} || ${PROMPT_COMMAND[*]: -1} == "$__nexus_hook" ]] || __nexus_go_last
   # bash-preexec installs itself during the first prompt, before this, and must still expect the user's command.
   [[ -z ${__bp_preexec_interactive_mode+set} ]] || __bp_preexec_interactive_mode=on

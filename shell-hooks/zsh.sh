@@ -38,6 +38,10 @@ function __nexus_preexec {
 function __nexus_line_init {
   builtin emulate -L zsh -o no_xtrace
   builtin typeset -g __nexus_editing=yes
+  # Another widget for pastes may rewrite them, as url-quote-magic does. A send gets a way past it.
+  if [[ ${widgets[bracketed-paste]-builtin} != builtin ]]; then
+    builtin bindkey $'\e[200;9~\e[200~' .bracketed-paste && __nexus_mark Q rewrites_pastes
+  fi
   case $CONTEXT:$BUFFER in
     (start:) __nexus_mark B primary ;;
     (start:*) __nexus_mark B filled ;;

@@ -9,6 +9,9 @@ use crate::protocol::{
 pub enum Ending {
     #[error("taken by {program}")]
     Taken { program: String },
+    /// The shell has expanded an abbreviation or a piece of its history, for example.
+    #[error("taken by {program}, which changed it to: {ran}")]
+    TakenAs { program: String, ran: String },
     #[error("the dialog has closed")]
     DialogClosed,
 
@@ -99,7 +102,7 @@ pub enum StopCause {
 impl Ending {
     pub fn result(&self) -> Delivery {
         match self {
-            Self::Taken { .. } | Self::DialogClosed => Delivery::Submitted,
+            Self::Taken { .. } | Self::TakenAs { .. } | Self::DialogClosed => Delivery::Submitted,
 
             Self::KeysSent | Self::TypedWithoutEnter | Self::Forced(_) | Self::TakenByQuestion => Delivery::Typed,
 

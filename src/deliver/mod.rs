@@ -17,9 +17,11 @@ pub use sends::{QueueError, Sends};
 
 use crate::{
     detect::{MarkTally, Verdict, turn::TurnId},
+    hooks::Quirk,
     protocol::{
         clock::Time,
         probe::Probe,
+        state::{Kind, State},
         wire::{Receipt, TurnReport},
     },
     screen::Screen,
@@ -46,6 +48,12 @@ impl View<'_> {
     /// Whether the program has read all that was written to it.
     fn all_read(&self) -> bool {
         !self.backlog && !self.probe.unread
+    }
+
+    /// Whether a shell is at a prompt for which its hooks have announced this.
+    fn shell_has(&self, quirk: Quirk) -> bool {
+        let status = &self.verdict.status;
+        (status.kind, status.state) == (Kind::Shell, State::Idle) && status.hooked && self.marks.quirks.contains(&quirk)
     }
 }
 

@@ -13,9 +13,9 @@ macro_rules! built_in {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../../profiles/", $name, ".toml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 16] = built_in!(
+const BUILT_IN: [(&str, &str); 18] = built_in!(
     "claude" "codex" "gemini" "opencode" "aider" "python" "ipython" "node" "sqlite3" "psql" "gdb"
-    "shell" "interpreter" "remote" "container" "multiplexer"
+    "shell" "interpreter" "remote" "sudo" "su" "container" "multiplexer"
 );
 
 /// A user's profile as it was read.

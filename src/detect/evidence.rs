@@ -114,6 +114,8 @@ pub struct Finding {
     pub question: Option<Question>,
     /// Not ready only for want of a moment's proof.
     pub soon: bool,
+    /// Ctrl-C must come before any text.
+    pub needs_reset: bool,
 }
 
 impl Finding {

@@ -5,7 +5,7 @@ use super::{
     catalog::Catalog,
     evidence::Evidence,
     line::PromptLine,
-    names::{Names, command_name},
+    names::{Names, command_name, relayed_command},
     profile::{Profile, Role},
     timing::PROMPT_SILENCE,
 };
@@ -66,17 +66,25 @@ pub struct Relayed {
     /// The agent whose box was recognised on the screen.
     pub agent: Option<Agent>,
     pub line: PromptLine,
+    /// It was given an ordinary command, and has shown no prompt. So it counts as that program, and not as a session.
+    pub runs_command: bool,
 }
 
 #[derive(Debug)]
 struct Identity {
     name: String,
     profile: Option<Rc<Profile>>,
+    /// It is a relay that was given a command with no profile.
+    runs_command: bool,
 }
 
 impl Identity {
     fn role(&self) -> Option<Role> {
         self.profile.as_ref().map(|profile| profile.kind)
+    }
+
+    fn is_ordinary(&self) -> bool {
+        self.runs_command || matches!(self.role(), None | Some(Role::Program))
     }
 }
 
@@ -186,11 +194,14 @@ fn identify(members: &[Process], catalog: &Catalog) -> Identity {
         });
         if let Some(profile) = found {
             let name = if matches!(profile.kind, Role::Agent | Role::Repl) { &profile.name } else { names.shown };
-            return Identity { name: name.into(), profile: Some(profile) };
+            let runs_command = profile.kind == Role::Remote
+                && relayed_command(process, &profile.matcher)
+                    .is_some_and(|argv| identify(&[Process { argv, ..Process::default() }], catalog).is_ordinary());
+            return Identity { name: name.into(), profile: Some(profile), runs_command };
         }
     }
     let name = members.first().map_or("", |leader| Names::of(leader, catalog).shown);
-    Identity { name: name.into(), profile: None }
+    Identity { name: name.into(), profile: None, runs_command: false }
 }
 
 impl Program {
@@ -201,7 +212,9 @@ impl Program {
             Some(profile) => match profile.kind {
                 Role::Agent => Rules::Agent(Agent::new(profile)),
                 Role::Repl => Rules::Repl(profile, line),
-                Role::Remote if profile.input.is_some() => Rules::Relay(Relayed { profile, agent: None, line }),
+                Role::Remote if profile.input.is_some() => {
+                    Rules::Relay(Relayed { profile, agent: None, line, runs_command: identity.runs_command })
+                }
                 Role::Remote => Rules::Multiplexer,
                 Role::Shell | Role::Interpreter | Role::Program => Rules::NeverReady,
             },
@@ -232,6 +245,7 @@ impl Program {
         match self.rules {
             Rules::Agent(_) => Kind::Agent,
             Rules::Repl(..) | Rules::Unknown { prompted: true, .. } => Kind::Repl,
+            Rules::Relay(Relayed { runs_command: true, .. }) => Kind::Program,
             Rules::Relay(_) | Rules::Multiplexer => Kind::Remote,
             Rules::NeverReady | Rules::Unknown { prompted: false, .. } => Kind::Program,
         }
@@ -261,6 +275,7 @@ impl Relayed {
         }
         if let Some(agent) = catalog.agents().map(Agent::new).find(is_shown) {
             self.agent = Some(agent);
+            self.runs_command = false;
         }
     }
 
@@ -310,6 +325,28 @@ mod tests {
     fn the_framework_python_is_a_repl() {
         let python = "/Python.app/Contents/MacOS/Python";
         assert_eq!(identify(&[&format!("{python}: {python}")]), ("python".into(), Some(Role::Repl)));
+    }
+
+    #[test]
+    fn sudo_is_a_session_only_for_a_shell_or_another_program_with_a_prompt() {
+        for (line, runs_command) in [
+            ("sudo sleep 2", true),
+            ("sudo -Eu root LANG=C make install", true),
+            ("sudo sh -c true", true),
+            ("sudo sudo ls", true),
+            ("su - web -c ls", true),
+            ("sudo -s", false),
+            ("sudo -iu web", false),
+            ("sudo bash", false),
+            ("sudo su -", false),
+            ("sudo -u postgres psql", false),
+            ("su - web", false),
+            ("ssh -c aes128-ctr host", false),
+        ] {
+            let process = Process { argv: line.split(' ').map(Into::into).collect(), ..Process::default() };
+            let identity = super::identify(&[process], &Catalog::new(&[]));
+            assert_eq!((identity.role(), identity.runs_command), (Some(Role::Remote), runs_command), "{line}");
+        }
     }
 
     #[test]

@@ -2,13 +2,16 @@
 
 use super::{
     evidence::{Evidence, Finding, KEYS_UNDER_WAY},
-    timing::{KEY_DRAWN, KEYS_AHEAD_DRAWN},
+    timing::{KEY_DRAWN, KEY_SEQUENCE, KEYS_AHEAD_DRAWN},
 };
 use crate::{
     protocol::{state::State, text::tail},
     screen::{Cell, Position, Screen},
 };
 use std::time::Duration;
+
+/// How many characters of a prompt may show the editing mode: readline has `(ins)` and `(cmd)`.
+const MODE_SIGN: usize = 3;
 
 /// Where the caret rests when the line is empty.
 #[derive(Debug, Default)]
@@ -70,6 +73,13 @@ impl PromptLine {
         }
     }
 
+    /// Whether the cursor is where the prompt ended, and only a sign in that has changed, as `[I]` does to `[N]`.
+    fn is_prompt_in_other_mode(&self, before: &str, screen: &Screen) -> bool {
+        let PromptEnd::Placed { prompt, position } = &self.end else { return false };
+        let changed = prompt.chars().zip(before.chars()).filter(|(placed, shown)| placed != shown).count();
+        *position == screen.position() && prompt.chars().count() == before.chars().count() && changed <= MODE_SIGN
+    }
+
     /// Whether the cursor's line is the prompt that was placed, and nothing more.
     pub fn is_empty(&self, screen: &Screen) -> bool {
         self.after_prompt(&screen.before_cursor()) == Some("") && !has_text_after_cursor(screen)
@@ -78,6 +88,22 @@ impl PromptLine {
     /// Whether the cursor's line begins with the prompt.
     pub fn has_cursor(&self, screen: &Screen) -> bool {
         self.after_prompt(&screen.before_cursor()).is_some()
+    }
+
+    /// Judges the line at a shell's marked prompt. There Ctrl-C is sure to end any mode and to do nothing else, so an
+    /// empty line is ready whichever keys were pressed on it.
+    pub fn judge_resettable(&mut self, seen: &mut Evidence) -> Finding {
+        let finding = self.judge(State::Idle, seen);
+        let is_resettable = finding.needs_reset && !seen.typing.quotes_next_key();
+        if is_resettable
+            && seen.keys_accounted_for(KEY_SEQUENCE)
+            && seen.silent(KEYS_AHEAD_DRAWN)
+            && seen.probe.may_be_reading()
+        {
+            let ready = Finding::new(State::Idle, "at an empty prompt, after a key that may have changed its mode");
+            return Finding { input: Some(String::new()), needs_reset: true, ..ready };
+        }
+        finding
     }
 
     /// Judges the line at a prompt that is known to be there.
@@ -89,12 +115,17 @@ impl PromptLine {
             return draft("a line was entered and is not finished");
         }
         if seen.typing.is_touched() || seen.typing.typed_ahead() {
-            if !self.is_prompt_alone(&before, seen.typing.is_touched()) || has_text_after_cursor(seen.screen) {
+            let is_alone = self.is_prompt_alone(&before, seen.typing.is_touched())
+                || state == State::Idle && self.is_prompt_in_other_mode(&before, seen.screen);
+            if !is_alone || has_text_after_cursor(seen.screen) {
                 seen.typing.saw_draft();
                 return draft("text is typed on the line");
             }
             if seen.typing.may_have_changed_mode() {
-                return draft("a key may have changed the editing mode; Enter or Ctrl-C resets it");
+                return Finding {
+                    needs_reset: true,
+                    ..draft("a key may have changed the editing mode; Enter or Ctrl-C resets it")
+                };
             }
             // A program that is not back at reading is still at work on a key, as when it looks for completions.
             let caught_up =

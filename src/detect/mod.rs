@@ -150,6 +150,7 @@ impl Detector {
     /// Takes in input that has reached the program.
     pub fn input(&mut self, mut input: Input, bytes: &[u8], now: Time) {
         self.note_use_of_dialog(input);
+        self.shell.key(input);
         if let Input::Focus(focused) = input {
             self.activity.unfocused = !focused;
         }
@@ -255,6 +256,7 @@ impl Detector {
             question: finding.question,
             dialog_touched: self.dialog.touched,
             soon: finding.soon,
+            needs_reset: finding.needs_reset,
         };
     }
 }

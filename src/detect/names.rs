@@ -53,6 +53,25 @@ impl<'a> Names<'a> {
     }
 }
 
+/// The command that a relay such as sudo was given to run, in place of a shell.
+pub fn relayed_command(process: &Process, rules: &Matcher) -> Option<Vec<String>> {
+    let mut args = process.argv.iter().skip(1);
+    while let Some(arg) = args.next() {
+        // Options of one letter may be joined, and then the last can take a value.
+        let last_letter =
+            arg.strip_prefix('-').filter(|rest| !rest.starts_with('-')).and_then(|rest| rest.chars().last());
+        let option = last_letter.map_or(arg.clone(), |letter| format!("-{letter}"));
+        if rules.code_args.contains(&option) {
+            return Some(args.next()?.split_whitespace().map(String::from).collect());
+        } else if rules.value_args.contains(&option) {
+            args.next();
+        } else if rules.runs_operand && !arg.starts_with('-') && !arg.contains('=') {
+            return Some([arg].into_iter().chain(args).cloned().collect());
+        }
+    }
+    None
+}
+
 /// A version at the end of a name does not count, nor do `.exe` and `.js`.
 fn has_name(rules: &Matcher, word: &str) -> bool {
     let word = before_wrapping(word).unwrap_or(word);

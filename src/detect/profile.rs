@@ -52,6 +52,7 @@ pub struct Matcher {
     pub except_args: Vec<String>,
     pub value_args: Vec<String>,
     pub code_args: Vec<String>,
+    pub runs_operand: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -65,7 +66,7 @@ pub struct Profile {
     _version: Version,
     pub kind: Role,
     #[serde(rename = "match")]
-    _matcher: Matcher,
+    pub matcher: Matcher,
     pub input: Option<InputRule>,
     #[serde(default)]
     pub work: Signs,

@@ -66,13 +66,23 @@ fn judge_relayed(relayed: &mut Relayed, seen: &mut Evidence, catalog: &Catalog) 
         && let Some(looks) = looks_by_profile(&relayed.profile, seen)
         && let Some(finding) = relayed.line.recognise(State::Idle, REMOTE_PROMPT_SILENCE, looks, seen)
     {
+        relayed.runs_command = false;
         return finding;
     }
     let mut finding = asking_or_running(seen);
+    if relayed.runs_command && finding.question.as_ref().is_some_and(may_be_progress) {
+        return busy(State::Running, seen);
+    }
     if let Some(question) = &mut finding.question {
         question.is_relayed = true;
     }
     finding
+}
+
+/// `Name: ` and `Starting nginx: ` differ only in whether something reads, and a relay always does.
+fn may_be_progress(question: &Question) -> bool {
+    let is_label = question.text.strip_suffix(':').is_some_and(|words| words.ends_with(char::is_alphanumeric));
+    is_label && !question.secret && question.approve.is_none() && !question.text.contains('?')
 }
 
 fn judge_unknown(line: &mut PromptLine, prompted: &mut bool, seen: &mut Evidence, cli_prompts: &[Pattern]) -> Finding {

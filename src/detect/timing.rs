@@ -13,6 +13,8 @@ pub const KEYS_AHEAD_DRAWN: Duration = ms(100);
 pub const KEY_WITHOUT_EFFECT: Duration = ms(400);
 /// Typed characters that stay off the screen for this long were hot keys, and are not text on the line.
 pub const HOT_KEY: Duration = ms(2000);
+/// After Esc, or a key that we do not know, a person may be in the middle of a sequence for this long.
+pub const KEY_SEQUENCE: Duration = ms(1000);
 
 // One-line prompts and questions.
 

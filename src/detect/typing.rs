@@ -240,6 +240,10 @@ impl Typing {
         self.edits().mode == EditorMode::Unknown
     }
 
+    pub fn quotes_next_key(&self) -> bool {
+        self.quotes_next_key
+    }
+
     /// Whether Enter was pressed, and no new prompt has come.
     pub fn awaits_prompt(&self) -> bool {
         self.prompt == PromptPhase::Awaited
@@ -274,7 +278,7 @@ impl Typing {
         let has_waited = match (self.last_key, self.edits().chars) {
             (LastKey::None, _) => true,
             (LastKey::Answered(at), Chars::Unseen(0)) => clock.passed(at, drawn_after),
-            (LastKey::Unanswered(at), Chars::Unseen(0)) => clock.passed(at, KEY_WITHOUT_EFFECT),
+            (LastKey::Unanswered(at), Chars::Unseen(0)) => clock.passed(at, KEY_WITHOUT_EFFECT.max(drawn_after)),
             // In canonical mode the kernel holds the characters, wherever the cursor has gone since.
             (LastKey::Answered(at), Chars::Unseen(_)) => !probe.canonical && clock.passed(at, HOT_KEY),
             (LastKey::Unanswered(_), Chars::Unseen(_)) | (_, Chars::Drawn(_)) => false,

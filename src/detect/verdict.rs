@@ -21,6 +21,8 @@ pub struct Verdict {
     pub dialog_touched: bool,
     /// Not ready only for want of a moment's proof.
     pub soon: bool,
+    /// The line is empty, but its editor may be in a mode that does not show. Ctrl-C must come before any text.
+    pub needs_reset: bool,
 }
 
 impl Verdict {

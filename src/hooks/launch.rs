@@ -1,5 +1,6 @@
 //! The files, arguments and environment that give a shell its hooks, and the line for an rc file.
 
+use super::StartScript;
 use crate::protocol::text::{file_name, shell_quote};
 use std::{ffi::OsString, path::Path};
 
@@ -14,6 +15,8 @@ pub mod var {
     pub const HOOKS: &str = "NEXUS_HOOKS";
     /// Set until the first prompt: how many proxies were started from start-up files in a row.
     pub const STARTING: &str = "NEXUS_STARTING";
+    /// From the rc line to the proxy: what the terminal had given the shell.
+    pub const ORIGIN: &str = "NEXUS_ORIGIN";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, strum::EnumString)]
@@ -60,12 +63,14 @@ impl Flavour {
         .map(move |(name, script)| (name, script.replace("@NONCE@", nonce)))
     }
 
-    /// `folder` holds the scripts; `inherited` looks a variable up in the environment that the shell would have had.
+    /// `folder` holds the scripts; `inherited` looks a variable up in the environment that the shell would have had, and
+    /// `own_script` is what it would have run.
     pub fn launch(
         self,
         shell: &str,
         folder: &Path,
         startup: Startup,
+        own_script: &StartScript,
         inherited: impl Fn(&str) -> Option<OsString>,
     ) -> Launch {
         let script = |name| OsString::from(folder.join(name));
@@ -73,6 +78,11 @@ impl Flavour {
         let mut launch = Launch { login: startup == Startup::Login, ..Launch::default() };
         match (self, startup) {
             (Self::Bash, Startup::Bare) => launch.args = vec!["--rcfile".into(), script("bash.sh")],
+            (Self::Bash, _) if *own_script == StartScript::Env => {
+                launch.env = vec![("ENV", "$NEXUS_HOOKS/bash-start.sh".into()), ("NEXUS_START", "env".into())];
+                launch.env.extend(keep("ENV", "NEXUS_USER_ENV"));
+                launch.args = vec!["--posix".into()];
+            }
             // Apple's bash 3.2 never reads $ENV. It gets the profiles, though it is then no true login shell.
             (Self::Bash, Startup::Login) if !(cfg!(target_os = "macos") && shell == "/bin/bash") => {
                 let own = ["HISTFILE", "MAILCHECK"].into_iter().filter(|name| inherited(name).is_some());
@@ -88,6 +98,8 @@ impl Flavour {
                     // A true login shell would not read `--rcfile`, so the script reads the profiles itself.
                     launch.login = false;
                     launch.env.push(("NEXUS_START", "login".into()));
+                } else if let StartScript::RcFile(file) = own_script {
+                    launch.env.push(("NEXUS_USER_RC", file.into()));
                 }
             }
             (Self::Zsh, _) => {
@@ -101,6 +113,7 @@ impl Flavour {
                 if startup == Startup::Bare {
                     launch.args.push("--no-config".into());
                 }
+                launch.args.extend(own_script.arguments().into_iter().map(Into::into));
                 launch
                     .args
                     .push("--init-command=test -r $NEXUS_HOOKS/fish.fish; and source $NEXUS_HOOKS/fish.fish".into());
@@ -122,22 +135,22 @@ impl Flavour {
     /// and does nothing for scripts or once `proxy` is gone. After `su`, another user's hooks are not read.
     pub fn init_line(self, proxy: &str) -> String {
         let proxy = shell_quote(proxy);
-        let posix = |interactive: &str, hooks: &str, login: &str, shell: &str| {
+        let posix = |interactive: &str, name: &str, login: &str, shell: &str| {
             format!(
                 "if [[ {interactive} && -t 0 && -t 1 ]]; then \
                  if [[ /dev/fd/0 -ef ${{NEXUS_TTY-}} ]] && kill -0 \"${{NEXUS_PID-}}\" 2>/dev/null; then \
-                 if [[ -O ${{NEXUS_HOOKS-}}/{hooks} ]]; then . \"$NEXUS_HOOKS/{hooks}\"; fi; \
-                 elif [[ -x {proxy} ]]; then \
+                 if [[ -O ${{NEXUS_HOOKS-}}/{name}.sh ]]; then . \"$NEXUS_HOOKS/{name}.sh\"; fi; \
+                 elif [[ -x {proxy} ]]; then export NEXUS_ORIGIN=\"$({proxy} --origin={name}:$$ 2>/dev/null)\"; \
                  if {login}; then exec {proxy} --from-rc --shell {shell} -l; else exec {proxy} --from-rc --shell {shell}; fi; fi; fi"
             )
         };
         match self {
             Self::Bash => {
-                posix("$- == *i* && -z ${BASH_EXECUTION_STRING+c}", "bash.sh", "shopt -q login_shell", "\"$BASH\"")
+                posix("$- == *i* && -z ${BASH_EXECUTION_STRING+c}", "bash", "shopt -q login_shell", "\"$BASH\"")
             }
             Self::Zsh => posix(
                 "-o interactive && -z ${ZSH_EXECUTION_STRING+c}${ZSH_SCRIPT+s}",
-                "zsh.sh",
+                "zsh",
                 "[[ -o login ]]",
                 "\"${commands[zsh]:-$SHELL}\"",
             ),
@@ -146,6 +159,7 @@ impl Flavour {
                  if test (tty) = \"$NEXUS_TTY\"; and command sh -c 'kill -0 $NEXUS_PID' 2>/dev/null; \
                  if test -O \"$NEXUS_HOOKS/fish.fish\"; source $NEXUS_HOOKS/fish.fish; end; \
                  else if test -x {proxy}; and not ps -o args= -p $fish_pid 2>/dev/null | string match -qr ' (-[a-z]*c|--command)'; \
+                 set -gx NEXUS_ORIGIN ({proxy} --origin=fish:$fish_pid 2>/dev/null); \
                  exec {proxy} --from-rc --shell (status fish-path) (status is-login; and echo -l); end; end"
             ),
         }

@@ -27,6 +27,25 @@ pub enum Step {
     Command(Option<String>),
     /// D: the command, if there was one, is over.
     Done { status: i32, cwd: String },
+    /// Q: something about the prompt that follows.
+    Quirk(Quirk),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Quirk {
+    /// No C mark will come when a command starts.
+    NoStartMark,
+    /// The user's set-up may rewrite a paste. One that follows [`Quirk::PLAIN_PASTE_KEY`] is left as it is.
+    RewritesPastes,
+    /// After a paste of several lines, Enter adds a line and Ctrl-J runs them.
+    LineFeedRunsLines,
+}
+
+impl Quirk {
+    /// No keyboard has this key. `zsh.sh` binds it.
+    pub const PLAIN_PASTE_KEY: &[u8] = b"\x1b[200;9~";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumString)]
@@ -146,6 +165,7 @@ fn parse(letter: u8, body: &[u8]) -> Option<Mark> {
         b'B' => Step::Prompt(fields.parse().unwrap_or(Prompt::Read)),
         b'C' if fields.is_empty() => Step::Command(None),
         b'C' => Step::Command(Some(fields.into())),
+        b'Q' => Step::Quirk(fields.parse().ok()?),
         b'D' => {
             let (status, cwd) = fields.split_once(';')?;
             Step::Done { status: status.parse().ok()?, cwd: cwd.into() }

@@ -2,6 +2,8 @@
 
 mod launch;
 mod marks;
+mod origin;
 
 pub use launch::{Flavour, Launch, Startup, var};
-pub use marks::{Mark, MarkFilter, Piece, Prompt, Step};
+pub use marks::{Mark, MarkFilter, Piece, Prompt, Quirk, Step};
+pub use origin::{Environment, Origin, StartScript};

@@ -1,6 +1,9 @@
 //! The arguments of `nexus-shell`. They are read by hand: whatever is not ours belongs to the real shell.
 
-use crate::protocol::state::check_label;
+use crate::{
+    hooks::{Flavour, Origin},
+    protocol::state::check_label,
+};
 use std::ffi::OsString;
 
 pub const ABOUT: &str = "Your shell, in a proxy that knows what the terminal is doing";
@@ -24,6 +27,10 @@ pub struct ShellArgs {
     pub tags: Vec<String>,
     pub shell: Option<String>,
     pub from_rc: bool,
+    /// The shell and its pid, when the rc line asks for their origin.
+    pub origin_of: Option<(Flavour, i32)>,
+    /// The answer to that, when the line has started us.
+    pub origin: Origin,
     /// Our own name starts with a dash, as `login` and `sshd` start a login shell.
     pub dashed: bool,
     pub login: bool,
@@ -55,6 +62,7 @@ impl ShellArgs {
                     }
                 }
                 "--from-rc" => args.from_rc = true,
+                "--origin" if inline.is_some() => args.origin_of = inline.as_deref().and_then(shell_and_pid),
                 "--help" | "-h" => args.print = Some(help()),
                 "--version" | "-V" => args.print = Some(format!("nexus-shell {}", env!("CARGO_PKG_VERSION"))),
                 "-l" | "--login" | "-i" | "-il" | "-li" => {
@@ -85,6 +93,11 @@ impl ShellArgs {
             (_, Err(rule)) => self.warnings.push(format!("{flag} `{value}` is ignored: {rule}")),
         }
     }
+}
+
+fn shell_and_pid(text: &str) -> Option<(Flavour, i32)> {
+    let (shell, pid) = text.split_once(':')?;
+    Some((shell.parse().ok()?, pid.parse().ok()?))
 }
 
 fn help() -> String {

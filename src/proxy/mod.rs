@@ -8,6 +8,7 @@ mod assistant;
 mod control;
 mod driver;
 pub(crate) mod fault;
+mod origin;
 mod publish;
 pub mod real_shell;
 mod relay;

@@ -2,13 +2,14 @@
 
 use super::{
     args::ShellArgs,
+    origin,
     real_shell::{self, RealShell, warn},
     run::End,
     start::{self, FirstProcess, TerminalSpec},
 };
 use crate::{
     config::Config,
-    hooks::{Flavour, Startup, var},
+    hooks::{Flavour, StartScript, Startup, var},
     registry::Naming,
     sys::{signals, tty},
 };
@@ -22,7 +23,7 @@ use std::{
     io::{self, IsTerminal, Write},
     mem,
     path::PathBuf,
-    process,
+    process::{self, Command},
 };
 
 /// A shell without hooks never says that its start-up is over, so it may nest this deep before that counts as a loop.
@@ -30,6 +31,11 @@ const MAX_NESTED_STARTS: u32 = 3;
 
 pub fn shell_main(args: Vec<OsString>) -> i32 {
     let mut args = ShellArgs::parse(args);
+    if let Some((flavour, pid)) = args.origin_of {
+        args.print = Some(origin::describe(flavour, pid));
+    } else if args.from_rc {
+        args.origin = origin::inherited();
+    }
     if let Some(text) = &args.print {
         return i32::from(writeln!(io::stdout(), "{text}").is_err());
     }
@@ -37,7 +43,7 @@ pub fn shell_main(args: Vec<OsString>) -> i32 {
     let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
     if args.not_ours || !on_terminal {
         return real_shell::exec(&args, &config, |_, command| {
-            command.args(&args.rest);
+            start_as_given(&args, command);
         });
     }
 
@@ -111,16 +117,21 @@ impl Surroundings {
     }
 }
 
+/// Gives a shell without nexus the arguments and variables that were meant for it.
+fn start_as_given<'a>(args: &ShellArgs, command: &'a mut Command) -> &'a mut Command {
+    origin::restore_variables(&args.origin, command);
+    command.args(args.origin.script.arguments()).args(&args.rest)
+}
+
 /// Becomes the real shell, with an environment that keeps its rc line from trying to wrap it again.
 fn run_unwrapped(args: &ShellArgs, config: &Config, surroundings: &Surroundings) -> i32 {
     real_shell::exec(args, config, |_, command| {
-        command
+        start_as_given(args, command)
             .env(var::TTY, &surroundings.tty)
             .env(var::PID, process::id().to_string())
             .env(var::STARTING, (surroundings.nested_starts + 1).to_string())
             .env_remove(var::ID)
-            .env_remove(var::HOOKS)
-            .args(&args.rest);
+            .env_remove(var::HOOKS);
     })
 }
 
@@ -135,7 +146,8 @@ fn break_loop(args: &ShellArgs, config: &Config) -> i32 {
         command.env_remove("ENV");
         match (Flavour::of(&shell.path), &hooks) {
             (Some(flavour), Some(hooks)) => {
-                let launch = flavour.launch(&shell.path, hooks, Startup::Bare, |name| env::var_os(name));
+                let launch =
+                    flavour.launch(&shell.path, hooks, Startup::Bare, &StartScript::None, |name| env::var_os(name));
                 command.args(launch.args).envs(launch.env);
             }
             (Some(flavour), None) => {

@@ -3,6 +3,7 @@
 use super::{
     args::ShellArgs,
     driver::SessionDriver,
+    origin,
     publish::Publisher,
     real_shell::{RealShell, warn},
     relay::Relay,
@@ -185,12 +186,17 @@ impl FirstProcess<'_> {
 fn shell_command(shell: &RealShell, args: &ShellArgs, hooks: &Path) -> Command {
     let login = args.login || args.dashed;
     let startup = if login { Startup::Login } else { Startup::Normal };
+    let inherited = |name: &str| match args.origin.variables.get(name) {
+        Some(restored) => restored.clone().map(Into::into),
+        None => env::var_os(name),
+    };
     let launch = match Flavour::of(&shell.path) {
-        Some(flavour) => flavour.launch(&shell.path, hooks, startup, |name| env::var_os(name)),
+        Some(flavour) => flavour.launch(&shell.path, hooks, startup, &args.origin.script, inherited),
         None => Launch { login, ..Launch::default() },
     };
     // It is told that it is a login shell in the way that we were: by a dash before its name, or by a flag.
     let mut command = shell.command(launch.login && args.dashed);
+    origin::restore_variables(&args.origin, &mut command);
     command.args(launch.args).envs(launch.env);
     if launch.login && !args.dashed {
         command.arg("-l");

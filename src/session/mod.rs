@@ -16,6 +16,7 @@ mod schedule;
 #[cfg(test)]
 mod tests;
 mod turns;
+mod unmarked;
 
 pub use attention::Alert;
 pub use outbox::Effect;
@@ -72,6 +73,8 @@ pub struct Session {
     screen: Screen,
     /// Output that the screen has not had yet. Nobody looks between events, and it is cheaper in bulk.
     unparsed: Vec<u8>,
+    /// When a shell with no start marks took a line that may be a command. Later output is not parsed meanwhile.
+    line_taken_at: Option<Time>,
     kernel: Kernel,
     time_of_day: TimeOfDay,
     detector: Detector,
@@ -102,6 +105,7 @@ impl Session {
         Self {
             screen: Screen::new(cols, rows),
             unparsed: Vec::new(),
+            line_taken_at: None,
             kernel: Kernel::default(),
             time_of_day: TimeOfDay::default(),
             detector: Detector::new(root, catalog),
@@ -207,6 +211,7 @@ impl Session {
     }
 
     pub fn step(&mut self, event: Event, now: Time) -> Vec<Effect> {
+        self.settle_unmarked_start(&event, now);
         if !matches!(event, Event::Output(_)) || self.unparsed.len() > MAX_UNPARSED {
             self.parse(now);
         }
@@ -244,7 +249,8 @@ impl Session {
 
     fn output(&mut self, bytes: &[u8], now: Time) {
         self.outbox.record_output(bytes, now);
-        self.unparsed.extend_from_slice(bytes);
+        let rest = self.find_unmarked_start(bytes, now);
+        self.unparsed.extend_from_slice(rest);
         self.detector.output(now);
         self.schedule.stir(now, self.sends.is_active());
         if self.screen.answers_queries() && bytes.len() < MAX_QUERYING {
@@ -253,6 +259,9 @@ impl Session {
     }
 
     fn parse(&mut self, now: Time) {
+        if self.line_taken_at.is_some() {
+            return;
+        }
         self.screen.feed(&self.unparsed);
         self.unparsed.clear();
         self.commands.follow(&self.screen);
@@ -264,8 +273,12 @@ impl Session {
 
     fn mark(&mut self, mark: Mark, now: Time) {
         self.outbox.record(|| cast::mark(now, &mark));
+        self.follow_mark(mark, now);
+    }
+
+    fn follow_mark(&mut self, mark: Mark, now: Time) {
         let step = mark.step.clone();
-        if !matches!(step, Step::Prompt(_)) {
+        if matches!(step, Step::Command(_) | Step::Done { .. }) {
             // They were made by a program that has gone.
             self.screen.reports_mut().forget();
         }

@@ -33,6 +33,7 @@ impl Session {
     pub fn may_open_chat(&self, gap: Duration, now: Time) -> bool {
         self.is_at_shell_prompt()
             && self.verdict().status.ready
+            && !self.verdict().needs_reset
             && self.attention.last_key.is_none_or(|at| now - at >= gap)
     }
 

@@ -123,11 +123,10 @@ pub fn cwd_of(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok()
 }
 
-pub fn env_of(pid: i32, name: &str) -> Option<String> {
-    let all = fs::read(format!("/proc/{pid}/environ")).ok()?;
-    String::from_utf8_lossy(&all)
-        .split('\0')
-        .find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.into()))
+/// The entries of the environment that a process was started with.
+pub(super) fn environment_entries(pid: i32) -> Vec<String> {
+    let all = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    String::from_utf8_lossy(&all).split('\0').map(String::from).collect()
 }
 
 pub fn open_files(pid: i32) -> Vec<PathBuf> {

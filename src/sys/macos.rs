@@ -117,9 +117,9 @@ pub fn process(pid: i32) -> Option<Process> {
     Some(Process { pid, argv, exe, piped: false })
 }
 
-pub fn env_of(pid: i32, name: &str) -> Option<String> {
-    let (count, all) = strings(pid)?;
-    all.iter().skip(1 + count).find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.into()))
+/// The entries of the environment that a process was started with.
+pub(super) fn environment_entries(pid: i32) -> Vec<String> {
+    strings(pid).map(|(count, all)| all.into_iter().skip(1 + count).collect()).unwrap_or_default()
 }
 
 /// Not known here: a conversation file is told from its neighbours by its content.

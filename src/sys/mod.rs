@@ -18,6 +18,7 @@ use nix::{
     unistd,
 };
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     io,
     os::fd::{AsRawFd, BorrowedFd, OwnedFd},
@@ -99,6 +100,16 @@ pub fn detach() -> io::Result<()> {
         unsafe { libc::close(fd) };
     }
     Ok(())
+}
+
+/// The environment that a process was started with.
+pub fn first_environment(pid: i32) -> BTreeMap<String, String> {
+    let entries = environment_entries(pid);
+    entries.iter().filter_map(|entry| entry.split_once('=')).map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+pub fn env_of(pid: i32, name: &str) -> Option<String> {
+    first_environment(pid).remove(name)
 }
 
 pub fn hostname() -> String {

@@ -71,3 +71,26 @@ fn a_shell_with_no_hooks_and_an_arrow_in_its_prompt_becomes_ready() {
     world.until("t", json!({"program": "zsh", "ready": true, "hooked": false}));
     assert_eq!(world.send(&["--to", "t", "--wait", "echo fine"]).exits(0).out, "fine\n");
 }
+
+#[test]
+fn keys_that_leave_the_line_empty_do_not_keep_a_shell_from_sends() {
+    let vi_keys = |shell: &str| if shell == "fish" { "fish_vi_key_bindings\n" } else { "set -o vi\n" };
+    for_each_shell(|shell| {
+        // Esc, Alt-B, a search that is cancelled, half of a Ctrl-X sequence, and Esc into vi's command mode.
+        for (keys, rc) in [("\x1b", ""), ("\x1bb", ""), ("\x12\x07", ""), ("\x18", ""), ("\x1b", vi_keys(shell))] {
+            // fish's search is closed by Esc, and its Ctrl-X is a whole key.
+            if shell == "fish" && keys.starts_with(['\x12', '\x18']) {
+                continue;
+            }
+            let world = World::new();
+            world.append(&World::rc_file(shell), rc);
+            let term = world.open("t", shell);
+            term.types(keys);
+            world.until(
+                "t",
+                json!({"reason": format!("{shell}: at an empty prompt, after a key that may have changed its mode")}),
+            );
+            assert_eq!(world.send(&["--to", "t", "--wait", "echo hi there"]).exits(0).out, "hi there\n", "{keys:?}");
+        }
+    });
+}

@@ -67,3 +67,18 @@ fn a_relative_xdg_config_home_is_ignored() {
     world.write(".config/nexus/config.toml", "[shell]\ncommand = \"zsh\"\n");
     assert_eq!(world.run(NEXUS_SHELL, &["-c", "echo ${ZSH_NAME-other}"]).exits(0).out, "zsh\n");
 }
+
+#[test]
+fn a_system_file_that_sets_zdotdir_is_obeyed() {
+    // With the second, zsh never reads our file, and only the rc line can give it the hooks.
+    for (system_file, has_rc_line) in [(": ${ZDOTDIR:=$HOME/moved}", false), ("ZDOTDIR=$HOME/moved", true)] {
+        let world = World::new();
+        let rc_line = if has_rc_line { world.nexus(&["init", "zsh"]).exits(0).out } else { String::new() };
+        world.write("system", &format!("{system_file}\nskip_global_compinit=1\n"));
+        world.write("moved/.zshrc", &format!("{rc_line}PS1='moved%% '\n"));
+        let script = "mount --bind system /etc/zsh/zshenv && exec nexus-shell --name t --shell zsh";
+        let term = Term::spawn(world.command("unshare", &["--user", "--map-root-user", "--mount", "sh", "-c", script]));
+        world.until("t", json!({"ready": true, "hooked": true}));
+        assert_eq!(term.cursor_line(), "moved% ");
+    }
+}

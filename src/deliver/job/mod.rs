@@ -19,7 +19,8 @@ use super::{
 };
 use crate::{
     detect::turn::TurnId,
-    input::parse_keys,
+    hooks::Quirk,
+    input::{PASTE_START, parse_keys},
     protocol::{
         clock::{Clock, Time, ms},
         state::{Kind, State},
@@ -166,6 +167,10 @@ impl Job {
     }
 
     fn start(&mut self, view: &View, clock: &mut Clock, actions: &mut Vec<Action>) -> Option<Ending> {
+        if view.verdict.needs_reset && !self.forced {
+            self.interrupt(view, clock.now);
+            return self.press_keys(view, clock, actions);
+        }
         let prepared = match self.request.payload.clone() {
             Payload::Text { enter, slash, .. } => return self.write_text(enter, slash, view, clock, actions),
             Payload::Keys { keys, interval_ms } => self.prepare_keys(&keys, interval_ms, view, clock.now),
@@ -201,7 +206,7 @@ impl Job {
             return Some(Ending::NoInputBox { program: status.program.clone() });
         }
         let modes = InputModes { paste: view.screen.modes().bracketed_paste, canonical: view.probe.canonical };
-        let bytes = match text::encode(self.text(), slash, verdict, modes) {
+        let mut bytes = match text::encode(self.text(), slash, verdict, modes) {
             Ok(bytes) => bytes,
             Err(problem) if clock.passed(self.since, PASTE_MODE_LAG) => return Some(Ending::Untypable(problem)),
             Err(_) => return None,
@@ -211,6 +216,9 @@ impl Job {
             return Some(Ending::NotReady(status.reason.clone()));
         }
         self.lend_focus(view, actions);
+        if bytes.starts_with(PASTE_START) && view.shell_has(Quirk::RewritesPastes) {
+            bytes = [Quirk::PLAIN_PASTE_KEY, &bytes].concat();
+        }
         actions.push(Action::Write(bytes));
         if !enter {
             self.enter_stage(JobStage::Typing, clock.now);

@@ -52,7 +52,7 @@ impl Job {
     ) -> Option<Ending> {
         let status = &view.verdict.status;
         match decide(&Request { on_busy: OnBusy::Queue, ..self.request.clone() }, status) {
-            Decision::Type => {
+            Decision::Type if !view.verdict.needs_reset => {
                 self.target = status.into();
                 self.enter_stage(JobStage::Start, clock.now);
                 return self.start(view, clock, actions);

@@ -8,17 +8,22 @@ use crate::{
         timing::{ENTER_AGAIN, SETTLE, TAKE_LIMIT},
     },
     detect::Profile,
+    hooks::Quirk,
     input::slash_word,
     protocol::{
         clock::{Clock, Time},
         state::{Kind, State},
-        text::{gist, tail},
+        text::{gist, printable, tail},
     },
 };
 
 const MAX_ENTERS: u8 = 3;
 /// How many letters and digits from the end of the text are looked for in an agent's transcript.
 const ECHO_END: usize = 16;
+/// How many characters of a command that the shell has changed are given in the report.
+const MAX_SHOWN: usize = 200;
+/// A mark holds only the start of a longer command.
+const MAX_COMPARED: usize = 2000;
 
 /// The terminal at the moment of Enter.
 #[derive(Clone)]
@@ -45,7 +50,8 @@ impl Job {
     pub(super) fn submit(&mut self, view: &View, now: Time, actions: &mut Vec<Action>) -> Option<Ending> {
         self.turn = Some(view.turn);
         actions.push(Action::Submitting(self.text().into()));
-        actions.push(enter_key(view));
+        let needs_line_feed = self.text().contains('\n') && view.shell_has(Quirk::LineFeedRunsLines);
+        actions.push(if needs_line_feed { Action::Write(b"\n".into()) } else { enter_key(view) });
         if self.forced {
             return Some(Ending::Forced(self.gated_in));
         }
@@ -74,6 +80,10 @@ impl Job {
             let has_mark = view.marks.boundaries != taking.boundaries;
             if !has_mark && view.marks.continuing {
                 return Some(Ending::ShellWantsMore);
+            }
+            if has_mark && let Some(ran) = view.marks.reported.as_ref().filter(|ran| differs(self.text(), ran)) {
+                let ran = printable(ran).chars().take(MAX_SHOWN).collect();
+                return Some(Ending::TakenAs { program: self.target.program.clone(), ran });
             }
             // The shell may ask about the line before it marks a command.
             has_mark || verdict.status.state == State::Blocked
@@ -174,6 +184,12 @@ impl Job {
         }
         Some(if is_still_there { Ending::StillInInput } else { Ending::NotSeenTaken })
     }
+}
+
+/// Shells may tidy the white space of a command, and that is no change.
+fn differs(sent: &str, ran: &str) -> bool {
+    let visible = |text: &str| text.chars().filter(|c| !c.is_whitespace()).take(MAX_COMPARED).collect::<String>();
+    visible(sent) != visible(ran)
 }
 
 fn enter_key(view: &View) -> Action {

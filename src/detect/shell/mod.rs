@@ -11,7 +11,8 @@ use super::{
     typing::Typing,
 };
 use crate::{
-    hooks::{Mark, Prompt, Step},
+    hooks::{Mark, Prompt, Quirk, Step},
+    input::Input,
     protocol::state::State,
     screen::{Position, Screen},
 };
@@ -37,6 +38,10 @@ pub struct MarkTally {
     pub continuing: bool,
     /// The row on which the last command ended.
     pub prompt_row: Option<u64>,
+    /// Those of the present prompt.
+    pub quirks: Vec<Quirk>,
+    /// The last command as the shell itself gave it, if it does.
+    pub reported: Option<String>,
 }
 
 pub struct ShellState {
@@ -48,6 +53,8 @@ pub struct ShellState {
     awaits_status: bool,
     /// The prompt was marked again after Enter, with no command's mark before that.
     is_reprompted: bool,
+    /// Enter was pressed, here or ahead of this prompt, and the shell may not have got to it yet.
+    has_enter_to_read: bool,
     line: PromptLine,
     /// The arguments of the last shell seen in the foreground. A subshell has its parent's.
     argv: Vec<String>,
@@ -67,6 +74,7 @@ impl ShellState {
             expects_hooks,
             awaits_status: false,
             is_reprompted: false,
+            has_enter_to_read: false,
             line: PromptLine::default(),
             argv: Vec::new(),
             learned: None,
@@ -87,6 +95,31 @@ impl ShellState {
         self.phase == ShellPhase::Command
     }
 
+    pub fn pid(&self) -> i32 {
+        self.pid
+    }
+
+    /// Whether the next line break may be the unmarked start of a command.
+    pub fn may_start_unmarked(&self) -> bool {
+        self.has_enter_to_read && self.is_prompting() && self.tally.quirks.contains(&Quirk::NoStartMark)
+    }
+
+    /// Whether the cursor has gone below a line that holds something to run.
+    pub fn has_taken_line(&self, screen: &Screen) -> bool {
+        let Some(start) = self.line.start().filter(|_| screen.row(screen.cursor().1).is_blank()) else { return false };
+        let line = screen.transcript(start, screen.position()).text;
+        self.tally.continuing || !(line.trim().is_empty() || line.trim_start().starts_with('#'))
+    }
+
+    /// A key has reached the terminal, whatever is in its foreground.
+    pub fn key(&mut self, input: Input) {
+        match input {
+            Input::Enter | Input::LineFeed => self.has_enter_to_read = true,
+            Input::Interrupt => self.has_enter_to_read = false,
+            _ => {}
+        }
+    }
+
     /// The current or last command.
     pub fn command(&self) -> Option<&str> {
         self.command.last.as_deref()
@@ -98,7 +131,10 @@ impl ShellState {
         let steps = match self.phase {
             ShellPhase::Starting => vec![],
             ShellPhase::Done => vec![done],
-            ShellPhase::Prompt(prompt) => vec![done, Step::Prompt(prompt)],
+            ShellPhase::Prompt(prompt) => {
+                let quirks = self.tally.quirks.iter().copied().map(Step::Quirk);
+                [done].into_iter().chain(quirks).chain([Step::Prompt(prompt)]).collect()
+            }
             ShellPhase::Command => vec![done, Step::Command(self.command.last.clone())],
         };
         steps.into_iter().map(|step| Mark { pid: self.pid, step }).collect()
@@ -118,6 +154,7 @@ impl ShellState {
     /// Enter was pressed at this shell's prompt, on a line that is `typed` if that is known.
     pub fn enter(&mut self, typed: Option<String>) {
         self.is_reprompted = false;
+        self.tally.reported = None;
         if self.is_prompting() {
             self.command.entered(typed);
         } else {
@@ -132,6 +169,8 @@ impl ShellState {
             Step::Done { status, cwd } => self.command_ended(status, cwd, screen, typing),
             Step::Prompt(prompt) => self.prompt_drawn(prompt, screen, typing),
             Step::Command(text) => self.command_started(text, screen),
+            Step::Quirk(quirk) if self.tally.quirks.contains(&quirk) => {}
+            Step::Quirk(quirk) => self.tally.quirks.push(quirk),
         }
     }
 
@@ -144,6 +183,7 @@ impl ShellState {
         self.hooked = true;
         self.tally.boundaries += 1;
         self.tally.prompt_row = Some(screen.position().row);
+        self.tally.quirks.clear();
         self.command.forget_lines();
         self.line.unplace();
         typing.prompt_came();
@@ -172,6 +212,7 @@ impl ShellState {
     }
 
     fn command_started(&mut self, text: Option<String>, screen: &Screen) {
+        self.tally.reported.clone_from(&text);
         if text.is_some() {
             self.command.started(text);
         } else if !self.in_command() {
@@ -204,6 +245,7 @@ impl ShellState {
         self.phase = ShellPhase::Starting;
         self.expects_hooks = false;
         self.hooked = false;
+        self.tally.quirks.clear();
     }
 
     /// `cwd` may be part of the prompt.
@@ -221,8 +263,9 @@ impl ShellState {
                 if let Some(finding) = self.question_about_line(seen) {
                     return finding;
                 }
-                let finding = self.line.judge(State::Idle, seen);
+                let finding = self.line.judge_resettable(seen);
                 if !finding.draft {
+                    self.has_enter_to_read = false;
                     self.learned = Some(LearnedPrompt::new(&seen.screen.before_cursor(), cwd, seen.probe.canonical));
                 }
                 finding

@@ -201,7 +201,7 @@ impl Turns {
                 // With no start mark and no message, nothing ran. The line was a comment, and the status is an old one.
                 turn.exit_code = Some(if turn.output.has_begun() { *status } else { 0 });
             }
-            Step::Prompt(_) => {}
+            Step::Prompt(_) | Step::Quirk(_) => {}
         }
     }
 

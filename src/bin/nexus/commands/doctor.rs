@@ -100,7 +100,7 @@ fn shell(config: &Config) -> Vec<Check> {
         Check::Fine(format!("{}, with the init line in {rc}", shell.path))
     } else if has("NEXUS_HOOKS") {
         Check::Advice(format!(
-            "the init line in {rc} is for another installation; replace it with that from `nexus init {name}`"
+            "the init line in {rc} is from another version or installation; replace it with that from `nexus init {name}`"
         ))
     } else if has("exec nexus-shell") {
         Check::Problem(format!(
