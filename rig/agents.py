@@ -9,6 +9,7 @@ from screen import BRACKETED_PASTE, CURSOR_VISIBLE, Screen
 ENTER = "\r"
 ESC = "\x1b"
 DOWN = "\x1b[B"
+TAB = "\t"
 BACKSPACE = "\x7f"
 CTRL_A = "\x01"
 CTRL_C = "\x03"
@@ -20,6 +21,8 @@ CTRL_U = "\x15"
 class TrustDialog:
     pattern: str
     keys: tuple[str, ...]
+    needs_file: str | None = None
+    """It asks only if the working directory has this file."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Menu:
     command: str
     popup: str
     picker: str | None
+    keeps_focus: bool = False
+    """After the picker has closed, the box takes no keys until it is clicked."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +41,35 @@ class Agent:
     is_idle: Callable[[Screen], object]
     is_busy: Callable[[Screen], object]
     empty_box: str
-    permission: str
+    permission: str | None
     trust: TrustDialog | None
     menu: Menu
     failures_to_retry: int
-    """How many failed requests in a row the `retry` step gives it."""
+    """How many failed requests in a row the `retry` step gives it. With 0, it does not retry."""
     warmup_seconds: float = 1
+    approve: str = ENTER
     deny: tuple[str, ...] = (ESC,)
     interrupt: tuple[str, ...] = (ESC,)
     newline: str = "\n"
+    clear_paste: tuple[str, ...] = (CTRL_C,)
+    shell_mode: str | None = r"(?i)shell mode|┃  Shell|^> !$"
+    """What the screen shows after a lone "!", if that would run the line in a shell."""
     leave_shell_mode: str = BACKSPACE
+    toggle_focus: str | None = None
+    """The key that moves the focus from the box to the transcript, and back."""
     quit: str = "/exit"
+
+
+def has_cursor(screen: Screen) -> bool:
+    return CURSOR_VISIBLE in screen.modes
+
+
+def shows(screen: Screen, pattern: str) -> bool:
+    return bool(re.search(pattern, screen.text(), re.MULTILINE))
+
+
+def crush_works(screen: Screen) -> bool:
+    return screen.footer(1).startswith(" esc ")
 
 
 AGENTS = {
@@ -101,5 +124,67 @@ AGENTS = {
         deny=("n", ENTER),
         interrupt=(CTRL_C,),
         newline=ESC + ENTER,
+    ),
+    "qwen": Agent(
+        is_idle=lambda screen: screen.title.startswith("Qwen") and has_cursor(screen),
+        is_busy=lambda screen: screen.title.startswith("◐"),
+        empty_box="Type your message",
+        permission="Yes, allow once",
+        trust=TrustDialog("Do you trust this folder", keys=(ENTER,)),
+        menu=Menu("/model", popup="Switch the model", picker="Select Model"),
+        failures_to_retry=2,
+        warmup_seconds=3,
+        leave_shell_mode=ESC,
+        quit="/quit",
+    ),
+    "crush": Agent(
+        is_idle=lambda screen: has_cursor(screen) and "ctrl+p commands" in screen.footer(1) and not crush_works(screen),
+        is_busy=crush_works,
+        empty_box="^   > Ready",
+        permission="Permission Required",
+        trust=TrustDialog("Would you like to initialize", keys=("n",), needs_file="main.py"),
+        menu=Menu("/model", popup="Switch Model", picker="Large Task"),
+        failures_to_retry=0,
+        interrupt=(ESC, ESC),
+        clear_paste=(CTRL_U, BACKSPACE) * 5,
+        shell_mode=None,
+        toggle_focus=TAB,
+        quit="/quit",
+    ),
+    "copilot": Agent(
+        is_idle=lambda screen: has_cursor(screen) and "Manual Approval" in screen.footer(2),
+        is_busy=lambda screen: re.match(" [○◎◉●] ", screen.footer(1)),
+        empty_box="^╻▄+\n┃$",
+        permission="Do you want to run this command",
+        trust=TrustDialog("Confirm folder trust", keys=(ENTER,)),
+        menu=Menu("/model", popup="Set the model", picker="Search models"),
+        failures_to_retry=2,
+        warmup_seconds=3,
+        interrupt=(ESC, ESC),
+        newline=ESC + ENTER,
+    ),
+    "pi": Agent(
+        is_idle=lambda screen: "mock-main" in screen.footer(1) and not shows(screen, "^── [⠀-⣿]"),
+        is_busy=lambda screen: shows(screen, "^── [⠀-⣿]"),
+        empty_box="^─+\n\n─+$",
+        permission=None,
+        trust=TrustDialog("Trust project folder", keys=(ENTER,), needs_file=".pi/settings.json"),
+        menu=Menu("/model", popup="opens selector", picker="Model Name:"),
+        failures_to_retry=3,
+        shell_mode="^!$",
+        quit="/quit",
+    ),
+    "cline": Agent(
+        is_idle=lambda screen: has_cursor(screen) and shows(screen, "─\n *❯") and not shows(screen, "^ [⠀-⣿] "),
+        is_busy=lambda screen: shows(screen, "^ [⠀-⣿] "),
+        empty_box="❯ What can I do",
+        permission="Approve tool call",
+        trust=None,
+        menu=Menu("/model", popup="Switch model", picker="Set Model ID", keeps_focus=True),
+        failures_to_retry=2,
+        warmup_seconds=3,
+        approve="y",
+        shell_mode=None,
+        quit="/quit",
     ),
 }

@@ -15,7 +15,7 @@ from apis import Call
 from conversation import Conversation, Json, Source, Tool
 from directives import ScriptError, Step
 
-SHELL_TOOLS = ("Bash", "bash", "exec_command", "shell_command", "shell", "run_shell_command")
+SHELL_TOOLS = ("Bash", "bash", "exec_command", "shell_command", "shell", "run_shell_command", "run_commands")
 # Side requests that reuse the main conversation and its tools.
 FORKED = ("[SUGGESTION MODE", "The user stepped away")
 # How Claude Code asks for a summary. Other CLIs offer no tools then, so theirs is a side request.
@@ -129,6 +129,8 @@ def stock_words(request: Request) -> str:
 
 
 def shell_arguments(agent: str, tool: Tool, command: str) -> Json:
+    if tool.name == "run_commands":
+        return {"commands": [command]}
     if agent != "codex":
         return {"command": command, "description": "Run the demo command"}
     # Codex only asks when a command wants to leave its sandbox.

@@ -1,6 +1,7 @@
 """Reads a request in any of the four APIs: what the user last said, and how far the model has got with it."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -12,6 +13,7 @@ Json = dict[str, Any]
 # Blocks that a CLI adds next to the user's own words.
 INJECTED = (
     "<system-reminder>",
+    "<system_reminder>",
     "<environment_context>",
     "<session_context>",
     "<turn_aborted>",
@@ -23,6 +25,8 @@ INJECTED = (
 )
 # What a CLI says in the user's role when work in the background ends.
 NOTICES = ("<task-notification>", "<subagent_notification>")
+# Copilot CLI puts this in the same block as the user's words.
+TIMESTAMP = re.compile(r"\A<current_datetime>[^<]*</current_datetime>\n\n")
 # Gemini CLI appends the contents of @-mentioned files after this block.
 ATTACHMENTS = "--- Content from referenced"
 
@@ -58,13 +62,14 @@ def user_blocks(content: str | list[Json]) -> Iterator[Block]:
         if part.get("type") == "tool_result" or "functionResponse" in part:
             yield Block(Source.TOOL, as_text(part.get("content") or part.get("functionResponse")))
         elif "text" in part:
-            opening = part["text"].lstrip()
+            text = TIMESTAMP.sub("", part["text"])
+            opening = text.lstrip()
             if opening.startswith(ATTACHMENTS):
                 return
             if opening.startswith(NOTICES):
-                yield Block(Source.NOTICE, part["text"])
+                yield Block(Source.NOTICE, text)
             elif not opening.startswith(INJECTED):
-                yield Block(Source.USER, part["text"])
+                yield Block(Source.USER, text)
 
 
 def blocks_of(message: Json) -> Iterator[Block]:

@@ -12,6 +12,8 @@ KEY = "fake-key-for-the-mock"
 @dataclass(frozen=True)
 class Launch:
     home: Path
+    cache: Path
+    """It outlives the launch, for what a CLI would otherwise unpack or compile at every start."""
     cwd: str
     url: str
     trusted: bool
@@ -136,10 +138,113 @@ def aider(launch: Launch) -> Defaults:
     )
 
 
+def qwen(launch: Launch) -> Defaults:
+    settings: dict[str, Any] = {
+        ".qwen/settings.json": {
+            "security": {"auth": {"selectedType": "openai"}, "folderTrust": {"enabled": True}},
+            "model": {"name": "mock-main"},
+            "tools": {"approvalMode": "default", "useRipgrep": False},
+            "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False, "enableAutoSkill": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "general": {"enableAutoUpdate": False},
+        }
+    }
+    if launch.trusted:
+        settings[".qwen/trustedFolders.json"] = {launch.cwd: "TRUST_FOLDER"}
+    env = {"OPENAI_BASE_URL": f"{launch.url}/v1", "OPENAI_API_KEY": KEY, "OPENAI_MODEL": "mock-main"}
+    return Defaults(settings, env | {"NODE_COMPILE_CACHE": str(launch.cache)})
+
+
+def crush(launch: Launch) -> Defaults:
+    models = [
+        {"id": name, "name": name, "context_window": 200_000, "default_max_tokens": 4000}
+        for name in ("mock-main", "mock-side")
+    ]
+    provider = {"type": "openai-compat", "base_url": f"{launch.url}/v1", "api_key": KEY, "models": models}
+    config = {
+        "options": {
+            "disable_metrics": True,
+            "disable_provider_auto_update": True,
+            "disable_default_providers": True,
+            # By default this is in the working directory, which several launches may share.
+            "data_directory": str(launch.home / "data"),
+        },
+        "providers": {"mock": provider},
+        "models": {
+            "large": {"model": "mock-main", "provider": "mock"},
+            "small": {"model": "mock-side", "provider": "mock"},
+        },
+    }
+    settings: dict[str, Any] = {".config/crush/crush.json": config}
+    # Crush has no trust dialog. Its nearest first-run question is whether to initialise the project.
+    if launch.trusted:
+        settings["data/init"] = ""
+    return Defaults(settings, env={})
+
+
+def copilot(launch: Launch) -> Defaults:
+    return Defaults(
+        settings={".copilot/config.json": {"trustedFolders": [launch.cwd] if launch.trusted else []}},
+        env={
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{launch.url}/v1",
+            "COPILOT_MODEL": "mock-main",
+            "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "200000",
+            "COPILOT_PROVIDER_MAX_OUTPUT_TOKENS": "4000",
+            "COPILOT_PKG_CACHE_HOME": str(launch.cache),
+        },
+    )
+
+
+def pi(launch: Launch) -> Defaults:
+    models = [{"id": "mock-main"}, {"id": "mock-other"}]
+    provider = {"baseUrl": f"{launch.url}/v1", "api": "openai-completions", "apiKey": KEY, "models": models}
+    return Defaults(
+        settings={
+            ".pi/agent/settings.json": {
+                "defaultProvider": "mock",
+                "defaultModel": "mock-main",
+                # It takes every scripted failure for one that may pass, and would wait 14 s in all.
+                "retry": {"baseDelayMs": 500},
+            },
+            ".pi/agent/models.json": {"providers": {"mock": provider}},
+        },
+        env={"PI_OFFLINE": "1", "NODE_COMPILE_CACHE": str(launch.cache)},
+    )
+
+
+def cline(launch: Launch) -> Defaults:
+    name = "openai-compatible"
+    provider = {
+        "settings": {"provider": name, "apiKey": KEY, "model": "mock-main", "baseUrl": f"{launch.url}/v1"},
+        "updatedAt": "2026-01-01T00:00:00.000Z",
+        "tokenSource": "manual",
+    }
+    providers = {"version": 1, "lastUsedProvider": name, "providers": {name: provider}}
+    return Defaults(
+        settings={
+            ".cline/data/settings/providers.json": providers,
+            ".cline/data/settings/global-settings.json": {"toolAutoApprove": False, "telemetryOptOut": True},
+        },
+        env={
+            "CLINE_NO_AUTO_UPDATE": "1",
+            "CLINE_DISABLE_CLINE_PASS_NOTICE": "1",
+            # Normal users get a daemon. It has a fixed port, and would outlive each launch.
+            "CLINE_SESSION_BACKEND_MODE": "local",
+        },
+    )
+
+
 BY_AGENT: dict[str, Callable[[Launch], Defaults]] = {
     "claude": claude,
     "codex": codex,
     "gemini": gemini,
     "opencode": opencode,
     "aider": aider,
+    "qwen": qwen,
+    "crush": crush,
+    "copilot": copilot,
+    "pi": pi,
+    "cline": cline,
 }

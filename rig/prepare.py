@@ -22,7 +22,12 @@ import yaml
 import defaults
 
 READERS: dict[str, Callable[[str], Any]] = {".json": json.loads, ".toml": tomllib.loads, ".yml": yaml.safe_load}
-WRITERS: dict[str, Callable[[Any], str]] = {".json": json.dumps, ".toml": tomli_w.dumps, ".yml": yaml.safe_dump}
+WRITERS: dict[str, Callable[[Any], str]] = {
+    ".json": json.dumps,
+    ".toml": tomli_w.dumps,
+    ".yml": yaml.safe_dump,
+    "": str,
+}
 
 
 class SetupError(Exception):
@@ -81,7 +86,7 @@ def write_files(home: Path, settings: dict[str, Any], setup: Setup) -> None:
     if setup.home:
         shutil.copytree(setup.home, home, dirs_exist_ok=True)
     for name, value in settings.items():
-        if setup.home and (setup.home / name).exists():
+        if setup.home and (setup.home / name).exists() and Path(name).suffix in READERS:
             value = merge(value, read(setup.home / name))
         path = home / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -127,6 +132,7 @@ def prepare(agent: str, launch_id: str) -> list[str]:
     setup = read_setup(Path(folder)) if folder else Setup()
     launch = defaults.Launch(
         home=make_home(agent),
+        cache=Path(os.environ["AGENT_RIG_HOME"], agent, "cache"),
         cwd=os.getcwd(),
         url=f"{os.environ['AGENT_RIG_URL']}/{agent}/{launch_id}",
         trusted=not os.environ.get("AGENT_RIG_UNTRUSTED"),

@@ -60,6 +60,7 @@ def traps(cli: Recorder) -> None:
     cli.turn("hello there")
     cli.newline_draft("a first line")
     cli.shell_mode()
+    cli.look_away()
 
 
 def trust(cli: Recorder) -> None:

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from agents import AGENTS, BACKSPACE, CTRL_A, CTRL_C, CTRL_E, CTRL_U, ENTER, ESC
+from agents import AGENTS, BACKSPACE, CTRL_A, CTRL_E, CTRL_U, ENTER, ESC, has_cursor
 from asciicast import Cast
 from screen import Features
 from term import TERMINAL_ENV, Condition, LogRow, Term
@@ -47,6 +47,10 @@ class Recorder(Term):
         # aider's first-run question comes only outside a repository.
         if not (untrusted and name == "aider"):
             subprocess.run(["git", "init", "-q", "-b", "main", self.cwd], check=True)
+        if untrusted and self.agent.trust and self.agent.trust.needs_file:
+            file = self.cwd / self.agent.trust.needs_file
+            file.parent.mkdir(exist_ok=True)
+            file.write_text("{}\n")
         env = {"AGENT_RIG_UNTRUSTED": "1" if untrusted else ""}
         super().__init__(self.argv, self.cwd, cols, rows, features or Features(), env)
         self.mark("starting", at=self.started)
@@ -87,6 +91,11 @@ class Recorder(Term):
         for key in keys:
             self.send(KITTY_ESC if key == ESC and self.screen.key_flags[-1] else key)
             self.pump(0.25)
+
+    def click_at_cursor(self) -> None:
+        cursor = self.screen.grid.cursor
+        button = f"\x1b[<0;{cursor.x + 1};{cursor.y + 1}"
+        self.send(f"{button}M{button}m")
 
     def type(self, text: str) -> None:
         for character in text:
@@ -174,6 +183,8 @@ class Recorder(Term):
         self.stay_waiting()
 
     def retry(self, text: str) -> None:
+        if not self.agent.failures_to_retry:
+            return
         self.submit(f"{text} [error 500 x{self.agent.failures_to_retry}]")
         self.finish(is_final=lambda end: end["outcome"] == "done")
         self.stay_waiting()
@@ -189,14 +200,14 @@ class Recorder(Term):
 
     def paste_draft(self, text: str) -> None:
         def is_shown() -> bool:
-            return self.in_box(text) or "[Pasted" in self.screen.cursor_row()
+            return self.in_box(text) or "Pasted" in self.screen.cursor_row()
 
         self.mark("unsure")
         self.send(paste(text.replace("\n", "\r")))
         self.stay("draft", is_shown, 4)
         self.mark("unsure")
-        self.press(CTRL_C)
-        self.stay("waiting", lambda: self.is_idle() and not is_shown(), 4)
+        self.press(*self.agent.clear_paste)
+        self.stay("waiting", lambda: self.is_idle() and not (is_shown() or self.shows(text.split("\n")[0])), 4)
 
     def newline_draft(self, text: str) -> None:
         """A draft whose last line, where the cursor is, is empty."""
@@ -212,13 +223,30 @@ class Recorder(Term):
 
     def shell_mode(self) -> None:
         """After a lone "!" the box may look empty, but its next line would run in a shell."""
-        pattern = r"(?i)shell mode|┃  Shell|^> !$"
+        pattern = self.agent.shell_mode
+        if not pattern:
+            return
         self.mark("unsure")
         self.press("!")
         self.stay("draft", lambda: self.shows(pattern), 4)
         self.mark("unsure")
         self.press(self.agent.leave_shell_mode)
         self.stay("waiting", lambda: self.is_idle() and not self.shows(pattern), 3.5)
+
+    def look_away(self) -> None:
+        """The empty box stays on show, but keys go to the transcript."""
+        key = self.agent.toggle_focus
+        if not key:
+            return
+        self.mark("unsure")
+        self.press(key)
+        self.stay_without_focus()
+        self.press(key)
+        self.stay_waiting()
+
+    def stay_without_focus(self) -> None:
+        self.stay("draft", lambda: not has_cursor(self.screen), 4)
+        self.mark("unsure")
 
     def type_ahead(self, prompt: str, text: str) -> None:
         self.submit(prompt)
@@ -241,19 +269,28 @@ class Recorder(Term):
             self.stay("draft", lambda: self.in_box(text), 4)
             self.clear(text)
         else:
-            self.stay_waiting()
+            self.stay("waiting", lambda: self.is_idle() and not self.in_box(text), 3.5)
 
     def await_permission(self, command: str, proof: Path) -> None:
         """`proof` is a file that the command makes."""
+        dialog = self.agent.permission
+        if not dialog:
+            raise UnexpectedError(f"{self.name} has no permission dialog")
         self.submit(f"run it [tool {command}]")
         self.finish()
-        self.stay("blocked", lambda: self.shows(self.agent.permission) and not proof.exists(), 4)
+        self.stay("blocked", lambda: self.shows(dialog) and not proof.exists(), 4)
         self.mark("unsure")
 
     def approve_tool(self, seconds: int) -> None:
         proof = self.cwd / "made.txt"
-        self.await_permission(f"touch {proof.name}; sleep {seconds}", proof)
-        self.send(ENTER)
+        command = f"touch {proof.name}; sleep {seconds}"
+        if not self.agent.permission:
+            self.submit(f"run it [tool {command}]")
+            self.finish(is_final=lambda end: end["outcome"] == "done")
+            self.stay_waiting()
+            return
+        self.await_permission(command, proof)
+        self.send(self.agent.approve)
         self.need(proof.exists, "the command to run")
         self.mark("thinking")
         self.pump(seconds - 0.5)
@@ -262,6 +299,8 @@ class Recorder(Term):
         self.stay_waiting()
 
     def deny_tool(self) -> None:
+        if not self.agent.permission:
+            return
         proof = self.cwd / "denied.txt"
         self.await_permission(f"touch {proof.name}", proof)
         self.press(*self.agent.deny)
@@ -274,7 +313,8 @@ class Recorder(Term):
         menu = self.agent.menu
         self.mark("unsure")
         self.type(menu.command)
-        self.stay("blocked", lambda: self.shows(menu.popup) and self.in_box(menu.command), 3)
+        # Where the slash opens a list with a search field, only the word is shown.
+        self.stay("blocked", lambda: self.shows(menu.popup) and self.in_box(menu.command[1:]), 3)
         picker = menu.picker
         if not picker:
             self.clear(menu.command)
@@ -284,6 +324,10 @@ class Recorder(Term):
         self.stay("blocked", lambda: self.shows(picker), 4)
         self.mark("unsure")
         self.press(ESC)
+        if menu.keeps_focus:
+            self.need(lambda: not self.shows(picker), "the picker to close")
+            self.stay_without_focus()
+            self.click_at_cursor()
         self.stay("waiting", lambda: self.is_idle() and not self.shows(picker), 3.5)
 
     def resize_while_waiting(self, cols: int, rows: int) -> None:

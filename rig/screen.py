@@ -9,6 +9,7 @@ from pyte.screens import Char, StaticDefaultDict
 
 SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P_^][^\x07\x1b]*(?:\x07|\x1b\\)")
 UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]P_^][^\x07\x1b]*\x1b?)?\Z")
+VARIATION_SELECTOR = re.compile("[\ufe00-\ufe0f]")
 FIXED_REPLIES = {"\x1b[c": "\x1b[?62;22c", "\x1b[0c": "\x1b[?62;22c", "\x1b[>c": "\x1b[>1;10;0c", "\x1b[5n": "\x1b[0n"}
 
 AUTOWRAP = 7
@@ -67,7 +68,8 @@ class Screen:
         self.primary: SavedScreen | None = None
 
     def feed(self, text: str) -> None:
-        text = self.unfinished + text
+        # At a variation selector, pyte drops the rest of the text.
+        text = self.unfinished + VARIATION_SELECTOR.sub("", text)
         self.unfinished = ""
         if tail := UNFINISHED.search(text):
             self.unfinished = tail[0]
