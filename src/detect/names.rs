@@ -16,6 +16,8 @@ pub struct Names<'a> {
     /// The names that a profile may match.
     words: Vec<&'a str>,
     path: &'a str,
+    /// What a script has called itself, in place of its path and its arguments.
+    title: Option<&'a str>,
     process: &'a Process,
 }
 
@@ -23,23 +25,25 @@ impl<'a> Names<'a> {
     pub fn of(process: &'a Process, catalog: &Catalog) -> Self {
         let own = command_name(process);
         let interpreter = |name| catalog.interpreters().find(|rules| has_name(rules, name));
-        let mut plain = Self { shown: own, words: vec![own], path: &process.exe, process };
+        let mut plain = Self { shown: own, words: vec![own], path: &process.exe, title: None, process };
         let Some(rules) = interpreter(own) else {
             // A link under another name is still that program. An interpreter under another title is running a script.
             let executable = file_name(&process.exe);
             if interpreter(executable).is_none() {
                 plain.words.push(executable);
+            } else {
+                plain.title = Some(own);
             }
             return plain;
         };
         let mut args = process.argv.iter().skip(1);
         while let Some(arg) = args.next() {
             if rules.code_args.contains(arg) {
-                return Self { shown: own, words: Vec::new(), path: "", process };
+                return Self { shown: own, words: Vec::new(), path: "", ..plain };
             } else if rules.value_args.contains(arg) {
                 args.next();
             } else if !arg.starts_with('-') && !arg.is_empty() {
-                return Self { shown: file_name(arg), words: vec![file_name(arg)], path: arg, process };
+                return Self { shown: file_name(arg), words: vec![file_name(arg)], path: arg, ..plain };
             }
         }
         plain
@@ -48,7 +52,8 @@ impl<'a> Names<'a> {
     pub fn fit(&self, rules: &Matcher) -> bool {
         let has_any = |wanted: &[String]| self.process.argv.iter().skip(1).any(|arg| wanted.contains(arg));
         let is_named = self.words.iter().any(|word| has_name(rules, word))
-            || rules.paths.iter().any(|part| self.path.contains(part));
+            || rules.paths.iter().any(|part| self.path.contains(part))
+            || rules.titles.iter().any(|title| self.title == Some(title));
         is_named && !has_any(&rules.except_args) && (rules.only_args.is_empty() || has_any(&rules.only_args))
     }
 }

@@ -48,6 +48,7 @@ pub struct ProfileHeader {
 pub struct Matcher {
     pub names: Vec<String>,
     pub paths: Vec<String>,
+    pub titles: Vec<String>,
     pub only_args: Vec<String>,
     pub except_args: Vec<String>,
     pub value_args: Vec<String>,
@@ -107,6 +108,7 @@ pub struct InputRule {
     pub more: Option<Pattern>,
     pub top: Option<Pattern>,
     pub bottom: Option<Pattern>,
+    pub side_panel: Option<Pattern>,
     pub placeholder: Option<Pattern>,
     pub literal_prefix: Option<String>,
     pub menu_commands: Option<Pattern>,
@@ -150,6 +152,7 @@ pub struct Signs {
     pub title: Option<Pattern>,
     pub above: Option<Pattern>,
     pub faint_above: Option<Pattern>,
+    pub edge: Option<Pattern>,
     pub inside: Option<Pattern>,
     pub below: Option<Pattern>,
     pub placeholder: Option<Pattern>,

@@ -6,6 +6,7 @@ use serde::Deserialize;
 #[derive(Debug, Default, Deserialize)]
 pub struct ReplyRules {
     pub echo: Option<Pattern>,
+    pub stamp: Option<Pattern>,
     pub strip: Option<Pattern>,
     pub skip: Option<Pattern>,
     pub footer: Option<Pattern>,

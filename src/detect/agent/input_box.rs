@@ -6,7 +6,7 @@ use crate::{
         line::own_cells,
         profile::{InputRule, Signs, UnframedRule, matches},
     },
-    protocol::text::cells,
+    protocol::text::{cells, offset_of_column},
     screen::{Cell, Screen},
 };
 use std::ops::{Range, RangeInclusive};
@@ -26,6 +26,8 @@ pub struct InputBox {
     has_bottom_edge: bool,
     /// The row at which status lines begin, if they stand between the transcript and the box.
     status_start: Option<usize>,
+    /// The column at which a panel begins, if the profile knows of one beside the transcript.
+    panel_start: Option<usize>,
     /// The cells of each row of text, placeholder included.
     pub lines: Vec<Vec<Cell>>,
     /// Whether the caret is where the first character would go.
@@ -88,6 +90,13 @@ impl RuledRows<'_> {
         rows.start > 0 && (self.text_start(y)..x).any(|x| has_edge(x, y) && has_edge(x, rows.start - 1))
     }
 
+    /// A reply may hold the same characters, but only to the left of the panel. So the rightmost match counts.
+    fn panel_start(&self, rows: Range<usize>) -> Option<usize> {
+        let pattern = self.rule.side_panel.as_ref()?;
+        let start_in = |row: String| pattern.find(&row).map(|found| cells(&row[..found.start()]));
+        rows.map(|y| self.screen.row_text(y)).filter_map(start_in).max()
+    }
+
     fn prompt_end(&self, y: usize) -> Option<usize> {
         column_after(&[Some(&self.rule.prompt), self.rule.other_mode.as_ref()], self.screen, y)
     }
@@ -145,6 +154,7 @@ impl InputBox {
             has_top_edge: false,
             has_bottom_edge: false,
             status_start: None,
+            panel_start: None,
             lines: (first..=last).map(|y| text_cells(y).to_vec()).collect(),
             at_home: caret.is_none_or(|offset| offset == 0),
             other_mode: matches(&rule.other_mode, &screen.row_text(first)),
@@ -172,6 +182,7 @@ impl InputBox {
             has_top_edge,
             has_bottom_edge: rule.bottom.is_some(),
             status_start: None,
+            panel_start: ruled.panel_start(0..rows.start),
             at_home: y == text_rows.start && x == ruled.text_start(y),
             other_mode: ruled.fits(&rule.other_mode, rows.start),
             lines: text_rows.map(|y| ruled.text_cells(y)).collect(),
@@ -194,8 +205,11 @@ impl InputBox {
         self.status_start.unwrap_or(self.top())
     }
 
-    /// The column at which the box ends, where its lower edge shows that a side panel follows.
+    /// The column at which the transcript ends. A lower edge that ends early shows that a side panel follows.
     pub fn right(&self, screen: &Screen) -> usize {
+        if let Some(start) = self.panel_start {
+            return start;
+        }
         let edge = if self.rows.end < screen.height() { screen.row(self.rows.end).cells() } else { &[] };
         match edge.iter().rposition(|cell| ('\u{2500}'..='\u{259f}').contains(&cell.ch)) {
             Some(last) if last > screen.cols() / 2 && last + SIDE_PANEL_COLUMNS < screen.cols() => last + 1,
@@ -203,8 +217,15 @@ impl InputBox {
         }
     }
 
+    /// The cells of row `y` that are left of the profile's side panel.
+    fn cells_before_panel<'a>(&self, y: usize, screen: &'a Screen) -> &'a [Cell] {
+        let cells = screen.row(y).cells();
+        self.panel_start.and_then(|start| cells.get(..start)).unwrap_or(cells)
+    }
+
     fn rows_above(&self, screen: &Screen) -> Range<usize> {
-        let mut with_text = (0..self.top()).rev().filter(|&y| !screen.row(y).is_blank());
+        let has_text = |&y: &usize| !self.cells_before_panel(y, screen).iter().all(Cell::is_blank);
+        let mut with_text = (0..self.top()).rev().filter(has_text);
         with_text.nth(ROWS_ABOVE - 1).unwrap_or(0)..self.top()
     }
 
@@ -214,7 +235,9 @@ impl InputBox {
     }
 
     pub fn text_above(&self, screen: &Screen) -> String {
-        screen.rows_text(self.rows_above(screen))
+        let text = screen.rows_text(self.rows_above(screen));
+        let Some(start) = self.panel_start else { return text };
+        text.lines().map(|row| row[..offset_of_column(row, start)].trim_end()).collect::<Vec<_>>().join("\n")
     }
 
     /// The same rows, with only their lines, shapes and faint text. A program may word a notice as a person would.
@@ -222,8 +245,11 @@ impl InputBox {
         let is_kept =
             |cell: &Cell| cell.style.dim() || cell.style.colour().is_mid_grey() || LINES_AND_SHAPES.contains(&cell.ch);
         let row = |y| {
-            let text: String =
-                screen.row(y).cells().iter().map(|cell| if is_kept(cell) { cell.ch } else { ' ' }).collect();
+            let text: String = self
+                .cells_before_panel(y, screen)
+                .iter()
+                .map(|cell| if is_kept(cell) { cell.ch } else { ' ' })
+                .collect();
             text.trim_end().to_string()
         };
         self.rows_above(screen).map(row).collect::<Vec<_>>().join("\n")
@@ -234,8 +260,9 @@ impl InputBox {
         let stands_in = |pattern: &Option<Pattern>, rows: Range<usize>| {
             pattern.as_ref().is_some_and(|pattern| pattern.is_match(&screen.rows_text(rows)))
         };
-        stands_in(&signs.above, self.rows_above(screen))
+        signs.above.as_ref().is_some_and(|pattern| pattern.is_match(&self.text_above(screen)))
             || signs.faint_above.as_ref().is_some_and(|pattern| pattern.is_match(&self.faint_text_above(screen)))
+            || stands_in(&signs.edge, self.top()..self.rows.start)
             || stands_in(&signs.inside, self.rows.clone())
             || stands_in(&signs.below, self.rows_below(screen))
     }

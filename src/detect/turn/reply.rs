@@ -1,7 +1,7 @@
 //! Reads an agent's reply off its screen.
 
 use crate::detect::{profile::matches, reply_rules::ReplyRules};
-use crate::{input::slash_word, protocol::text::gist};
+use crate::{config::Pattern, input::slash_word, protocol::text::gist};
 
 /// A footer has at most this many rows. A match further up belongs to the reply.
 const FOOTER_ROWS: usize = 6;
@@ -25,7 +25,7 @@ pub fn extract(rules: &ReplyRules, prompt: &str, before: &str, shown: &str) -> S
     };
     let rows = &rows[start..];
     let as_drawn = rows.join("\n");
-    let strip = |row: &&str| rules.strip.as_ref().map_or(row.to_string(), |strip| strip.replace(row, "").into_owned());
+    let strip = |row: &&str| without(&rules.strip, row);
     let kept: Vec<_> = rows.iter().filter(|row| !matches(&rules.skip, row)).map(strip).collect();
     let text = kept.join("\n").trim_start_matches('\n').trim_end().to_string();
     // A command is answered by the program, and any other prompt by the model.
@@ -37,6 +37,10 @@ pub fn extract(rules: &ReplyRules, prompt: &str, before: &str, shown: &str) -> S
         failed: is_for_model && lacks_answer || matches(&rules.error, as_drawn.trim_end()),
         interrupted: matches(&rules.interrupted, as_drawn.trim_end()),
     }
+}
+
+fn without(pattern: &Option<Pattern>, row: &str) -> String {
+    pattern.as_ref().map_or(row.into(), |pattern| pattern.replace(row, "").into_owned())
 }
 
 fn above_footer<'a>(rules: &ReplyRules, transcript: &'a str) -> Vec<&'a str> {
@@ -63,7 +67,7 @@ fn after_old_rows(rules: &ReplyRules, before: &[&str], rows: &[&str]) -> (usize,
 /// The first row after the last place where the prompt is shown.
 fn after_echo(rules: &ReplyRules, prompt: &str, rows: &[&str]) -> Option<usize> {
     let prompt = gist(prompt);
-    let words = |row: &str| gist(&rules.echo.as_ref().map_or(row.into(), |echo| echo.replace(row, "")));
+    let words = |row: &str| gist(&without(&rules.echo, &without(&rules.stamp, row)));
     let is_echo = |row: &&str| {
         let words = words(row);
         let opening: String = words.chars().take(16).collect();
