@@ -13,8 +13,9 @@ macro_rules! built_in {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../../profiles/", $name, ".toml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 18] = built_in!(
-    "claude" "codex" "gemini" "opencode" "aider" "python" "ipython" "node" "sqlite3" "psql" "gdb"
+const BUILT_IN: [(&str, &str); 23] = built_in!(
+    "claude" "codex" "gemini" "opencode" "aider" "qwen" "crush" "copilot" "pi" "cline"
+    "python" "ipython" "node" "sqlite3" "psql" "gdb"
     "shell" "interpreter" "remote" "sudo" "su" "container" "multiplexer"
 );
 
@@ -98,9 +99,10 @@ impl Catalog {
         self.named(name)?.profile()
     }
 
-    /// A command name that the profile called `name` would recognise.
+    /// A command that the profile called `name` would recognise.
     pub fn command_for(&self, name: &str) -> Option<&str> {
-        Some(self.named(name)?.header()?.matcher.names.first()?)
+        let matcher = &self.named(name)?.header()?.matcher;
+        Some(matcher.names.first().or(matcher.paths.first())?)
     }
 
     /// The first profile whose header passes this test.

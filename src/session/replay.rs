@@ -81,7 +81,8 @@ impl Replay {
 
     fn set_kernel(&mut self, mut kernel: Kernel) {
         if let Some(argv) = self.program.clone().filter(|_| kernel.probe.group != self.root_pid) {
-            kernel.probe.processes = vec![Process { pid: kernel.probe.group, argv, ..Process::default() }];
+            let exe = argv.first().cloned().unwrap_or_default();
+            kernel.probe.processes = vec![Process { pid: kernel.probe.group, argv, exe, ..Process::default() }];
         }
         self.kernel = kernel;
     }
