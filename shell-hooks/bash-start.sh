@@ -43,5 +43,15 @@
   # The first prompt sees whether the user's files have failed.
   __nexus_start=$?
   if [[ -r $__nexus_hooks/bash.sh ]]; then builtin source "$__nexus_hooks/bash.sh"; fi
-  builtin eval "\\builtin unset __nexus_start __nexus_hooks __nexus_rc; (($__nexus_start == 0)) && ((1))" && :
+
+  # A DEBUG trap would take our hook for the user's next command. bash-preexec tells the two apart by itself. Printing
+  # to a closed descriptor fails only if there is a trap, so other shells are spared the subshell.
+  if [[ -z ${bash_preexec_imported-}${__bp_imported-} ]] && ! builtin trap -p DEBUG >&- 2>/dev/null; then
+    builtin eval "__nexus_trap=($(builtin trap -p DEBUG))"
+    # shellcheck disable=SC2154
+    if [[ -n ${__nexus_trap[2]-} ]]; then
+      builtin trap -- "case \$BASH_COMMAND in *__nexus_*) ;; *) ${__nexus_trap[2]}"$'\n;; esac' DEBUG
+    fi
+  fi
+  builtin eval "\\builtin unset __nexus_start __nexus_hooks __nexus_rc __nexus_trap; (($__nexus_start == 0)) && ((1))" && :
 }

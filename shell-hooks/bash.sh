@@ -18,9 +18,20 @@ __nexus_mark() {
   # These two tell the line editor that the mark takes no room. With no line editor they would be printed.
   [[ -n ${4-} && (-o emacs || -o vi) ]] && mark=$'\001'$3$'\002'
   builtin printf -v "$2" %s "$mark"
+  # A terminal's script wraps the prompt in marks of its own whenever it has changed. If ours then moved to the end
+  # again, the prompt would grow for ever.
+  local after=${prompt##*"$by_name"}
+  if [[ $after != "$prompt" && $after == '\['*'\]' && -z ${after#*'\]'} ]] && builtin shopt -q promptvars; then
+    return 0
+  fi
   prompt=${prompt//"$by_name"/}
   prompt=${prompt//"$by_value"/}
   builtin shopt -q promptvars || by_name=$by_value
+  # VS Code and iTerm2 see such a change by a copy. Ours must not count as one.
+  local copy
+  for copy in "__vsc_custom_$1" "ITERM_PREV_$1"; do
+    [[ -z ${!copy-} || ${!copy} != "${!1-}" ]] || builtin printf -v "$copy" %s "$prompt$by_name"
+  done
   builtin printf -v "$1" %s "$prompt$by_name"
 }
 

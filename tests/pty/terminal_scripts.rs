@@ -13,7 +13,8 @@ fn check(world: &World, shell: &str, args: &[&str], variables: &[(&str, &str)]) 
     command.envs(variables.iter().map(|(name, path)| (name, world.path(path))));
     let term = Term::spawn(command);
     world.until("1", json!({"ready": true, "hooked": true}));
-    assert!(term.cursor_line().starts_with(shell), "the user's own file was not read: {}", term.screen());
+    // That is the prompt from the user's own file.
+    until_equal(|| term.cursor_line().starts_with(shell), true);
     world.send(&["--to", "1", "--wait", "cd /usr"]).exits(0);
     term.receives(b"\x1b]7;secret:/usr\x07");
     let left = world.send(&[
@@ -74,4 +75,35 @@ fn a_zshenv_that_moves_zdotdir_is_read_by_the_wrapped_shell_too() {
     let _term = Term::spawn(world.command("zsh", &[]));
     world.ready("1");
     assert_eq!(world.send(&["--to", "1", "--wait", "echo $not_exported"]).exits(0).out, "kept\n");
+}
+
+/// A script that wraps the prompt whenever it differs from the copy that it keeps in this variable.
+fn prompt_lengths(copy: &str) -> Vec<String> {
+    let world = World::new();
+    let wrap = format!(r#"wrap() {{ [[ $PS1 == "${copy}" ]] || PS1="\[\e]1;a\a\]$PS1\[\e]1;b\a\]"; {copy}=$PS1; }}"#);
+    world.append(".bashrc", &format!("{wrap}; PROMPT_COMMAND=wrap\n"));
+    let _term = world.open("t", "bash");
+    (0..4).map(|_| world.send(&["--to", "t", "--wait", "echo ${#PS1}"]).exits(0).out).collect()
+}
+
+#[test]
+fn a_script_that_wraps_each_new_prompt_does_not_wrap_ours_for_ever() {
+    for copy in ["__vsc_custom_PS1", "ITERM_PREV_PS1"] {
+        let lengths = prompt_lengths(copy);
+        assert_eq!(lengths[0], lengths[3], "{copy}");
+    }
+    let lengths = prompt_lengths("any_other_copy");
+    assert_eq!(lengths[1], lengths[3]);
+}
+
+#[test]
+fn a_debug_trap_takes_the_users_command_for_the_next_one_and_not_our_hook() {
+    let world = World::new();
+    let script = r#"note() { [[ -z $armed ]] || echo "$BASH_COMMAND" >> noted; armed=; }
+                    arm() { armed=yes; }; PROMPT_COMMAND=arm; trap 'note "$_" # it'\''s last' DEBUG"#;
+    world.append(".bashrc", &format!("{script}\n"));
+    let _term = world.open("t", "bash");
+    assert_eq!(world.send(&["--to", "t", "--wait", "true word; echo $_"]).exits(0).out, "word\n");
+    world.send(&["--to", "t", "--wait", "false"]).exits(5);
+    assert_eq!(world.read("noted"), "true word\nfalse\n");
 }
