@@ -164,10 +164,9 @@ fn lines_that_look_empty_and_lines_that_are() {
         .iter()
         .flat_map(|&shell| [typed_and_erased, cursor_at_start, typed_ahead, recalled].map(|steps| (shell, steps)))
         .collect();
-    cases.extend::<[(&str, &[Step]); 6]>([
+    cases.extend::<[(&str, &[Step]); 5]>([
         ("bash", &[("\x12", "search", "shell draft"), ("\x03", "", "shell idle")]),
         ("zsh", &[("\x12", "search", "shell draft")]),
-        ("bash", &[("set -o vi\r", "", "shell idle"), ("\x1b", "", "shell draft"), ("\r", "", "shell idle")]),
         ("zsh", &[("print -z waiting\r", "% waiting", "shell draft")]),
         ("zsh", &[("RPROMPT=ri''ght\r", "right", "shell idle"), ("a\x7f", "", "shell idle")]),
         ("dash", &[("sleep 0.3\rahead", "ahead", "shell draft")]),

@@ -13,13 +13,13 @@ pub fn holds(world: &World, shell: &str) {
     world.until("1", json!({"ready": true, "hooked": true}));
     world.write(&rc, &plain_rc);
     let plain = Term::spawn(world.command(shell, &[]));
-    let look_alike = || {
+    let look_alike = |view: fn(&Term) -> String| {
         until("the screens are equal", || {
             let both = format!("{}\n--- and plain ---\n{}", wrapped.screen().trim_end(), plain.screen().trim_end());
-            if wrapped.picture() == plain.picture() { Ok(()) } else { Err(both) }
+            if view(&wrapped) == view(&plain) { Ok(()) } else { Err(both) }
         });
     };
-    look_alike();
+    look_alike(Term::picture);
 
     let failing = "sh -c 'echo once >> ran; echo out; exit 3'";
     let sent = world.send(&["--to", "1", "--wait", "--json", failing]).exits(5).about("1");
@@ -31,7 +31,8 @@ pub fn holds(world: &World, shell: &str) {
     } else {
         format!("{failing}\r")
     });
-    look_alike();
+    // fish colours a line in the background, and may not get to it before Enter.
+    look_alike(if flavour == "fish" { |term| term.screen() + &term.cursor_line() } else { Term::picture });
 
     let output_of = |text: &str| world.send(&["--to", "1", "--wait", text]).exits(0).out;
     assert_eq!(output_of("echo http://example.invalid/a; echo second"), "http://example.invalid/a\nsecond\n");

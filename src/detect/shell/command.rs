@@ -23,6 +23,11 @@ impl CommandText {
         }
     }
 
+    /// How many lines Enter was pressed on, as far as the keys say. A paste can hold several.
+    pub fn entered_lines(&self) -> usize {
+        self.typed.as_ref().map_or(0, |typed| typed.trim_end().lines().count())
+    }
+
     /// Enter was pressed at a prompt with no marks, so the line is all that will be known.
     pub fn entered_unmarked(&mut self, typed: Option<String>) {
         if let Some(line) = typed.filter(|line| !line.trim().is_empty()) {

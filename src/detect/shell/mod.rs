@@ -108,7 +108,8 @@ impl ShellState {
     pub fn has_taken_line(&self, screen: &Screen) -> bool {
         let Some(start) = self.line.start().filter(|_| screen.row(screen.cursor().1).is_blank()) else { return false };
         let line = screen.transcript(start, screen.position()).text;
-        self.tally.continuing || !(line.trim().is_empty() || line.trim_start().starts_with('#'))
+        let is_whole = line.trim_end().lines().count() >= self.command.entered_lines();
+        self.tally.continuing || is_whole && !(line.trim().is_empty() || line.trim_start().starts_with('#'))
     }
 
     /// A key has reached the terminal, whatever is in its foreground.
