@@ -71,7 +71,12 @@ pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: InputModes) ->
     let program = &verdict.status.program;
     let text = match verdict.agent().and_then(|profile| profile.input.as_ref()) {
         Some(input) if slash == Slash::Command && input.runs_from_menu(text) => text.into(),
-        Some(input) if verdict.question.is_none() => pad(text, slash, input.literal_prefix.as_deref()),
+        Some(input) if verdict.question.is_none() => match input.prefix_for(text) {
+            Some(prefix) if slash != Slash::Command || slash_word(text).is_none() => {
+                pad(&format!("{prefix}{text}"), slash, None)
+            }
+            _ => pad(text, slash, input.literal_prefix.as_deref()),
+        },
         _ => text.into(),
     };
     if modes.paste && !modes.canonical {

@@ -109,8 +109,10 @@ pub struct InputRule {
     pub top: Option<Pattern>,
     pub bottom: Option<Pattern>,
     pub side_panel: Option<Pattern>,
+    pub dialog_field: Option<Pattern>,
     pub placeholder: Option<Pattern>,
     pub literal_prefix: Option<String>,
+    pub needs_prefix: Option<Pattern>,
     pub menu_commands: Option<Pattern>,
     #[serde(default)]
     pub margin: [u8; 2],
@@ -138,6 +140,11 @@ impl InputRule {
     /// Whether this command runs only while the list of commands is open, which a space after it would close.
     pub fn runs_from_menu(&self, text: &str) -> bool {
         matches(&self.menu_commands, text)
+    }
+
+    /// What must go before this text, if the program would run it even with a space before it.
+    pub fn prefix_for(&self, text: &str) -> Option<&str> {
+        self.literal_prefix.as_deref().filter(|_| matches(&self.needs_prefix, text))
     }
 
     /// Whether the box stays on the screen during work, so that its absence means a dialog.

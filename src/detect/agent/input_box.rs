@@ -57,8 +57,9 @@ impl RuledRows<'_> {
 
     fn opens_box(&self, y: usize) -> bool {
         let has_prompt = self.rule.prompt.is_match(&self.screen.row_text(y)) || self.fits(&self.rule.other_mode, y);
-        // Where every row starts alike, the first is the one that has no such row above it.
-        has_prompt && !(y > 0 && self.fits(&self.rule.more, y) && self.fits(&self.rule.more, y - 1))
+        // Where every row starts alike, the first is the one under the edge, or with no such row above it.
+        let starts_like_row_above = y > 0 && self.fits(&self.rule.more, y) && self.fits(&self.rule.more, y - 1);
+        has_prompt && (!starts_like_row_above || self.fits(&self.rule.top, y - 1))
     }
 
     /// The rows of the box that row `y` is in.
@@ -178,14 +179,27 @@ impl InputBox {
         if !text_rows.contains(&y) || x < ruled.text_start(y) || ruled.is_beyond_divider(x, y, &rows) {
             return None;
         }
+        let rest_of_screen = || ruled.screen.rows_text(rows.start..ruled.screen.height());
+        if rule.dialog_field.as_ref().is_some_and(|pattern| pattern.is_match(&rest_of_screen())) {
+            return None;
+        }
+        let at_home = y == text_rows.start && x == ruled.text_start(y);
+        let mut lines: Vec<_> = text_rows.map(|y| ruled.text_cells(y)).collect();
+        // A caret that the program draws hides the style of a placeholder's first character.
+        if at_home
+            && rule.always_placeholder
+            && let [under_caret, next, ..] = &mut lines[0][..]
+        {
+            under_caret.style = next.style;
+        }
         Some(Self {
             has_top_edge,
             has_bottom_edge: rule.bottom.is_some(),
             status_start: None,
             panel_start: ruled.panel_start(0..rows.start),
-            at_home: y == text_rows.start && x == ruled.text_start(y),
+            at_home,
             other_mode: ruled.fits(&rule.other_mode, rows.start),
-            lines: text_rows.map(|y| ruled.text_cells(y)).collect(),
+            lines,
             rows,
         })
     }
