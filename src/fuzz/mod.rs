@@ -10,7 +10,7 @@ use crate::{
     hooks::{MarkFilter, Piece},
     input::{Classifier, parse_keys},
     protocol::fifo,
-    screen::{Position, Screen},
+    screen::{BlankSpace, Position, Screen},
 };
 
 /// The first bytes choose two sizes and where the output is cut.
@@ -23,12 +23,41 @@ pub fn screen(data: &[u8]) {
     }
     assert_eq!(whole.repaint(), cut.repaint());
     whole.resize((next_cols % 40).into(), (next_rows % 12).into());
+    check_bounds(&whole);
     whole.feed(output);
-    let (x, y) = whole.cursor();
-    assert!(x <= whole.cols() && y < whole.height());
-    assert!((0..whole.height()).all(|y| whole.row(y).cells().len() <= whole.cols()));
-    let text = whole.transcript(Position::default(), Position::END).text + &whole.before_cursor();
+    check_bounds(&whole);
+    rewrapping(data);
+}
+
+fn check_bounds(screen: &Screen) {
+    let (x, y) = screen.cursor();
+    assert!(x <= screen.cols() && y < screen.height());
+    assert!((0..screen.height()).all(|y| screen.row(y).cells().len() <= screen.cols()));
+    let text = screen.transcript(Position::default(), Position::END).text + &screen.before_cursor();
     assert!(!text.contains(|c: char| c.is_control() && c != '\n'));
+}
+
+/// Each pair of bytes prints a piece of text or is a new size. No size may change the text, or move a position in it.
+fn rewrapping(data: &[u8]) {
+    const PIECES: [&str; 7] = ["a", "0123456789", "日本", "e\u{301}", "   ", "\r\n", "end\r\n"];
+    let (mut resized, mut wide) = (Screen::new(7, 3), Screen::new(2000, 3));
+    resized.set_blank_space([BlankSpace::GivesWay, BlankSpace::Stays][data.len() % 2]);
+    let mut positions = vec![Position::default()];
+    for &[first, second] in data.as_chunks().0.iter().take(150) {
+        if first % 4 == 0 {
+            resized.resize((second % 23 + 1).into(), (first / 4 % 6 + 1).into());
+            check_bounds(&resized);
+        } else {
+            let piece = PIECES[usize::from(second) % PIECES.len()].as_bytes();
+            resized.feed(piece);
+            wide.feed(piece);
+        }
+        assert_eq!(resized.position(), wide.position());
+        positions.push(resized.position());
+    }
+    for (&from, &to) in positions.iter().zip(positions.iter().skip(5).chain([&Position::END])) {
+        assert_eq!(resized.transcript(from, to), wide.transcript(from, to));
+    }
 }
 
 pub fn marks(data: &[u8]) {
@@ -98,6 +127,9 @@ pub(crate) mod tests {
 
         #[test]
         fn screen(data in soup(OUTPUT)) { super::screen(&data) }
+
+        #[test]
+        fn rewrapping(data in prop::collection::vec(any::<u8>(), 0..300)) { super::rewrapping(&data) }
 
         #[test]
         fn marks(data in soup("\x1b]133;|\x1b|B|C|D|;nexus=N;|1;|%|%0A|\x07|\n|primary")) { super::marks(&data) }

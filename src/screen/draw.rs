@@ -1,6 +1,6 @@
 //! The screen on its way out again: for a preview, a recording or another terminal.
 
-use super::{Row, Screen};
+use super::{Cell, Row, Screen};
 use crate::protocol::picture::Run;
 use std::{collections::VecDeque, fmt::Write};
 
@@ -16,11 +16,16 @@ impl Screen {
     pub fn repaint(&self) -> String {
         let (grid, (x, y), mut out) = (&self.emulator.grid, self.cursor(), String::new());
         if let Some((rows, cursor)) = &grid.main {
-            paint(rows, &mut out);
+            paint(rows, grid.cols, &mut out);
             let _ = write!(out, "\x1b[0m\x1b[{};{}H\x1b[?1049h", cursor.y + 1, cursor.x + 1);
         }
-        paint(&grid.rows, &mut out);
+        paint(&grid.rows, grid.cols, &mut out);
         let _ = write!(out, "\x1b[{};{}r\x1b[{};{}H", grid.region.start + 1, grid.region.end, y + 1, x + 1);
+        if self.row(y).cells().len() == x && x == grid.cols {
+            // Only printing up to the edge leaves a wrap pending.
+            out.push('\r');
+            paint_row(self.row(y), &mut out);
+        }
         grid.cursor.style.write(&mut out);
         self.modes().write(&mut out);
         self.reports().write(&mut out);
@@ -65,9 +70,14 @@ impl Screen {
     }
 }
 
-fn paint(rows: &VecDeque<Row>, out: &mut String) {
-    for (y, row) in rows.iter().enumerate().filter(|(_, row)| !row.cells().is_empty()) {
-        let _ = write!(out, "\x1b[{}H", y + 1);
+/// A full row that wraps runs on into the next, so that the other terminal too knows them as one line.
+fn paint(rows: &VecDeque<Row>, cols: usize, out: &mut String) {
+    for (y, row) in rows.iter().enumerate() {
+        let first_width = if row.cells().get(1).is_some_and(|cell| cell.ch == Cell::SPACER) { 2 } else { 1 };
+        let runs_on = y > 0 && rows[y - 1].wrapped && rows[y - 1].cells().len() + first_width > cols;
+        if !runs_on && !row.cells().is_empty() {
+            let _ = write!(out, "\x1b[{}H", y + 1);
+        }
         paint_row(row, out);
     }
 }

@@ -1,6 +1,6 @@
 //! The cells and the cursor, and the operations that escape sequences perform on them.
 
-use super::{cell::Style, charset::Charsets, history::History, row::Row, tab_stops::TabStops};
+use super::{cell::Style, charset::Charsets, history::History, resize::BlankSpace, row::Row, tab_stops::TabStops};
 use crate::protocol::text::width;
 use std::{collections::VecDeque, mem, ops::Range};
 
@@ -29,6 +29,9 @@ pub struct Grid {
     pub last_char: char,
     pub keeps_tabs: bool,
     pub tab_stops: TabStops,
+    pub blank_space: BlankSpace,
+    /// The width has changed, and the cursor has not gone down a row since.
+    pub expects_redraw: bool,
 }
 
 impl Grid {
@@ -47,6 +50,8 @@ impl Grid {
             last_char: ' ',
             keeps_tabs: false,
             tab_stops: TabStops::default(),
+            blank_space: BlankSpace::default(),
+            expects_redraw: false,
         }
     }
 
@@ -122,6 +127,7 @@ impl Grid {
     }
 
     pub fn line_feed(&mut self) {
+        self.expects_redraw = false;
         if self.cursor.y + 1 == self.region.end {
             self.scroll_up(1);
         } else if self.cursor.y + 1 < self.rows.len() {
@@ -199,6 +205,10 @@ impl Grid {
 
     pub fn erase_line(&mut self, how: usize) {
         let (x, cols) = (self.cursor.x, self.cols);
+        // After a resize, a line editor starts anew on this row. At other times it erases one to go on with its line.
+        if self.expects_redraw && (how == 2 || (how, x) == (0, 0)) {
+            self.end_line_above();
+        }
         match how {
             0 => {
                 self.row().truncate(x);
@@ -209,11 +219,20 @@ impl Grid {
         }
     }
 
+    fn end_line_above(&mut self) {
+        if let Some(above) = self.cursor.y.checked_sub(1) {
+            self.rows[above].wrapped = false;
+        }
+    }
+
     pub fn erase_screen(&mut self, how: usize) {
         let Cursor { x, y, .. } = self.cursor;
         match (how, x, y) {
             (2, ..) | (0, 0, 0) => self.clear(),
             (0 | 1, ..) => {
+                if (how, x) == (0, 0) {
+                    self.end_line_above();
+                }
                 self.erase_line(how);
                 let rows = if how == 0 { y + 1..self.rows.len() } else { 0..y };
                 self.rows.range_mut(rows).for_each(Row::clear);
@@ -256,6 +275,7 @@ impl Grid {
         if self.main.is_none() {
             let used = self.rows.iter().rposition(|row| !row.is_blank()).map_or(0, |y| y + 1);
             self.rows.range(..used).for_each(|row| self.history.push(row));
+            self.history.seal();
         }
         self.rows.iter_mut().for_each(Row::clear);
     }
@@ -274,27 +294,5 @@ impl Grid {
             self.saved = cursor;
             self.restore_cursor(cursor);
         }
-    }
-
-    /// Cuts rows that no longer fit. Text is not re-wrapped: programs repaint what they still need.
-    pub fn resize(&mut self, cols: usize, height: usize) {
-        let fit = |rows: &mut VecDeque<Row>, cursor: &mut Cursor, mut history: Option<&mut History>| {
-            for row in rows.drain(..(cursor.y + 1).saturating_sub(height)) {
-                history.iter_mut().for_each(|history| history.push(&row));
-                cursor.y -= 1;
-            }
-            rows.resize(height, Row::default());
-            rows.iter_mut().for_each(|row| row.truncate(cols));
-            cursor.x = cursor.x.min(cols);
-        };
-        match &mut self.main {
-            Some((rows, cursor)) => {
-                fit(rows, cursor, Some(&mut self.history));
-                fit(&mut self.rows, &mut self.cursor, None);
-            }
-            None => fit(&mut self.rows, &mut self.cursor, Some(&mut self.history)),
-        }
-        self.cols = cols;
-        self.region = 0..height;
     }
 }

@@ -1,6 +1,7 @@
 //! The rows that scrolled off the main screen, as plain text within a fixed budget.
 
-use super::row::Row;
+use super::{Position, row::Row};
+use crate::protocol::text::{cells, width};
 
 const BUDGET: usize = 1 << 20;
 /// How much goes at once when the budget is spent, so that trimming is rare.
@@ -10,11 +11,21 @@ const TRIM: usize = BUDGET / 4;
 pub struct History {
     /// Each row ends in `\n`, or in `\r` if it wraps into the next.
     text: String,
+    /// Where the text ends, and the screen begins.
+    end: Position,
+    /// How many columns of the text's first line have been trimmed away.
+    lost_columns: usize,
+    /// The first line that may go back on the screen. Those before it were cleared away.
+    first_to_return: u64,
     /// How many rows were ever pushed.
     pushed: u64,
 }
 
 impl History {
+    pub fn end(&self) -> Position {
+        self.end
+    }
+
     pub fn pushed(&self) -> u64 {
         self.pushed
     }
@@ -23,6 +34,7 @@ impl History {
         self.make_room(row.cells().len() * 4);
         row.write_line(&mut self.text);
         self.text.push(if row.wrapped { '\r' } else { '\n' });
+        self.end = self.end.after_row(row.cells().len(), row.wrapped);
         self.pushed += 1;
     }
 
@@ -30,34 +42,115 @@ impl History {
     pub fn push_lines(&mut self, text: &str, lines: u64) {
         self.make_room(text.len());
         self.text.push_str(text);
+        self.end = Position::start_of(self.end.row + lines);
         self.pushed += lines;
     }
 
+    /// The screen was cleared: no line goes on there, and none comes back.
+    pub fn seal(&mut self) {
+        if self.end.col > 0 {
+            self.push(&Row::default());
+        }
+        self.first_to_return = self.end.row;
+    }
+
     pub fn take(&mut self, out: &mut String) {
-        out.extend(self.text.split('\r'));
+        for piece in self.text.split('\r') {
+            if piece.starts_with('\n') {
+                trim_blanks(out);
+            }
+            out.push_str(piece);
+        }
         self.text.clear();
+        self.lost_columns = self.end.col;
     }
 
     fn make_room(&mut self, bytes: usize) {
-        if self.text.len() + bytes >= BUDGET {
-            let least = TRIM.max(bytes);
-            let rest = self.text.as_bytes().get(least..).unwrap_or_default();
-            let cut = memchr::memchr2(b'\n', b'\r', rest).map_or(self.text.len(), |at| least + at + 1);
-            self.text.drain(..cut);
+        if self.text.len() + bytes < BUDGET {
+            return;
         }
+        let least = TRIM.max(bytes);
+        let rest = self.text.as_bytes().get(least..).unwrap_or_default();
+        let cut = memchr::memchr2(b'\n', b'\r', rest).map_or(self.text.len(), |at| least + at + 1);
+        let line = self.start_of_line(cut);
+        self.lost_columns = self.column_at(line) + self.text[line..cut].split('\r').map(columns).sum::<usize>();
+        self.text.drain(..cut);
     }
 
-    /// The kept rows from number `first` on, each with whether it wraps, and the number of the first one returned.
-    pub fn rows_from(&self, first: u64) -> (u64, impl Iterator<Item = (&str, bool)>) {
-        let wanted = self.pushed.saturating_sub(first);
-        let (mut start, mut count) = (self.text.len(), 0);
-        let mut ends = memchr::memrchr2_iter(b'\n', b'\r', self.text.as_bytes()).skip(1);
-        while count < wanted && start > 0 {
-            start = ends.next().map_or(0, |at| at + 1);
-            count += 1;
-        }
-        let rows =
-            self.text[start..].split_inclusive(['\n', '\r']).map(|row| (&row[..row.len() - 1], row.ends_with('\r')));
-        (self.pushed - count, rows)
+    /// Where in the text the line begins that has this offset.
+    fn start_of_line(&self, offset: usize) -> usize {
+        memchr::memrchr(b'\n', &self.text.as_bytes()[..offset]).map_or(0, |at| at + 1)
     }
+
+    /// The first column that is kept of the line which begins at this offset.
+    fn column_at(&self, start_of_line: usize) -> usize {
+        if start_of_line == 0 { self.lost_columns } else { 0 }
+    }
+
+    /// The kept rows from the start of line `first` on, each with whether it wraps, and where the first of them is.
+    pub fn rows_from(&self, first: u64) -> (Position, impl Iterator<Item = (&str, bool)>) {
+        let (mut start, mut position) = (self.text.len(), self.end);
+        if first <= self.end.row {
+            start = self.start_of_line(start);
+            while position.row > first && start > 0 {
+                start = self.start_of_line(start - 1);
+                position.row -= 1;
+            }
+            position.col = self.column_at(start);
+        }
+        let rows = self.text[start..].split_inclusive(['\n', '\r']);
+        (position, rows.map(|row| (&row[..row.len() - 1], row.ends_with('\r'))))
+    }
+
+    /// Takes back up to `count` rows from the end, wrapped to this width. They have lost their styles.
+    pub fn pop_rows(&mut self, count: usize, cols: usize) -> Vec<Row> {
+        let mut rows = Vec::new();
+        while rows.len() < count && !self.text.is_empty() {
+            let is_open = self.text.ends_with('\r');
+            let number = self.end.row - u64::from(!is_open);
+            if number < self.first_to_return {
+                break;
+            }
+            self.text.pop();
+            let start = self.start_of_line(self.text.len());
+            let line = self.text.split_off(start).replace('\r', "");
+            let mut pieces = cut_to_width(&line, cols);
+            let returning = pieces.split_off(pieces.len().saturating_sub(count - rows.len()));
+            for (index, piece) in returning.into_iter().rev().enumerate() {
+                rows.push(Row::plain(piece, is_open || index > 0));
+            }
+            self.end = Position { row: number, col: self.column_at(start) };
+            for piece in pieces {
+                self.text.extend([piece, "\r"]);
+                self.end.col += columns(piece);
+            }
+        }
+        rows.reverse();
+        rows
+    }
+}
+
+/// How many cells a row's text fills.
+pub fn columns(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { cells(text) }
+}
+
+/// Blanks at the end of a line are no part of it, even if they have wrapped.
+pub fn trim_blanks(text: &mut String) {
+    text.truncate(text.trim_end_matches(' ').len());
+}
+
+/// The rows that a line fills. An empty line fills one.
+fn cut_to_width(line: &str, cols: usize) -> Vec<&str> {
+    let (mut pieces, mut start, mut used) = (Vec::new(), 0, 0);
+    for (at, ch) in line.char_indices() {
+        let needed = width(ch).min(2);
+        if used + needed > cols {
+            pieces.push(&line[start..at]);
+            (start, used) = (at, 0);
+        }
+        used += needed;
+    }
+    pieces.push(&line[start..]);
+    pieces
 }

@@ -8,18 +8,21 @@ mod escapes;
 mod grid;
 mod history;
 mod modes;
+mod resize;
 mod row;
 mod skim;
 mod tab_stops;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
 pub use crate::protocol::picture::Colour;
 pub use cell::Cell;
 pub use modes::{Modes, ReportedState, Reports};
+pub use resize::BlankSpace;
 pub use row::Row;
+pub use transcript::Position;
 
-use crate::protocol::text::offset_of_column;
 use escapes::Emulator;
 use grid::Grid;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -34,29 +37,8 @@ const MIN_SKIM: usize = if cfg!(any(test, fuzzing)) { 8 } else { 4096 };
 /// Keeps one run well within the history's budget.
 const MAX_SKIM: usize = 128 << 10;
 const MAX_SIDE: usize = 2048;
-
-/// A place in the transcript: rows are numbered from the first that the terminal ever showed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    pub row: u64,
-    pub col: usize,
-}
-
-impl Position {
-    pub const END: Self = Self { row: u64::MAX, col: 0 };
-
-    pub fn start_of(row: u64) -> Self {
-        Self { row, col: 0 }
-    }
-}
-
-/// Part of the transcript.
-#[derive(Debug, Default, PartialEq)]
-pub struct Excerpt {
-    pub text: String,
-    /// Whether its start has already left the history.
-    pub truncated: bool,
-}
+/// A wide character must fit, or re-wrapping would lose it.
+const MIN_COLS: usize = 2;
 
 pub struct Screen {
     parser: vte::Parser,
@@ -104,6 +86,11 @@ impl Screen {
         self.emulator.grid.history.take(out);
     }
 
+    pub fn set_blank_space(&mut self, blank_space: BlankSpace) {
+        self.emulator.grid.blank_space = blank_space;
+    }
+
+    /// Every [`Position`] stays valid.
     pub fn resize(&mut self, cols: u16, rows: u16) {
         let (cols, rows) = usable_size(cols, rows);
         self.emulator.grid.resize(cols, rows);
@@ -262,38 +249,6 @@ impl Screen {
         (self.line_start()..y).map(|y| self.row_text(y)).chain([self.row(y).text(0..x)]).collect()
     }
 
-    /// Where the row `y` of the screen is in the transcript.
-    pub fn position_of(&self, y: usize) -> Position {
-        Position::start_of(self.emulator.grid.history.pushed() + y as u64)
-    }
-
-    pub fn position(&self) -> Position {
-        let (col, y) = self.cursor();
-        Position { col, ..self.position_of(y) }
-    }
-
-    /// The text from one position up to another, with wrapped rows joined.
-    pub fn transcript(&self, from: Position, to: Position) -> Excerpt {
-        let grid = &self.emulator.grid;
-        let (first, history) = grid.history.rows_from(from.row);
-        let shown: Vec<_> = (grid.rows.iter())
-            .map(|row| {
-                let mut text = String::new();
-                row.write_line(&mut text);
-                (text, row.wrapped)
-            })
-            .collect();
-        let rows = (first..).zip(history.chain(shown.iter().map(|(text, wrapped)| (text.as_str(), *wrapped))));
-        let mut text = String::new();
-        for (number, (row, wrapped)) in rows.skip_while(|row| row.0 < from.row).take_while(|row| row.0 <= to.row) {
-            let row = if number == to.row { &row[..offset_of_column(row, to.col)] } else { row };
-            text.push_str(if number == from.row { &row[offset_of_column(row, from.col)..] } else { row });
-            text.extend((!wrapped && number != to.row).then_some('\n'));
-        }
-        text.truncate(text.trim_end().len());
-        Excerpt { text, truncated: first > from.row }
-    }
-
     /// Changes when the picture does, from row `first` down. Digits all count the same, so that a clock does not look like work.
     pub fn fingerprint(&self, first: usize) -> u64 {
         let mut hasher = DefaultHasher::new();
@@ -310,5 +265,5 @@ impl Screen {
 /// A terminal that does not know its size reports zeros, and programs then assume 80 by 24.
 fn usable_size(cols: u16, rows: u16) -> (usize, usize) {
     let side = |given: u16, usual| if given == 0 { usual } else { usize::from(given).min(MAX_SIDE) };
-    (side(cols, 80), side(rows, 24))
+    (side(cols, 80).max(MIN_COLS), side(rows, 24))
 }

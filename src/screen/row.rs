@@ -1,6 +1,7 @@
 //! One row of the screen.
 
 use super::cell::{Cell, Style};
+use crate::protocol::text::width;
 use std::ops::Range;
 
 /// Bounds a row's memory against an endless run of accents.
@@ -17,6 +18,19 @@ pub struct Row {
 }
 
 impl Row {
+    /// A row of text with no style.
+    pub(super) fn plain(text: &str, wrapped: bool) -> Self {
+        let mut row = Self { wrapped, ..Self::default() };
+        for ch in text.chars() {
+            let x = row.cells.len();
+            match width(ch) {
+                0 => row.add_accent(x.saturating_sub(1), ch),
+                cells => row.put(x, ch, cells > 1, Style::default()),
+            }
+        }
+        row
+    }
+
     pub fn cells(&self) -> &[Cell] {
         &self.cells
     }
@@ -67,6 +81,37 @@ impl Row {
             *x += run.len();
             Some((run[0].style, text))
         })
+    }
+
+    pub(super) fn append(&mut self, other: &Self) {
+        let start = self.cells.len();
+        self.accents.extend(other.accents.iter().map(|&(x, ch)| (start + x, ch)));
+        self.cells.extend(&other.cells);
+    }
+
+    pub(super) fn pad_to(&mut self, length: usize) {
+        self.cells.resize(length.max(self.cells.len()), Cell::BLANK);
+    }
+
+    /// Cuts a whole line into rows of this width, between characters. An empty line gives one row.
+    pub(super) fn wrap(mut self, cols: usize) -> Vec<Self> {
+        self.accents.sort_by_key(|accent| accent.0);
+        let mut accents = self.accents.into_iter().peekable();
+        let (mut rows, mut row, mut used) = (Vec::new(), Self::default(), 0);
+        for character in self.cells.chunk_by(|_, next| next.ch == Cell::SPACER) {
+            // Only a tab can be wider than a row.
+            let cells = &character[..character.len().min(cols)];
+            if row.cells.len() + cells.len() > cols {
+                rows.push(Self { wrapped: true, ..std::mem::take(&mut row) });
+            }
+            row.cells.extend(cells);
+            used += character.len();
+            while let Some((_, accent)) = accents.next_if(|accent| accent.0 < used) {
+                row.add_accent(row.cells.len() - 1, accent);
+            }
+        }
+        rows.push(row);
+        rows
     }
 
     pub(super) fn clear(&mut self) {

@@ -1,4 +1,4 @@
-use super::*;
+use super::{transcript::Excerpt, *};
 
 fn screen(cols: u16, rows: u16, output: &str) -> Screen {
     let mut screen = Screen::new(cols, rows);
@@ -81,7 +81,8 @@ fn a_flood_in_bulk_gives_the_same_as_a_byte_at_a_time() {
     let output: String = (0..400).map(line).collect();
     let (whole, mut slow) = (screen(12, 5, &output), Screen::new(12, 5));
     output.bytes().for_each(|byte| slow.feed(&[byte]));
-    assert!(whole.position() < slow.position(), "nothing was skimmed");
+    assert!(whole.rows_scrolled() < slow.rows_scrolled(), "nothing was skimmed");
+    assert_eq!(whole.position(), slow.position());
     assert_eq!(whole.repaint(), slow.repaint());
     assert_eq!(
         whole.transcript(Position::default(), Position::END),
@@ -146,4 +147,67 @@ fn all_that_a_program_has_set_can_be_undone() {
     second.feed(first.undo().as_bytes());
     assert_eq!((second.text(), second.cursor(), second.modes().kitty_flags()), ("$ vim".into(), (0, 1), 0));
     assert!(second.repaint().matches("\x1b[?").count() == 0 && second.modes().modify_other_keys == 0);
+}
+
+#[test]
+fn a_resize_rewraps_and_the_cursor_stays_with_its_text() {
+    let mut screen = screen(10, 4, "one\r\n0123日本e\u{301}89abc\r\n$ ");
+    screen.resize(5, 4);
+    assert_eq!((screen.text(), screen.cursor()), ("0123\n日本e\u{301}\n89abc\n$".into(), (2, 3)));
+    screen.resize(20, 4);
+    assert_eq!((screen.text(), screen.cursor()), ("one\n0123日本e\u{301}89abc\n$".into(), (2, 2)));
+}
+
+#[test]
+fn blank_space_gives_way_except_in_tmux() {
+    for (blank_space, text) in [(BlankSpace::GivesWay, "abcd\nef\ng\n$"), (BlankSpace::Stays, "g\n\n$")] {
+        let mut screen = screen(10, 5, "abcdef\r\ng     \r\n$ ");
+        screen.set_blank_space(blank_space);
+        screen.resize(4, 5);
+        assert_eq!(screen.text(), text);
+    }
+}
+
+#[test]
+fn only_the_main_screen_is_rewrapped_also_while_it_is_hidden() {
+    let mut screen = screen(10, 3, "abcdefgh\x1b[?1049h\x1b[H12345678");
+    screen.resize(5, 3);
+    assert_eq!(screen.text(), "12345");
+    screen.feed(b"\x1b[?1049l!");
+    assert_eq!(screen.text(), "abcde\nfgh!");
+}
+
+#[test]
+fn what_was_cleared_away_does_not_come_back() {
+    let mut screen = screen(10, 2, "1\r\n2\r\n3\x1b[H\x1b[2Ja\r\nb\r\nc");
+    screen.resize(10, 6);
+    assert_eq!(screen.text(), "a\nb\nc");
+}
+
+#[test]
+fn a_line_that_is_drawn_anew_after_a_resize_is_not_joined_to_its_old_start() {
+    let mut screen = screen(10, 4, "$ abcdef");
+    screen.resize(6, 4);
+    screen.feed(b"\r\x1b[K$ abcd \r\x1b[Kef");
+    assert_eq!(screen.before_cursor(), "$ abcdef");
+}
+
+#[test]
+fn positions_hold_in_a_line_whose_start_has_left_the_history() {
+    let mut screen = screen(80, 5, &"x".repeat(1_500_001));
+    let before = screen.position();
+    screen.feed("日本".repeat(300).as_bytes());
+    screen.resize(33, 9);
+    let rest = screen.transcript(before, Position::END);
+    assert_eq!(rest, Excerpt { text: "日本".repeat(300), truncated: false });
+    assert!(screen.transcript(Position::default(), before).truncated);
+}
+
+#[test]
+fn a_repaint_keeps_wrapped_lines_and_a_pending_wrap() {
+    let mut first = screen(10, 4, "abcd日本 12345");
+    first.resize(5, 4);
+    let mut second = screen(5, 4, &first.repaint());
+    second.feed(b"6");
+    assert_eq!(second.transcript(Position::default(), Position::END).text, "abcd日本 123456");
 }

@@ -14,11 +14,15 @@ const MAX_COMMANDS: usize = 100;
 /// How much of each end of a command's output is given.
 const END_ROWS: u64 = 60;
 const END_BYTES: usize = 4096;
+/// This many rows fit in the history of the widest terminal in use.
+const MANY_ROWS: u64 = 500;
 
 struct KeptCommand {
     command: PastCommand,
     began: Time,
     start: Position,
+    /// How many rows had scrolled off the screen at its start.
+    scrolled_before: u64,
     end: Option<Position>,
     /// The start of a long output, which a flood would push out of the history.
     head: Option<String>,
@@ -53,6 +57,7 @@ impl Commands {
             command,
             began: now,
             start: screen.position(),
+            scrolled_before: screen.rows_scrolled(),
             end: None,
             head: None,
             is_relay: false,
@@ -61,7 +66,10 @@ impl Commands {
 
     /// Call this after the screen has had output.
     pub fn follow(&mut self, screen: &Screen) {
-        if let Some(kept) = self.open().filter(|kept| kept.head.is_none() && kept.is_long(screen.position())) {
+        let Some(kept) = self.open().filter(|kept| kept.head.is_none()) else { return };
+        // A few very long lines push the start out of the history too.
+        let fills_many_rows = screen.rows_scrolled() > kept.scrolled_before + MANY_ROWS;
+        if fills_many_rows || kept.is_long(screen.position()) {
             kept.head = Some(kept.read_head(screen));
         }
     }

@@ -33,7 +33,7 @@ use crate::{
         state::{Kind, State, Terminal},
         wire::Request,
     },
-    screen::Screen,
+    screen::{BlankSpace, Screen},
 };
 use attention::Attention;
 use cast::Kernel;
@@ -160,6 +160,11 @@ impl Session {
 
     pub fn set_alerts(&mut self, settings: &config::Alerts) {
         self.attention.set_alerts(settings);
+    }
+
+    /// The window is a pane of tmux, which has its own way to re-wrap.
+    pub fn rewrap_like_tmux(&mut self) {
+        self.screen.set_blank_space(BlankSpace::Stays);
     }
 
     /// With no window, the session answers the program's queries. What is not a shell is one turn from the start.

@@ -1,9 +1,12 @@
 //! What the assistant may do at the shell's prompt.
 
 use super::Session;
-use crate::protocol::{
-    clock::Time,
-    state::{Kind, State},
+use crate::{
+    protocol::{
+        clock::Time,
+        state::{Kind, State},
+    },
+    screen::Position,
 };
 use std::time::Duration;
 
@@ -40,8 +43,9 @@ impl Session {
     /// Returns output that takes the prompt off the user's screen, and output that draws it anew from the start of a row.
     pub fn lend(&mut self, now: Time) -> (String, String) {
         self.set_lent(true, now);
-        let (line, top) = (self.screen.line_start(), self.screen.position_of(0).row);
-        let marked = self.detector.shell().tally.prompt_row.map(|row| row.saturating_sub(top) as usize);
+        let line = self.screen.line_start();
+        let marked =
+            self.detector.shell().tally.prompt_row.and_then(|row| self.screen.row_from(Position::start_of(row)));
         self.screen.lift(marked.filter(|&row| row <= line && line - row <= MAX_PROMPT_ROWS).unwrap_or(line))
     }
 

@@ -22,6 +22,7 @@ mod names;
 mod panel;
 mod queue;
 mod recordings;
+mod resizing;
 mod shell_lines;
 mod sshd;
 mod startup;

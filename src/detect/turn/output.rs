@@ -235,18 +235,17 @@ impl AgentReply {
 
 /// Where a command's output ends, when its end mark comes.
 pub fn end_of_output(screen: &Screen) -> Position {
-    let cursor = screen.position();
-    let (_, y) = screen.cursor();
+    let (x, y) = screen.cursor();
     // After output with no final newline, zsh has by now printed an inverse `%` and filled the row.
-    if y > 0 && cursor.col == 0 && screen.row(y - 1).wrapped {
+    if y > 0 && x == 0 && screen.row(y - 1).wrapped {
         let cells = screen.row(y - 1).cells();
         if let Some(col) = cells.iter().rposition(|cell| !cell.is_blank())
             && cells[col].style.inverse()
         {
-            return Position { col, row: cursor.row - 1 };
+            return screen.position_at(col, y - 1);
         }
     }
-    cursor
+    screen.position()
 }
 
 /// What stands above the input box, without a side panel. `None` if there is no box.

@@ -69,6 +69,9 @@ impl SessionDriver {
     /// Starts what only a window has: titles and the assistant. `tty` is the window's name.
     pub fn use_window(&mut self, tty: &str, config: &mut Config) {
         self.publisher.titles = Some(Titles::new(mem::take(&mut config.title), tty));
+        if let (Some(session), Some(_)) = (&mut self.session, crate::config::tmux_socket()) {
+            session.rewrap_like_tmux();
+        }
         if let Some(settings) = &config.assistant {
             self.assistant = AssistantLink::new(settings, &self.publisher.terminal.id);
         }

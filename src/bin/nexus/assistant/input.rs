@@ -74,6 +74,6 @@ impl LineEditor {
         let line = self.0.helper().map(|watcher| watcher.0.take()).unwrap_or_default();
         let mut screen = Screen::new(cols, 2);
         screen.feed(format!("{PROMPT}{} ", line.replace('\n', "\r\n")).as_bytes());
-        screen.position().row + 1
+        screen.rows_scrolled() + screen.cursor().1 as u64 + 1
     }
 }
