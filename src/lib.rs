@@ -15,6 +15,7 @@ mod deliver;
 mod detect;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod git;
 mod hooks;
 mod input;
 pub mod protocol;

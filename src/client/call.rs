@@ -3,7 +3,7 @@
 use super::{
     goal::{Goal, Limit, Reached, TurnWait},
     local::{
-        conversation, git,
+        conversation,
         link::{self, TerminalClosed},
         send, wait, watch,
     },
@@ -11,6 +11,7 @@ use super::{
     stop::Stop,
 };
 use crate::{
+    git,
     protocol::{
         state::Terminal,
         wire::{Query, Reply, Request},

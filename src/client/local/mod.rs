@@ -2,7 +2,6 @@
 
 pub mod conversation;
 pub mod follow;
-pub mod git;
 pub mod link;
 pub mod send;
 pub mod wait;

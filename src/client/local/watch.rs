@@ -1,11 +1,9 @@
 //! Following this machine's terminals as they open, change and close.
 
-use super::{
-    git,
-    link::{Link, Silence},
-};
+use super::link::{Link, Silence};
 use crate::{
     client::call::{ChangeKind, TerminalChange},
+    git,
     protocol::{
         clock::ms,
         state::Terminal,

@@ -16,9 +16,18 @@ pub fn shared_folder(start: &Path) -> Option<PathBuf> {
     own.join(read_text(&own.join("commondir")).unwrap_or_default().trim()).canonicalize().ok()
 }
 
-/// The branch, or the start of a detached commit. A repository with a reftable keeps neither in `HEAD`.
+/// The file that names what is checked out in the worktree that `start` is in.
+pub fn head_file(start: &Path) -> Option<PathBuf> {
+    Some(own_folder(start)?.join("HEAD"))
+}
+
 pub fn branch(start: &Path) -> Option<String> {
-    let head = read_text(&own_folder(start)?.join("HEAD")).ok()?;
+    branch_in(&head_file(start)?)
+}
+
+/// The branch, or the start of a detached commit. A repository with a reftable keeps neither in `HEAD`.
+pub fn branch_in(head_file: &Path) -> Option<String> {
+    let head = read_text(head_file).ok()?;
     let name = head.trim().strip_prefix("ref: refs/heads/").or(head.get(..7))?;
     if name == ".invalid" { None } else { Some(name.into()) }
 }
