@@ -108,7 +108,17 @@ impl Peer {
 
     /// The terminal as its proxy judges it now.
     pub fn fresh(&self) -> Result<Self> {
-        self.ask(Query::Watch { output: false }, |reply| match reply {
+        self.ask_for_state(Query::Watch { output: false })
+    }
+
+    /// Has its proxy read the config and the profiles now, and returns the terminal as judged by them. It fails if the
+    /// proxy is too old for that, or its disk does not answer.
+    pub fn reload(&self) -> Result<Self> {
+        self.ask_for_state(Query::Reload)
+    }
+
+    fn ask_for_state(&self, query: Query) -> Result<Self> {
+        self.ask(query, |reply| match reply {
             Reply::State(terminal) => Some(Self::new(&self.machine, *terminal)),
             _ => None,
         })

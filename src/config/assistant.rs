@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use std::{num::NonZeroU32, time::Duration};
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Assistant {
     #[serde(default)]
     pub api: Api,
@@ -39,7 +39,7 @@ fn usual_timeout() -> Duration {
     Duration::from_secs(60)
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Api {
     #[default]
@@ -47,7 +47,7 @@ pub enum Api {
     Anthropic,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct BaseUrl(pub String);
 
@@ -60,7 +60,7 @@ impl TryFrom<String> for BaseUrl {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Prefix(pub String);
 

@@ -3,11 +3,13 @@
 mod assistant;
 mod file;
 mod pattern;
+mod placeholder;
 mod sections;
 
 pub use assistant::{Api, Assistant};
 pub use file::{parse_toml, read_text};
 pub use pattern::Pattern;
+pub use placeholder::Placeholder;
 pub use sections::*;
 
 use crate::sys;
@@ -31,25 +33,64 @@ pub struct Config {
     pub remote: Remote,
     pub tasks: Tasks,
     pub assistant: Option<Assistant>,
+    /// What these settings were read from.
+    #[serde(skip)]
+    pub file: ConfigFile,
+    /// One message for each thing wrong with the file.
+    #[serde(skip)]
+    pub problems: Vec<String>,
 }
 
 impl Config {
     /// Reads the user's file. Returns the settings to use, and one message for each thing wrong with it.
     pub fn load() -> (Self, Vec<String>) {
-        let Some(path) = path() else { return Default::default() };
-        match read_text(&path) {
-            Ok(text) => Self::parse(&text, &path),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Default::default(),
-            Err(error) => (Self::default(), vec![format!("{}: {error}; using the default settings", path.display())]),
+        let config = path().map(|path| ConfigFile::read(&path).parse_or_default(&path)).unwrap_or_default();
+        let problems = config.problems.clone();
+        (config, problems)
+    }
+}
+
+/// The config file at one moment.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum ConfigFile {
+    #[default]
+    Missing,
+    Text(String),
+    /// With the cause.
+    Unreadable(String),
+}
+
+impl ConfigFile {
+    pub fn read(path: &Path) -> Self {
+        match read_text(path) {
+            Ok(text) => Self::Text(text),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::Missing,
+            Err(error) => Self::Unreadable(error.to_string()),
         }
     }
 
-    fn parse(text: &str, path: &Path) -> (Self, Vec<String>) {
-        parse_toml(text, &path.to_string_lossy()).unwrap_or_else(|error| {
-            // A login shell has nothing else to name the real shell, and `ssh host command` can show no warning.
-            let shell = file::salvage_table(text, "shell").unwrap_or_default();
-            (Self { shell, ..Self::default() }, vec![format!("{error}; using the default settings")])
-        })
+    /// The error is one line that names the file and what keeps it from being used.
+    pub fn parse(&self, path: &Path) -> Result<Config, String> {
+        let (config, problems) = match self {
+            Self::Missing => Default::default(),
+            Self::Text(text) => parse_toml(text, &path.to_string_lossy())?,
+            Self::Unreadable(cause) => return Err(format!("{}: {cause}", path.display())),
+        };
+        Ok(Config { file: self.clone(), problems, ..config })
+    }
+
+    fn parse_or_default(self, path: &Path) -> Config {
+        let error = match self.parse(path) {
+            Ok(config) => return config,
+            Err(error) => error,
+        };
+        // A login shell has nothing else to name the real shell, and `ssh host command` can show no warning.
+        let shell = match &self {
+            Self::Text(text) => file::salvage_table(text, "shell").unwrap_or_default(),
+            _ => Shell::default(),
+        };
+        let problems = vec![format!("{error}; using the default settings")];
+        Config { shell, file: self, problems, ..Config::default() }
     }
 }
 
@@ -108,7 +149,11 @@ pub fn tmux_socket() -> Option<String> {
 }
 
 pub fn profiles_folder() -> Option<PathBuf> {
-    Some(path()?.with_file_name("profiles"))
+    Some(profiles_beside(&path()?))
+}
+
+pub fn profiles_beside(config_path: &Path) -> PathBuf {
+    config_path.with_file_name("profiles")
 }
 
 pub fn state_folder() -> Option<PathBuf> {
@@ -128,7 +173,9 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> (Config, Vec<String>) {
-        Config::parse(text, Path::new("c.toml"))
+        let config = ConfigFile::Text(text.into()).parse_or_default(Path::new("c.toml"));
+        let problems = config.problems.clone();
+        (config, problems)
     }
 
     #[test]

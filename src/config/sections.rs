@@ -59,7 +59,7 @@ impl BusyChoice {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Title {
     pub format: String,

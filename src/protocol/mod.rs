@@ -13,5 +13,5 @@ pub mod wire;
 pub const VERSION: u32 = 1;
 
 /// What a proxy can do, for a client that must know before it asks. One that publishes none has revision 0.
-/// Revision 1 has a queue that pauses and takes orders.
-pub const REVISION: u32 = 1;
+/// Revision 1 has a queue that pauses and takes orders. Revision 2 takes up changed settings.
+pub const REVISION: u32 = 2;

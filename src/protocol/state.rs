@@ -280,6 +280,11 @@ impl Terminal {
         self.revision >= 1
     }
 
+    /// Whether it takes up a change to the config, or to the profile of a running program.
+    pub fn reloads_settings(&self) -> bool {
+        self.revision >= 2
+    }
+
     /// How long it has been in its state.
     pub fn age(&self, now: SystemTime) -> Duration {
         let Ok(since) = humantime::parse_rfc3339(&self.since) else { return Duration::ZERO };

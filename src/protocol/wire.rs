@@ -342,6 +342,8 @@ pub enum Query {
         outputs: usize,
     },
     Explain,
+    /// Answered with the state, once it is judged by the config and the profiles as they are now.
+    Reload,
     Record,
     /// Only for a windowless terminal. After `Accepted`, the connection carries its output and our keys as they are.
     Attach {

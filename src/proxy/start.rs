@@ -8,19 +8,20 @@ use super::{
     real_shell::{RealShell, warn},
     relay::Relay,
     run::{self, End},
+    settings::Settings,
     supervision::Supervisor,
     trace::{self, TraceLog},
 };
 use crate::{
-    config::{self, Config},
-    detect::{Catalog, Root},
+    config::Config,
+    detect::Root,
     hooks::{Flavour, Launch, Startup, var},
     protocol::{
         VERSION,
         state::Terminal,
         text::{file_name, shell_words},
     },
-    registry::{self, Naming, TerminalFiles},
+    registry::{Naming, TerminalFiles},
     session::Session,
     sys::{
         self, signals,
@@ -81,17 +82,20 @@ pub fn run_terminal(
     let relay = Relay::open(spec.window, &spec.size, &nonce)?;
     let mut terminal = spec.describe(&relay.pty);
     let mut files = register(&mut terminal, naming, &nonce, warnings)?;
-    files.takes_plain_lines = config.send.plain_lines;
     let first_pid = spec.spawn(&relay.pty, &files.folder, &terminal).inspect_err(|_| files.remove())?;
     terminal.shell_pid = first_pid.as_raw();
 
-    let session = new_session(&spec.size, spec.first_process.root(&terminal), config, warnings);
+    let settings = Settings::new(mem::take(config));
+    let catalog = settings.catalog();
+    // The caller has warned of the config's problems.
+    warnings.extend(catalog.problems.iter().filter(|problem| !settings.config.problems.contains(problem)).cloned());
+    let session = Session::new(spec.size.ws_col, spec.size.ws_row, spec.first_process.root(&terminal), catalog);
     let trace = TraceLog::from_env(terminal.short_id(), warnings);
-    let mut driver = SessionDriver::new(session, Publisher::new(files, terminal, config.alerts.clone()), trace);
+    let mut driver = SessionDriver::new(session, Publisher::new(files, terminal), settings, trace);
     match spec.window {
         Some(tty) => {
             warn(warnings);
-            driver.use_window(tty, config);
+            driver.use_window(tty);
         }
         None => driver.go_without_window(),
     }
@@ -224,16 +228,4 @@ fn register(
         warnings.push(format!("the name `{wanted}` is taken, so this terminal is `{}`", terminal.name));
     }
     Ok(files)
-}
-
-fn new_session(size: &Winsize, root: Root, config: &mut Config, warnings: &mut Vec<String>) -> Session {
-    let sources = config::profiles_folder().as_deref().map(registry::profile_sources).unwrap_or_default();
-    let catalog = Catalog::new(&sources).with_settings(mem::take(&mut config.detect));
-    warnings.extend(catalog.problems.iter().cloned());
-    let mut session = Session::new(size.ws_col, size.ws_row, root, catalog);
-    session.set_alerts(&config.alerts);
-    if config.assistant.is_some() {
-        session.keep_outputs();
-    }
-    session
 }

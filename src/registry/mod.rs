@@ -11,7 +11,7 @@ pub use files::TerminalFiles;
 pub use inlet::Inlet;
 pub use names::{NameClaim, NameTaken, Naming};
 pub use privacy::{NotPrivate, RuntimeFolderError, check_private, make_private, private_file, replace_private};
-pub use profiles::{ProfileStamp, profile_sources, profile_stamps};
+pub use profiles::{profile_files, profile_sources};
 pub use ticket::Ticket;
 
 use crate::{config, protocol::state::Terminal, sys};

@@ -4,10 +4,9 @@ use crate::{config, detect::Source};
 use std::{
     fs,
     path::{Path, PathBuf},
-    time::SystemTime,
 };
 
-fn files(folder: &Path) -> Vec<PathBuf> {
+pub fn profile_files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let hidden = |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let mut paths: Vec<_> =
@@ -16,28 +15,11 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Changes whenever the file does.
-#[derive(PartialEq)]
-pub struct ProfileStamp {
-    path: PathBuf,
-    length: Option<u64>,
-    modified: Option<SystemTime>,
-}
-
-pub fn profile_stamps(folder: &Path) -> Vec<ProfileStamp> {
-    let stamp = |path: PathBuf| {
-        let found = fs::metadata(&path).ok();
-        let length = found.as_ref().map(fs::Metadata::len);
-        ProfileStamp { path, length, modified: found.and_then(|found| found.modified().ok()) }
-    };
-    files(folder).into_iter().map(stamp).collect()
-}
-
 pub fn profile_sources(folder: &Path) -> Vec<Source> {
     let read = |path: PathBuf| Source {
         name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
         text: config::read_text(&path).map_err(|error| error.to_string()),
         path: path.to_string_lossy().into(),
     };
-    files(folder).into_iter().map(read).collect()
+    profile_files(folder).into_iter().map(read).collect()
 }

@@ -23,7 +23,7 @@ pub use outbox::Effect;
 pub use prompt::OpenLine;
 
 use crate::{
-    config,
+    config::Config,
     deliver::{PauseCause, Sends, StopCause},
     detect::{Catalog, Detector, Root, Verdict, turn::Turns},
     hooks::{Mark, Step},
@@ -150,16 +150,15 @@ impl Session {
         &self.detector.shell().cwd
     }
 
-    pub fn detect_settings(&self) -> &config::Detect {
-        &self.detector.catalog().settings
-    }
-
     pub fn set_catalog(&mut self, catalog: Catalog) {
         self.detector.set_catalog(catalog);
     }
 
-    pub fn set_alerts(&mut self, settings: &config::Alerts) {
-        self.attention.set_alerts(settings);
+    /// Takes up the settings that are not in the catalog, and asks for a judgement by them.
+    pub fn configure(&mut self, config: &Config, now: Time) {
+        self.attention.set_alerts(&config.alerts);
+        self.commands.keeps_outputs = config.assistant.is_some();
+        self.schedule.at_once(now);
     }
 
     /// The window is a pane of tmux, which has its own way to re-wrap.

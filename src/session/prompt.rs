@@ -28,10 +28,6 @@ impl Session {
         (status.kind, status.state) == (Kind::Shell, State::Idle) && is_calm && !self.screen.modes().alt_screen
     }
 
-    pub fn keep_outputs(&mut self) {
-        self.commands.keeps_outputs = true;
-    }
-
     /// Whether the prompt is empty, and no key has been pressed for `gap`.
     pub fn may_open_chat(&self, gap: Duration, now: Time) -> bool {
         self.is_at_shell_prompt()

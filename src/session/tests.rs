@@ -4,7 +4,7 @@ use super::{
     replay::{Change, Replay},
 };
 use crate::{
-    detect::{Catalog, Root},
+    detect::{Catalog, Root, Source},
     fuzz::tests::seeded,
     protocol::{
         clock::{Time, ms},
@@ -265,4 +265,20 @@ fn a_box_with_no_caret_counts_only_without_the_focus_and_as_the_last_thing_drawn
             "{text}{below}"
         );
     }
+}
+
+#[test]
+fn new_rules_reach_a_program_that_is_running() {
+    let mut replay = start("tool", &CastHeader::default());
+    replay.step(ms(1), Event::Output(b"tool ready ~ "));
+    let profile = "version = 1\nkind = 'repl'\n[match]\nnames = ['tool']\n[input]\nprompt = '^tool ready ~ '";
+    let source = Source { name: "tool".into(), path: "tool.toml".into(), text: Ok(profile.into()) };
+    let prompts = toml::from_str("cli_prompts = ['~ $']").unwrap();
+    let catalogs = [Catalog::new(&[source]), Catalog::new(&[]), Catalog::new(&[]).with_settings(prompts)];
+    for (second, catalog) in [10, 20, 30].into_iter().zip(catalogs) {
+        replay.step(Time::from_secs(second), Event::Input(b""));
+        replay.session.set_catalog(catalog);
+    }
+    let changes = replay.finish();
+    assert_eq!([9, 19, 29, 39].map(|second| at(&changes, Time::from_secs(second)).ready), [false, true, false, true]);
 }

@@ -1,6 +1,7 @@
 //! All that is `unsafe` or differs between systems.
 #![allow(unsafe_code)]
 
+mod folder_change;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "macos")]
@@ -8,6 +9,7 @@ mod macos;
 pub mod signals;
 pub mod tty;
 
+pub use folder_change::{FolderChange, signal_on_change};
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(target_os = "macos")]

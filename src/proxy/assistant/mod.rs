@@ -4,6 +4,8 @@ pub mod chat;
 pub mod ghost;
 mod program;
 
+pub(super) use program::AssistantProgram;
+
 use super::relay::{Relay, Window};
 use crate::{
     config,
@@ -12,41 +14,28 @@ use crate::{
 };
 use chat::Chat;
 use ghost::Ghost;
-use program::AssistantProgram;
-use std::{env, os::fd::BorrowedFd, time::Duration};
-
-/// Values of `TERM` for terminals that cannot move their cursor.
-const INCAPABLE_TERMS: [&str; 3] = ["dumb", "emacs", "cons25"];
+use std::os::fd::BorrowedFd;
 
 pub struct AssistantLink {
     program: AssistantProgram,
-    /// What opens the chat.
-    prefix: String,
-    /// How long no key must have been pressed before the prefix.
-    gap: Duration,
+    pub settings: config::Assistant,
     chat: Option<Chat>,
     ghost: Option<Ghost>,
 }
 
 impl AssistantLink {
-    /// `None` on a terminal that cannot move its cursor.
-    pub fn new(settings: &config::Assistant, terminal_id: &str) -> Option<Self> {
-        let term = env::var("TERM").ok()?;
-        if INCAPABLE_TERMS.contains(&term.as_str()) {
-            return None;
-        }
-        Some(Self {
-            program: AssistantProgram::find(terminal_id),
-            prefix: settings.prefix.0.clone(),
-            gap: ms(settings.intercept_gap_ms),
-            chat: None,
-            ghost: settings.completion.then(Ghost::default),
-        })
+    pub fn new(settings: config::Assistant, program: AssistantProgram) -> Self {
+        let ghost = settings.completion.then(Ghost::default);
+        Self { program, settings, chat: None, ghost }
+    }
+
+    pub fn is_chatting(&self) -> bool {
+        self.chat.is_some()
     }
 
     /// The prefix counts only when it comes by itself: with more in one piece, it is a paste.
     pub fn is_prefix(&self, keys: &[u8]) -> bool {
-        !keys.is_empty() && keys == self.prefix.as_bytes()
+        !keys.is_empty() && keys == self.settings.prefix.0.as_bytes()
     }
 
     pub fn due(&self) -> Option<Time> {
@@ -65,7 +54,7 @@ impl AssistantLink {
         {
             *keys = session.as_typed(&accepted).into();
         } else if self.is_prefix(keys)
-            && session.may_open_chat(self.gap, now)
+            && session.may_open_chat(ms(self.settings.intercept_gap_ms), now)
             && let Some(window) = relay.window_at_rest()
         {
             self.chat = Chat::open(&self.program, session, window, now);

@@ -3,6 +3,10 @@
 use crate::{config, hooks::var, proxy::real_shell::locate, sys};
 use std::{env, path::PathBuf, process::Command};
 
+/// Values of `TERM` for terminals that cannot move their cursor.
+const INCAPABLE_TERMS: [&str; 3] = ["dumb", "emacs", "cons25"];
+
+#[derive(Clone)]
 pub struct AssistantProgram {
     path: PathBuf,
     terminal_id: String,
@@ -11,10 +15,14 @@ pub struct AssistantProgram {
 }
 
 impl AssistantProgram {
-    pub fn find(terminal_id: &str) -> Self {
+    /// `None` on a terminal that cannot move its cursor.
+    pub fn find(terminal_id: &str) -> Option<Self> {
+        if INCAPABLE_TERMS.contains(&env::var("TERM").ok()?.as_str()) {
+            return None;
+        }
         let beside_us = env::current_exe().ok().map(|own| own.with_file_name("nexus")).filter(|path| path.is_file());
         let path = beside_us.or_else(|| locate("nexus")).unwrap_or("nexus".into());
-        Self { path, terminal_id: terminal_id.into(), own_paths: config::own_paths() }
+        Some(Self { path, terminal_id: terminal_id.into(), own_paths: config::own_paths() })
     }
 
     pub fn command(&self, hidden_command: &str) -> Command {

@@ -3,6 +3,7 @@
 pub mod queries;
 mod viewers;
 
+use super::lookout::LookId;
 use crate::{
     protocol::{
         clock::ms,
@@ -87,6 +88,8 @@ pub struct ControlClient {
     query: Vec<u8>,
     unsent: VecDeque<u8>,
     pub interest: Interest,
+    /// The look at the settings that its query waits for.
+    pub look: Option<LookId>,
     /// What an attached client has typed.
     keys: ViewerKeys,
     gone: bool,
@@ -99,6 +102,7 @@ impl ControlClient {
             query: Vec::new(),
             unsent: VecDeque::new(),
             interest: Interest::Unknown,
+            look: None,
             keys: ViewerKeys::default(),
             gone: false,
         }

@@ -81,6 +81,7 @@ pub fn answer(
             }
         },
         (Query::Read { part }, Some(session)) => client.tell(&Reply::Turn(session.read(part))),
+        (Query::Reload, Some(_)) => client.tell(&state()),
         (Query::Pictures, Some(_)) => client.interest = Interest::Pictures { sent: None },
         (Query::Attach { cols, rows }, Some(_)) => {
             client.tell(&Reply::Accepted);

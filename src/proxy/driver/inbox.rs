@@ -7,7 +7,7 @@ use crate::{
         fifo::{self, Batch, Frame},
         wire::{Payload, Request},
     },
-    proxy::control::TOO_OLD,
+    proxy::{control::TOO_OLD, lookout::LookId},
     registry::{Inlet, TerminalFiles, Ticket},
     sys,
 };
@@ -49,14 +49,29 @@ pub enum DroppedLines {
     Torn,
 }
 
-pub fn receive(files: &mut TerminalFiles) -> Arrivals {
-    // The later pipe is read first. So a line that was written before a send is never taken after it.
-    let from_frames = read_batch(&mut files.frames);
-    let from_input = read_batch(&mut files.input);
-    let mut arrivals = Arrivals::default();
-    arrivals.add(from_input, &files.folder, objection_to_lines(files));
-    arrivals.add(from_frames, &files.folder, Some(DroppedLines::Unvouched));
-    arrivals
+/// What was read from the pipes. A sender can still withdraw its request.
+pub struct Unclaimed {
+    from_frames: Batch,
+    from_input: Batch,
+    /// The look at the settings that it waits for.
+    pub look: LookId,
+}
+
+impl Unclaimed {
+    /// `start_look` is called after the reading, so that its look sees all that the senders did before they wrote.
+    pub fn read(files: &mut TerminalFiles, start_look: impl FnOnce() -> LookId) -> Self {
+        // The later pipe is read first. So a line that was written before a send is never taken after it.
+        let from_frames = read_batch(&mut files.frames);
+        let from_input = read_batch(&mut files.input);
+        Self { from_frames, from_input, look: start_look() }
+    }
+
+    pub fn claim(self, files: &TerminalFiles) -> Arrivals {
+        let mut arrivals = Arrivals::default();
+        arrivals.add(self.from_input, &files.folder, objection_to_lines(files));
+        arrivals.add(self.from_frames, &files.folder, Some(DroppedLines::Unvouched));
+        arrivals
+    }
 }
 
 fn objection_to_lines(files: &TerminalFiles) -> Option<DroppedLines> {

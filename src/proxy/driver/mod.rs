@@ -2,20 +2,22 @@
 
 mod inbox;
 mod prober;
-mod profiles;
+mod reloading;
 mod serving;
 mod with_assistant;
 
 use super::{
-    assistant::AssistantLink,
+    assistant::{AssistantLink, AssistantProgram},
     control::{ControlClients, Interest},
     fault::TestFault,
+    lookout::Lookout,
     publish::{Publisher, Titles},
     relay::{Chunk, PlacedMark, Relay},
+    settings::Settings,
     trace::TraceLog,
 };
 use crate::{
-    config::Config,
+    config,
     protocol::{
         clock::{Time, earliest},
         state::{Kind, Status},
@@ -24,19 +26,26 @@ use crate::{
     session::{Effect, Event, Session},
     sys::{self, Wait, tty::Pty},
 };
+use inbox::Unclaimed;
 use prober::Prober;
-use profiles::ProfileWatch;
-use std::{mem, os::fd::AsFd};
+use std::{collections::VecDeque, os::fd::AsFd};
+
+/// While this many reads of the pipes wait for a slow disk, the rest waits in the pipes.
+const MAX_UNCLAIMED: usize = 64;
 
 pub struct SessionDriver {
     /// `None` after a panic.
     session: Option<Session>,
     prober: Prober,
-    profiles: Option<ProfileWatch>,
+    settings: Settings,
+    /// What the pipes have brought. It waits here for a look at the settings.
+    unclaimed: VecDeque<Unclaimed>,
     pub publisher: Publisher,
     pub clients: ControlClients,
     /// A client has asked for this windowless terminal to be closed.
     pub asked_to_close: bool,
+    /// `None` where there can be no assistant, whatever the settings.
+    assistant_program: Option<AssistantProgram>,
     assistant: Option<AssistantLink>,
     trace: Option<TraceLog>,
     fault: TestFault,
@@ -49,17 +58,21 @@ struct SendNews {
 }
 
 impl SessionDriver {
-    pub fn new(mut session: Session, publisher: Publisher, trace: Option<TraceLog>) -> Self {
+    pub fn new(mut session: Session, mut publisher: Publisher, settings: Settings, trace: Option<TraceLog>) -> Self {
+        session.configure(&settings.config, Time::ZERO);
+        publisher.configure(&settings.config, Time::ZERO);
         if trace.is_some() {
             session.start_tracing();
         }
         Self {
             session: Some(session),
             prober: Prober::default(),
-            profiles: ProfileWatch::new(),
+            settings,
+            unclaimed: VecDeque::new(),
             publisher,
             clients: ControlClients::default(),
             asked_to_close: false,
+            assistant_program: None,
             assistant: None,
             trace,
             fault: TestFault::from_env(),
@@ -67,14 +80,13 @@ impl SessionDriver {
     }
 
     /// Starts what only a window has: titles and the assistant. `tty` is the window's name.
-    pub fn use_window(&mut self, tty: &str, config: &mut Config) {
-        self.publisher.titles = Some(Titles::new(mem::take(&mut config.title), tty));
-        if let (Some(session), Some(_)) = (&mut self.session, crate::config::tmux_socket()) {
+    pub fn use_window(&mut self, tty: &str) {
+        self.publisher.titles = Some(Titles::new(self.settings.config.title.clone(), tty));
+        if let (Some(session), Some(_)) = (&mut self.session, config::tmux_socket()) {
             session.rewrap_like_tmux();
         }
-        if let Some(settings) = &config.assistant {
-            self.assistant = AssistantLink::new(settings, &self.publisher.terminal.id);
-        }
+        self.assistant_program = AssistantProgram::find(&self.publisher.terminal.id);
+        self.assistant = self.new_assistant();
     }
 
     /// From now on the session answers the program's queries, and clients may attach.
@@ -106,20 +118,24 @@ impl SessionDriver {
     }
 
     pub fn chores_due(&self) -> Option<Time> {
-        earliest(self.publisher.due(), self.assistant.as_ref().and_then(AssistantLink::due))
+        let look = self.settings.lookout.as_ref().and_then(Lookout::due);
+        earliest(earliest(self.publisher.due(), look), self.assistant.as_ref().and_then(AssistantLink::due))
     }
 
     pub fn due(&self) -> Option<Time> {
-        earliest(self.judgement_due(), self.chores_due())
+        earliest(earliest(self.judgement_due(), self.chores_due()), self.waiting_ends())
     }
 
     /// The two pipes come first.
     pub fn add_waits<'a>(&'a self, waits: &mut Vec<Wait<'a>>) {
         let files = &self.publisher.files;
-        waits.push(Wait::readable(files.frames.reader.as_fd()));
-        waits.push(Wait::readable(files.input.reader.as_fd()));
+        for pipe in [&files.frames, &files.input] {
+            waits.push(Wait { fd: pipe.reader.as_fd(), read: self.unclaimed.len() < MAX_UNCLAIMED, write: false });
+        }
         waits.push(Wait::readable(files.control.as_fd()));
         waits.extend(self.clients.waits());
+        waits.extend(self.settings.lookout.as_ref().and_then(Lookout::wait));
+        waits.extend(self.publisher.titles.as_ref().and_then(Titles::wait));
         if let Some(answers) = self.assistant.as_ref().and_then(AssistantLink::answers) {
             waits.push(Wait::readable(answers));
         }
@@ -190,9 +206,9 @@ impl SessionDriver {
     pub fn probe(&mut self, pty: &Pty, now: Time) {
         let Some(session) = &mut self.session else { return };
         let foreground_changed = self.prober.probe(pty, session.wants_readers(now), session.shell_cwd());
-        if foreground_changed && let Some(catalog) = self.profiles.as_mut().and_then(ProfileWatch::reload_if_changed) {
-            let settings = session.detect_settings().clone();
-            session.set_catalog(catalog.with_settings(settings));
+        // Not every file system signals a change.
+        if foreground_changed {
+            self.settings.look(now);
         }
     }
 
@@ -206,6 +222,7 @@ impl SessionDriver {
         self.stream_to_clients();
         self.publish(now);
         self.answer_after_judgement(relay, now);
+        self.write_to_window(relay, now);
     }
 
     /// Brings the published state up to date with the session.
@@ -242,7 +259,15 @@ impl SessionDriver {
         {
             trace.append("unpublished: the runtime folder cannot be written".into());
         }
+        if let Some(lookout) = &mut self.settings.lookout {
+            lookout.ask_if_due(now);
+        }
         self.assist(relay, now);
+        self.write_to_window(relay, now);
+    }
+
+    /// What is due waits while the program is in the middle of a sequence. A judgement follows the rest of that.
+    fn write_to_window(&mut self, relay: &mut Relay, now: Time) {
         let may_write = self.session.as_ref().is_some_and(Session::output_is_at_rest) && !relay.is_holding();
         relay.write_to_window(self.publisher.output_for_window(now, may_write).as_bytes());
     }

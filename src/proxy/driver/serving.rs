@@ -1,8 +1,8 @@
 //! Brings requests from the pipes, and queries from the control socket, to the session.
 
 use super::{
-    SessionDriver,
-    inbox::{self, Arrivals, ClaimedRequest},
+    MAX_UNCLAIMED, SessionDriver,
+    inbox::{Arrivals, ClaimedRequest, Unclaimed},
 };
 use crate::{
     protocol::{
@@ -11,20 +11,46 @@ use crate::{
         wire::{Delivery, Query, Receipt, Reply},
     },
     proxy::{
-        control::{Interest, queries},
+        control::{ControlClient, Interest, queries},
+        lookout::LookId,
         relay::Relay,
     },
     registry::NameTaken,
     session::Event,
 };
 
+/// Why a query's change was not made.
+#[derive(Debug, thiserror::Error)]
+enum Unheeded {
+    #[error(transparent)]
+    NameTaken(#[from] NameTaken),
+    #[error("the disk with its config does not answer; it keeps its settings until that does")]
+    SlowDisk,
+}
+
 impl SessionDriver {
     /// Takes in what clients have sent. Returns whether a query awaits a fresh judgement.
     pub fn receive(&mut self, pipe_is_readable: bool, relay: &mut Relay, now: Time) -> bool {
+        self.take_up_settings(now);
+        self.publisher.hear_of_branch(now);
         self.clients.serve(&self.publisher.files.control);
-        self.answer_queries(|query| !queries::needs_judgement(query), relay, now);
-        if pipe_is_readable {
-            let Arrivals { requests, dropped } = inbox::receive(&mut self.publisher.files);
+        self.answer_queries(
+            relay,
+            now,
+            |_, client| matches!(&client.interest, Interest::Asked(query) if !queries::needs_judgement(query)),
+        );
+        if pipe_is_readable && self.unclaimed.len() < MAX_UNCLAIMED {
+            self.unclaimed.push_back(Unclaimed::read(&mut self.publisher.files, || self.settings.look(now)));
+        }
+        for client in &mut self.clients.all {
+            if client.interest.awaits_answer() && client.look.is_none() {
+                client.look = Some(self.settings.look(now));
+            }
+        }
+        while let Some(unclaimed) =
+            self.unclaimed.pop_front_if(|unclaimed| self.settings.has_looked(unclaimed.look, now))
+        {
+            let Arrivals { requests, dropped } = unclaimed.claim(&self.publisher.files);
             if let Some(trace) = &self.trace {
                 for cause in dropped {
                     trace.append(format!("plain line dropped: {cause}"));
@@ -34,7 +60,12 @@ impl SessionDriver {
                 self.take_request(claimed, relay, now);
             }
         }
-        self.clients.any(Interest::awaits_answer)
+        self.clients.all.iter().any(|client| self.may_answer(client, now))
+    }
+
+    /// Whether its query waits for nothing but a judgement.
+    fn may_answer(&self, client: &ControlClient, now: Time) -> bool {
+        client.interest.awaits_answer() && client.look.is_some_and(|look| self.settings.has_looked(look, now))
     }
 
     fn take_request(&mut self, claimed: ClaimedRequest, relay: &mut Relay, now: Time) {
@@ -58,19 +89,20 @@ impl SessionDriver {
 
     pub(super) fn answer_after_judgement(&mut self, relay: &mut Relay, now: Time) {
         if self.clients.any(Interest::awaits_answer) {
-            self.answer_queries(|_| true, relay, now);
+            self.answer_queries(relay, now, |driver, client| driver.may_answer(client, now));
             self.stream_to_clients();
         }
     }
 
-    fn answer_queries(&mut self, can_answer: impl Fn(&Query) -> bool, relay: &mut Relay, now: Time) {
+    fn answer_queries(&mut self, relay: &mut Relay, now: Time, can_answer: impl Fn(&Self, &ControlClient) -> bool) {
         // By index, since an answer's effects can be news for the other clients.
         for index in 0..self.clients.all.len() {
-            let query = match &self.clients.all[index].interest {
-                Interest::Asked(query) if can_answer(query) => query.clone(),
+            let client = &self.clients.all[index];
+            let query = match &client.interest {
+                Interest::Asked(query) if can_answer(self, client) => query.clone(),
                 _ => continue,
             };
-            let obeyed = self.obey(&query, now);
+            let obeyed = self.obey(&query, client.look, now);
             let client = &mut self.clients.all[index];
             if let Err(refusal) = obeyed {
                 client.interest = Interest::Nothing;
@@ -92,8 +124,11 @@ impl SessionDriver {
     }
 
     /// Makes the change to the terminal that a query asks for, if it asks for one.
-    fn obey(&mut self, query: &Query, now: Time) -> Result<(), NameTaken> {
+    fn obey(&mut self, query: &Query, look: Option<LookId>, now: Time) -> Result<(), Unheeded> {
         match query {
+            Query::Reload if !look.is_some_and(|look| self.settings.has_finished(look)) => {
+                return Err(Unheeded::SlowDisk);
+            }
             Query::Close if self.publisher.terminal.windowless => self.asked_to_close = true,
             Query::Label(label) => {
                 if let Some(name) = &label.name

@@ -1,7 +1,10 @@
 //! Lends the session to the assistant, if the terminal has one.
 
 use super::SessionDriver;
-use crate::{protocol::clock::Time, proxy::relay::Relay};
+use crate::{
+    protocol::clock::Time,
+    proxy::{assistant::AssistantLink, relay::Relay},
+};
 
 impl SessionDriver {
     pub fn has_assistant(&self) -> bool {
@@ -19,7 +22,23 @@ impl SessionDriver {
         }
     }
 
+    pub(super) fn new_assistant(&self) -> Option<AssistantLink> {
+        let program = self.assistant_program.clone()?;
+        Some(AssistantLink::new(self.settings.config.assistant.clone()?, program))
+    }
+
+    /// Changed settings get a new assistant, but do not end a chat.
+    fn renew_assistant(&mut self, relay: &mut Relay) {
+        let in_use = self.assistant.as_ref().map(|assistant| &assistant.settings);
+        let is_chatting = self.assistant.as_ref().is_some_and(AssistantLink::is_chatting);
+        if in_use != self.settings.config.assistant.as_ref() && !is_chatting {
+            self.close_assistant(relay);
+            self.assistant = self.new_assistant();
+        }
+    }
+
     pub fn assist(&mut self, relay: &mut Relay, now: Time) {
+        self.renew_assistant(relay);
         if let (Some(assistant), Some(session)) = (&mut self.assistant, &self.session) {
             assistant.advance(self.publisher.terminal.muted, session, relay, now);
         }

@@ -24,18 +24,15 @@ const MAX_UNWRITTEN: usize = 4096;
 /// How soon to look again whether the program has finished the sequence that it was in.
 const RETRY: Duration = ms(100);
 
+#[derive(Default)]
 pub struct Alerter {
-    settings: config::Alerts,
+    pub settings: config::Alerts,
     unwritten: String,
     due: Option<Time>,
     commands: Vec<Child>,
 }
 
 impl Alerter {
-    pub fn new(settings: config::Alerts) -> Self {
-        Self { settings, unwritten: String::new(), due: None, commands: Vec::new() }
-    }
-
     pub fn due(&self) -> Option<Time> {
         self.due
     }

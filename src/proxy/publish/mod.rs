@@ -1,13 +1,14 @@
 //! Makes a terminal's state known: in `state.json`, in titles, and by alerts.
 
 mod alerter;
+mod branch;
 mod titles;
 mod tmux;
 
 pub use titles::Titles;
 
 use crate::{
-    config,
+    config::Config,
     protocol::{
         clock::{Time, earliest, ms},
         state::Terminal,
@@ -36,7 +37,7 @@ pub struct Publisher {
 }
 
 impl Publisher {
-    pub fn new(files: TerminalFiles, terminal: Terminal, alerts: config::Alerts) -> Self {
+    pub fn new(files: TerminalFiles, terminal: Terminal) -> Self {
         Self {
             files,
             terminal,
@@ -44,7 +45,29 @@ impl Publisher {
             check_files_at: None,
             retry_delay: REBUILD_DELAY,
             titles: None,
-            alerter: Alerter::new(alerts),
+            alerter: Alerter::default(),
+        }
+    }
+
+    pub fn configure(&mut self, config: &Config, now: Time) {
+        self.files.takes_plain_lines = config.send.plain_lines;
+        self.alerter.settings = config.alerts.clone();
+        if let Some(titles) = &mut self.titles {
+            titles.configure(&config.title, &self.terminal, now);
+        }
+    }
+
+    pub fn hear_of_branch(&mut self, now: Time) {
+        if let Some(titles) = &mut self.titles {
+            titles.hear_of_branch(&self.terminal, now);
+        }
+    }
+
+    /// It may be the runtime folder, or a repository.
+    pub fn folder_changed(&mut self, now: Time) {
+        self.check_files_soon(now);
+        if let Some(titles) = &mut self.titles {
+            titles.folder_changed(now);
         }
     }
 
@@ -94,7 +117,7 @@ impl Publisher {
         self.alerter.raise(alert, &self.terminal, now);
     }
 
-    pub fn check_files_soon(&mut self, now: Time) {
+    fn check_files_soon(&mut self, now: Time) {
         self.check_files_at.get_or_insert(now + REBUILD_DELAY);
     }
 

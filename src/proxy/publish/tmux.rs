@@ -44,7 +44,9 @@ pub struct Tmux {
     pub pane: String,
     /// The name of the user's terminal.
     tty: String,
-    names_window: bool,
+    pub names_window: bool,
+    /// The window has our format, though `names_window` may have been turned off since.
+    has_named_window: bool,
     /// Known once tmux has confirmed that the pane is our terminal.
     window: Option<TmuxWindow>,
     child: Option<Child>,
@@ -60,7 +62,7 @@ impl Tmux {
             vec!["display-message", "-p", "-t", &pane, "#{pane_tty}\n#{window_id}"],
             vec!["show-options", "-gwv", "automatic-rename-format"],
         ])?);
-        Some(Self { socket, pane, tty: tty.into(), names_window, window: None, child })
+        Some(Self { socket, pane, tty: tty.into(), names_window, has_named_window: false, window: None, child })
     }
 
     /// Collects a call that has ended. Returns false if it showed that the pane is not ours.
@@ -96,10 +98,15 @@ impl Tmux {
         let format = window_format(&window.format);
         // tmux works the name out anew only after output, or when this option is set.
         let refresh = format!("set-option -w -t {pane} automatic-rename on");
+        let [unset_format, unset_rename] = unsetting_commands(&window.id);
         if self.names_window {
             commands.push(vec!["set-option", "-w", "-t", pane, "automatic-rename-format", &format]);
             commands.push(vec!["if-shell", "-F", "-t", pane, "#{automatic-rename}", &refresh]);
+        } else if self.has_named_window {
+            commands.push(unset_format.split(' ').collect());
+            commands.push(vec!["if-shell", "-F", "-t", pane, "#{automatic-rename}", &unset_rename]);
         }
+        self.has_named_window = self.names_window;
         self.child = spawn(&commands);
         true
     }
@@ -110,14 +117,18 @@ impl Tmux {
         let Some(TmuxWindow { id, .. }) = &self.window else { return };
         let mut commands: Vec<_> =
             PANE_OPTIONS.iter().map(|option| vec!["set-option", "-pqu", "-t", &self.pane, option]).collect();
-        let unset_format = format!("set-option -wqu -t {id} automatic-rename-format");
-        let unset_rename = format!("set-option -wqu -t {id} automatic-rename");
-        if self.names_window {
+        let [unset_format, unset_rename] = unsetting_commands(id);
+        if self.names_window || self.has_named_window {
             commands.push(vec!["if-shell", "-F", "-t", id, "#{==:#{P:#{@nexus_state}},}", &unset_format]);
             commands.push(vec!["if-shell", "-F", "-t", id, "#{automatic-rename}", &unset_rename]);
         }
         finish(spawn(&commands));
     }
+}
+
+/// Those that give a window its own format back, and its own choice of whether to be renamed.
+fn unsetting_commands(window_id: &str) -> [String; 2] {
+    ["automatic-rename-format", "automatic-rename"].map(|option| format!("set-option -wqu -t {window_id} {option}"))
 }
 
 /// Lists the panes' titles by urgency, the active pane first among equals, and keeps the first.

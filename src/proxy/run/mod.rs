@@ -67,7 +67,7 @@ struct Wakeup {
     readable: Readable,
     /// One of the two pipes has something to read.
     requests: bool,
-    /// A pipe, the control socket, a client or the assistant is ready.
+    /// A pipe, the control socket, a client, a lookout or the assistant is ready.
     called: bool,
 }
 
@@ -108,7 +108,7 @@ pub fn run(
 
 impl Proxy {
     fn serve(&mut self, mut signals: Signals) -> io::Result<End> {
-        self.driver.publisher.files.watch();
+        self.guarded(|driver, _, now| driver.watch_files(now));
         self.pass_keys();
         self.resize();
         self.judge();
@@ -168,7 +168,7 @@ impl Proxy {
             self.read_output();
         }
         let mut wants_judgement = false;
-        if wakeup.called {
+        if wakeup.called || self.driver.waiting_ends().is_some_and(|end| end <= self.started.elapsed()) {
             self.guarded(|driver, relay, now| wants_judgement = driver.receive(wakeup.requests, relay, now));
         }
         let judged = self.attend_to_timers(wants_judgement);

@@ -31,8 +31,7 @@ impl Proxy {
                 }
                 self.resize();
             }
-            // Something was removed from the runtime folder.
-            SIGIO => self.guarded(|driver, _, now| driver.publisher.check_files_soon(now)),
+            SIGIO => self.guarded(|driver, _, now| driver.folder_changed(now)),
             // Like a shell, we outlast these.
             SIGINT | SIGQUIT | SIGTSTP => {}
             _ => match &mut self.supervisor {
