@@ -3,11 +3,20 @@
 use super::{exit::Exit, init, print};
 use crate::{
     client::{self, fleet, peer::Peer},
-    config::{self, Config},
+    config::{self, Config, ConfigFile},
     internals::{self, Flavour, RuntimeFolderError, TerminalFiles, proxy_args, real_shell},
-    protocol::{state::State, text::printable},
+    protocol::{
+        state::State,
+        text::{printable, shell_quote},
+    },
 };
-use std::{fs, io, process::Command};
+use nix::unistd::geteuid;
+use std::{
+    fs, io,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 /// The first release that can pick a window's name from its panes' options.
 const OLDEST_TMUX: (u32, u32) = (3, 2);
@@ -20,14 +29,12 @@ enum Check {
 }
 
 pub fn run() -> Exit {
-    let (config, problems) = Config::load();
-    let path = config::path()
-        .filter(|path| path.exists())
-        .map_or("no file; the defaults apply".into(), |path| path.display().to_string());
+    let (config, _) = Config::load();
     let checks = [
-        ("config", problems_or(problems, path)),
+        ("config", config_file(&config)),
         ("profiles", problems_or(client::catalog().problems, "all can be read".into())),
         ("runtime", vec![runtime()]),
+        ("state", state_folder().into_iter().collect()),
         ("shell", shell(&config)),
         ("terminals", terminals()),
         ("tmux", tmux(&config)),
@@ -53,6 +60,38 @@ pub fn run() -> Exit {
 
 fn problems_or(problems: Vec<String>, fine: String) -> Vec<Check> {
     if problems.is_empty() { vec![Check::Fine(fine)] } else { problems.into_iter().map(Check::Problem).collect() }
+}
+
+fn config_file(config: &Config) -> Vec<Check> {
+    let Some(path) = config::path().filter(|_| config.file != ConfigFile::Missing) else {
+        return vec![Check::Fine("no file; the defaults apply".into())];
+    };
+    let mut checks = problems_or([&config.problems[..], &config.title.problems()].concat(), path.display().to_string());
+    if config.file.parse(&path).is_err() {
+        checks.push(Check::Advice("terminals that were open before the mistake keep their last good settings".into()));
+    }
+    checks
+}
+
+/// Under `sudo -E`, an older release made root's files in the user's home. `None` if there are none.
+fn state_folder() -> Option<Check> {
+    let (folder, home, uid) = (config::state_folder()?, config::home(), geteuid().as_raw());
+    let owner = |path: &Path| fs::metadata(path).ok().map(|found| found.uid());
+    let suspects: Vec<PathBuf> = match owner(&folder) {
+        Some(owner) if owner == uid => fs::read_dir(&folder).ok()?.flatten().map(|entry| entry.path()).collect(),
+        _ => {
+            let is_below_home = |path: &Path| home.as_ref().is_some_and(|home| path.starts_with(home) && path != home);
+            folder.ancestors().filter(|path| *path == folder || is_below_home(path)).map(Into::into).collect()
+        }
+    };
+    // Of the ancestors, the last is the outermost.
+    let foreign = suspects.iter().rfind(|path| owner(path).is_some_and(|owner| owner != uid))?;
+    let whole = shell_quote(&if foreign.starts_with(&folder) { &folder } else { foreign }.to_string_lossy());
+    Some(Check::Problem(format!(
+        "{} belongs to another user. If sudo left it, run `sudo chown -R {uid} {whole}`; \
+         or set NEXUS_STATE_DIR to a folder of your own",
+        foreign.display()
+    )))
 }
 
 /// Does what a new terminal would.
@@ -125,11 +164,17 @@ fn terminals() -> Vec<Check> {
 }
 
 fn trouble_with(peer: &Peer) -> Option<Check> {
-    let terminal = match peer.fresh() {
+    let answer = if peer.terminal.reloads_settings() { peer.reload() } else { peer.fresh() };
+    let terminal = match answer {
         Ok(peer) => peer.terminal,
         Err(error) => return Some(Check::Problem(error.to_string())),
     };
     let name = &terminal.name;
+    if !terminal.reloads_settings() {
+        return Some(Check::Advice(format!(
+            "{name} runs an older nexus, which keeps the config that it started with; open a new terminal"
+        )));
+    }
     let shell = &terminal.status.program;
     if terminal.status.state != State::Idle || terminal.status.hooked || Flavour::of(shell).is_none() {
         return None;
