@@ -28,6 +28,7 @@ pub struct Config {
     pub detect: Detect,
     pub send: Send,
     pub title: Title,
+    pub report: Report,
     pub alerts: Alerts,
     pub panel: Panel,
     pub remote: Remote,

@@ -76,6 +76,23 @@ impl Default for Title {
     }
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub status: StatusReports,
+}
+
+/// Whether the state goes out to the user's terminal as OSC 7501.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StatusReports {
+    /// Only to a terminal that answers the protocol's query.
+    #[default]
+    Auto,
+    On,
+    Off,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Icons {

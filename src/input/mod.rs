@@ -3,9 +3,11 @@
 mod classify;
 mod encode;
 mod keys;
+mod sieve;
 
 pub use classify::{Classifier, Input};
 pub use keys::{Stroke, parse_keys};
+pub use sieve::{AnswerSieve, STATUS_QUERY};
 
 pub const PASTE_START: &[u8] = b"\x1b[200~";
 pub const PASTE_END: &[u8] = b"\x1b[201~";

@@ -64,6 +64,9 @@ impl Screen {
         let mut out = String::from(if self.is_at_rest() { "" } else { "\x18" });
         self.modes().undo(&mut out);
         out.push_str("\x1b>\x1b[0m\x1b(B\x1b[4l\x1b[?6l\x1b[?7h\x1b[r\x1b[0 q");
+        if self.reports().status().is_some() {
+            out.push_str("\x1b]7501;state=clear\x07");
+        }
         self.feed(out.as_bytes());
         let _ = write!(out, "\x1b[{}H\r\n", self.runs().len().max(1));
         out

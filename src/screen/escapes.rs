@@ -3,6 +3,7 @@
 use super::{
     grid::{Cursor, Grid},
     modes::{Modes, Reports},
+    status_traffic::StatusTraffic,
     tab_stops::TabStops,
 };
 use vte::{Params, Perform};
@@ -11,6 +12,7 @@ pub struct Emulator {
     pub grid: Grid,
     pub modes: Modes,
     pub reports: Reports,
+    pub status_traffic: StatusTraffic,
     /// True once the parser is known to be between sequences.
     pub at_ground: bool,
     /// The last sequence was `ESC k`, which begins a window's name for tmux and screen.
@@ -31,6 +33,7 @@ impl Perform for Emulator {
 
     fn osc_dispatch(&mut self, params: &[&[u8]], bell_terminated: bool) {
         self.reports.osc(params);
+        self.status_traffic.osc(params, bell_terminated);
         self.answer_osc(params, bell_terminated);
         self.at_ground = bell_terminated;
     }
@@ -56,6 +59,7 @@ impl Perform for Emulator {
                 grid.cursor = Cursor::default();
                 grid.tab_stops = TabStops::default();
                 self.modes = Modes::default();
+                self.reports.forget();
                 self.soft_reset();
             }
             (&[slot @ (b'(' | b')')], name) => grid.cursor.charsets.designate(slot, name),
@@ -77,6 +81,7 @@ impl Perform for Emulator {
             self.answer_csi(intermediates, action, first);
         }
         match (intermediates, action) {
+            ([], 'c') if first == 0 => self.status_traffic.fenced = true,
             ([], _) => self.edit(action, first.into(), second.into()),
             ([b'?'], 'h' | 'l') => params.iter().for_each(|param| self.set_mode(param[0], action == 'h')),
             ([b'?'], 'J' | 'K') => self.grid.erase_unprotected(first.into(), action == 'J'),

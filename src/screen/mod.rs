@@ -11,6 +11,7 @@ mod modes;
 mod resize;
 mod row;
 mod skim;
+mod status_traffic;
 mod tab_stops;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ pub use cell::Cell;
 pub use modes::{Modes, ReportedState, Reports};
 pub use resize::BlankSpace;
 pub use row::Row;
+pub use status_traffic::StatusTraffic;
 pub use transcript::Position;
 
 use escapes::Emulator;
@@ -56,6 +58,7 @@ impl Screen {
             grid: Grid::new(cols, rows),
             modes: Modes::default(),
             reports: Reports::default(),
+            status_traffic: StatusTraffic::default(),
             at_ground: true,
             has_begun_title: false,
             answers: None,
@@ -74,6 +77,10 @@ impl Screen {
 
     pub fn take_answers(&mut self) -> String {
         self.emulator.answers.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    pub fn take_status_traffic(&mut self) -> StatusTraffic {
+        std::mem::take(&mut self.emulator.status_traffic)
     }
 
     /// From now on, a tab at the end of a row stays a tab in its text.

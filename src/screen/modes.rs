@@ -133,7 +133,8 @@ struct StatusRecord {
     judgements: u8,
 }
 
-const MAX_RECORDS: usize = 32;
+/// The least that the protocol asks of a terminal.
+const MAX_RECORDS: usize = 64;
 
 impl Reports {
     /// The program's own state, unless a part of it needs a person.
@@ -173,8 +174,13 @@ impl Reports {
     }
 
     fn report(&mut self, fields: &str) {
-        let field = |key| fields.split(':').find_map(|field| field.strip_prefix(key));
-        let (id, state) = (field("id=").unwrap_or(""), field("state="));
+        // Of a key that is given twice, the last value counts.
+        let pairs = || fields.rsplit(':').filter_map(|pair| pair.split_once('='));
+        let field = |wanted| pairs().find(|(key, _)| key.trim() == wanted).map(|(_, value)| value.trim());
+        if field("id") == Some("") {
+            return;
+        }
+        let (id, state) = (field("id").unwrap_or(""), field("state"));
         if state == Some("clear") {
             let beneath =
                 |other: &str| other.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));

@@ -101,7 +101,7 @@ fn a_character_may_be_cut_anywhere() {
 fn status_reports_keep_a_record_for_each_id() {
     let mut screen = screen(10, 1, "\x1b]7501;state=idle:app=x\x07\x1b]7501;state=blocked:id=a/b\x1b\\");
     assert_eq!(screen.reports().status(), Some(ReportedState::Blocked));
-    screen.feed(b"\x1b]7501;state=clear:id=a\x07");
+    screen.feed(b"\x1b]7501;state=done: state = clear :id=a\x07\x1b]7501;state=clear:id=\x07");
     assert_eq!(screen.reports().status(), Some(ReportedState::Idle));
 }
 

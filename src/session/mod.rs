@@ -13,6 +13,7 @@ mod prompt;
 mod queue;
 pub mod replay;
 mod schedule;
+mod status;
 #[cfg(test)]
 mod tests;
 mod turns;
@@ -29,7 +30,7 @@ use crate::{
     hooks::{Mark, Step},
     protocol::{
         REVISION,
-        clock::{Clock, Time},
+        clock::{Clock, Time, earliest},
         state::{Kind, State, Terminal},
         wire::Request,
     },
@@ -41,6 +42,7 @@ use commands::Commands;
 use keyboard::Keyboard;
 use outbox::Outbox;
 use schedule::{Pace, Schedule};
+use status::StatusProtocol;
 
 /// Output is parsed at the latest when this much has gathered.
 const MAX_UNPARSED: usize = 48 << 10;
@@ -83,6 +85,7 @@ pub struct Session {
     keyboard: Keyboard,
     sends: Sends,
     attention: Attention,
+    status: StatusProtocol,
     schedule: Schedule,
     outbox: Outbox,
 }
@@ -114,6 +117,7 @@ impl Session {
             keyboard: Keyboard::default(),
             sends: Sends::default(),
             attention: Attention::default(),
+            status: StatusProtocol::new(),
             schedule: Schedule::default(),
             outbox: Outbox::default(),
         }
@@ -142,7 +146,7 @@ impl Session {
 
     /// Whether the next probe should find out who reads the terminal.
     pub fn wants_readers(&self, now: Time) -> bool {
-        self.detector.wants_readers(now)
+        self.detector.wants_readers(now) || self.status.exchange.owed.is_some()
     }
 
     /// The folder that the shell last reported.
@@ -180,8 +184,9 @@ impl Session {
         self.sends.tracing = true;
     }
 
-    pub fn mark_seen(&mut self) {
+    pub fn mark_seen(&mut self, now: Time) {
         self.attention.unseen = false;
+        self.schedule.stir(now, false);
     }
 
     pub fn set_recording(&mut self, on: bool) {
@@ -211,7 +216,8 @@ impl Session {
 
     /// The user's keys that are still held, for when the session cannot go on.
     pub fn salvage_keys(&mut self) -> Vec<u8> {
-        self.keyboard.release().into_iter().flat_map(|token| token.bytes).collect()
+        let held = self.keyboard.release().into_iter().flat_map(|token| token.bytes);
+        held.chain(self.status.exchange.release()).collect()
     }
 
     pub fn step(&mut self, event: Event, now: Time) -> Vec<Effect> {
@@ -269,6 +275,16 @@ impl Session {
         self.screen.feed(&self.unparsed);
         self.unparsed.clear();
         self.commands.follow(&self.screen);
+        self.hear_status(now);
+        if self.status.exchange.is_fenced() {
+            // The answer to the fence must follow that to the status query, which takes a judgement.
+            self.schedule.at_once(now);
+        } else {
+            self.write_answers(now);
+        }
+    }
+
+    fn write_answers(&mut self, now: Time) {
         let answers = self.screen.take_answers();
         if !answers.is_empty() {
             self.write(answers.into(), now);
@@ -285,6 +301,11 @@ impl Session {
         if matches!(step, Step::Command(_) | Step::Done { .. }) {
             // They were made by a program that has gone.
             self.screen.reports_mut().forget();
+        }
+        match step {
+            Step::Command(_) => self.status.reporter.command_started(),
+            Step::Done { .. } => self.status.command_ended(),
+            _ => {}
         }
         self.change_turns(now, |turns, at| turns.mark(&step, at));
         self.detector.mark(mark, &self.screen);
@@ -303,6 +324,9 @@ impl Session {
         let mut clock = Clock::at(now);
         self.attend_to_keyboard(&mut clock);
         if !self.schedule.may_judge(now, self.screen.modes().mid_frame) {
+            // The program may not finish its frame until it has the answer.
+            self.attend_to_status_query(&mut clock);
+            self.schedule.due = earliest(self.schedule.due, clock.wake);
             return;
         }
         self.detect(backlog, &mut clock);
@@ -317,6 +341,7 @@ impl Session {
         for alert in self.attention.follow(is_blocked, is_paused, &mut clock) {
             self.outbox.push(Effect::Alert(alert));
         }
+        self.follow_status(&mut clock);
         self.schedule.judged(now, clock.wake, self.pace());
     }
 
@@ -325,7 +350,7 @@ impl Session {
         if self.detector.follow_foreground(&self.kernel.probe) {
             self.screen.reports_mut().forget_earlier_programs();
         }
-        let in_transit = self.keyboard.is_mid_input() || backlog;
+        let in_transit = self.keyboard.is_mid_input() || self.sifted_keys_due().is_some() || backlog;
         self.detector.judge(&self.screen, &self.kernel.probe, &self.kernel.cwd, in_transit, clock);
         let status = &self.detector.verdict().status;
         self.outbox.trace_state(status);

@@ -74,6 +74,7 @@ impl Session {
             return;
         }
         self.attention.result_came();
+        self.status.outcome = Some(end.outcome);
         if let Some(alert) = self.attention.alert_for_end(end.began, end.outcome, end.exit_code, now) {
             self.outbox.push(Effect::Alert(alert));
         }

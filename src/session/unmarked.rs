@@ -45,8 +45,12 @@ impl Session {
             Event::Mark(_) | Event::Resize { .. } | Event::Closed => true,
         };
         if has_started {
-            self.line_taken_at = None;
-            self.follow_mark(Mark { pid, step: Step::Command(None) }, now);
+            self.mark_start(now);
         }
+    }
+
+    pub(super) fn mark_start(&mut self, now: Time) {
+        self.line_taken_at = None;
+        self.follow_mark(Mark { pid: self.detector.shell().pid(), step: Step::Command(None) }, now);
     }
 }

@@ -27,6 +27,7 @@ mod resizing;
 mod shell_lines;
 mod sshd;
 mod startup;
+mod status;
 #[path = "../support/mod.rs"]
 mod support;
 mod task_panic;

@@ -5,6 +5,7 @@ mod prober;
 mod reloading;
 mod serving;
 mod with_assistant;
+mod with_status;
 
 use super::{
     assistant::{AssistantLink, AssistantProgram},
@@ -79,12 +80,13 @@ impl SessionDriver {
         }
     }
 
-    /// Starts what only a window has: titles and the assistant. `tty` is the window's name.
+    /// Starts what only a window has: titles, status reports and the assistant. `tty` is the window's name.
     pub fn use_window(&mut self, tty: &str) {
         self.publisher.titles = Some(Titles::new(self.settings.config.title.clone(), tty));
         if let (Some(session), Some(_)) = (&mut self.session, config::tmux_socket()) {
             session.rewrap_like_tmux();
         }
+        self.configure_status_reports();
         self.assistant_program = AssistantProgram::find(&self.publisher.terminal.id);
         self.assistant = self.new_assistant();
     }
@@ -123,7 +125,10 @@ impl SessionDriver {
     }
 
     pub fn due(&self) -> Option<Time> {
-        earliest(earliest(self.judgement_due(), self.chores_due()), self.waiting_ends())
+        [self.judgement_due(), self.chores_due(), self.waiting_ends(), self.sifted_keys_due()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// The two pipes come first.
@@ -269,7 +274,11 @@ impl SessionDriver {
     /// What is due waits while the program is in the middle of a sequence. A judgement follows the rest of that.
     fn write_to_window(&mut self, relay: &mut Relay, now: Time) {
         let may_write = self.session.as_ref().is_some_and(Session::output_is_at_rest) && !relay.is_holding();
-        relay.write_to_window(self.publisher.output_for_window(now, may_write).as_bytes());
+        let mut output = self.publisher.output_for_window(now, may_write);
+        if may_write && let Some(session) = &mut self.session {
+            output += &session.take_status_output(now);
+        }
+        relay.write_to_window(output.as_bytes());
     }
 
     /// After a panic: the terminal stays listed, and is never ready again.
@@ -283,6 +292,7 @@ impl SessionDriver {
         self.publish(now);
         self.clients.finish();
         relay.write_to_shell(&session.salvage_keys());
+        relay.write_to_window(session.withdraw_status().as_bytes());
         if let (Some(assistant), Some(window)) = (&mut self.assistant, &mut relay.window) {
             assistant.stop_suggesting(window);
         }
@@ -294,6 +304,9 @@ impl SessionDriver {
         self.clients.finish();
         if let Some(titles) = &mut self.publisher.titles {
             relay.write_to_window(titles.restore().as_bytes());
+        }
+        if let Some(session) = &self.session {
+            relay.write_to_window(session.withdraw_status().as_bytes());
         }
         if let Some(trace) = self.trace.take() {
             trace.close();

@@ -34,5 +34,6 @@ impl SessionDriver {
             session.set_catalog(self.settings.catalog());
             session.configure(config, now);
         }
+        self.configure_status_reports();
     }
 }

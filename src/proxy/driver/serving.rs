@@ -141,7 +141,7 @@ impl SessionDriver {
                 if label.seen
                     && let Some(session) = &mut self.session
                 {
-                    session.mark_seen();
+                    session.mark_seen(now);
                 }
                 self.publish(now);
             }

@@ -102,6 +102,12 @@ impl Window {
         self.held.is_none() && tty::is_readable(&self.input)
     }
 
+    /// Returns whether input has come within `patience`.
+    pub fn wait_for_keys(&self, patience: Duration) -> bool {
+        let mut waits = [Wait::readable(self.input.as_fd())];
+        !self.hung_up && sys::wait(&mut waits, Some(patience)).is_ok() && waits[0].read
+    }
+
     /// Call this when it is readable.
     pub(super) fn read_keys<'a>(&mut self, buffer: &'a mut [u8]) -> &'a [u8] {
         match self.input.read(buffer) {

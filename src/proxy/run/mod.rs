@@ -2,6 +2,7 @@
 
 mod children;
 mod signalled;
+mod status_answers;
 mod viewers_keys;
 
 pub use children::End;
@@ -100,7 +101,9 @@ pub fn run(
     };
     let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(HUNG_UP);
     proxy.guarded(|driver, relay, now| driver.step(Event::Closed, relay, now));
+    proxy.outwait_status_answer();
     proxy.driver.close(&mut proxy.relay);
+    proxy.relay.drain_window(LAST_TRY);
     // This restores the window's flags, and hangs up on a shell that is still there.
     drop(proxy);
     end
@@ -163,6 +166,7 @@ impl Proxy {
         if wakeup.readable.keys {
             self.read_keys();
         }
+        self.release_sifted_keys();
         self.relay.flush();
         if wakeup.readable.output {
             self.read_output();
@@ -228,12 +232,16 @@ impl Proxy {
             self.relay.read_keys(&mut self.keys);
             self.pass_keys();
         }
+        self.catch_up_on_output();
+        self.guarded(|driver, relay, now| driver.judge(relay, now));
+    }
+
+    fn catch_up_on_output(&mut self) {
         for _ in 0..CATCH_UP_READS {
             if !self.read_output() {
                 break;
             }
         }
-        self.guarded(|driver, relay, now| driver.judge(relay, now));
     }
 
     fn read_keys(&mut self) {
@@ -254,6 +262,7 @@ impl Proxy {
 
     fn pass_keys(&mut self) {
         let mut keys = mem::take(&mut self.keys);
+        self.sift(&mut keys);
         if self.driver.has_assistant() && !keys.is_empty() {
             self.guarded(|driver, relay, now| driver.intercept(&mut keys, relay, now));
         }
