@@ -158,6 +158,7 @@ impl InputRule {
 pub struct Signs {
     pub title: Option<Pattern>,
     pub above: Option<Pattern>,
+    pub transcript: Option<Pattern>,
     pub faint_above: Option<Pattern>,
     pub edge: Option<Pattern>,
     pub inside: Option<Pattern>,

@@ -276,6 +276,7 @@ impl InputBox {
         };
         signs.above.as_ref().is_some_and(|pattern| pattern.is_match(&self.text_above(screen)))
             || signs.faint_above.as_ref().is_some_and(|pattern| pattern.is_match(&self.faint_text_above(screen)))
+            || stands_in(&signs.transcript, 0..self.top())
             || stands_in(&signs.edge, self.top()..self.rows.start)
             || stands_in(&signs.inside, self.rows.clone())
             || stands_in(&signs.below, self.rows_below(screen))
