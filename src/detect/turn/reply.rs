@@ -2,9 +2,12 @@
 
 use crate::detect::{profile::matches, reply_rules::ReplyRules};
 use crate::{config::Pattern, input::slash_word, protocol::text::gist};
+use std::ops::Range;
 
 /// A footer has at most this many rows. A match further up belongs to the reply.
 const FOOTER_ROWS: usize = 6;
+/// How many letters and digits from the start of a prompt are enough to know its echo.
+const ECHO_OPENING: usize = 16;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct ScreenReply {
@@ -18,11 +21,9 @@ pub struct ScreenReply {
 /// `shown` is the transcript above the input box now, and `before` what it was when `prompt` was submitted.
 pub fn extract(rules: &ReplyRules, prompt: &str, before: &str, shown: &str) -> ScreenReply {
     let rows = above_footer(rules, shown);
-    let echo_end = after_echo(rules, prompt, &rows);
-    let (start, whole) = match echo_end {
-        Some(start) => (start, true),
-        None => after_old_rows(rules, &above_footer(rules, before), &rows),
-    };
+    let (first_new, follows_old) = after_old_rows(rules, &above_footer(rules, before), &rows);
+    let echo_end = after_echo(rules, prompt, &rows, first_new);
+    let (start, whole) = echo_end.map_or((first_new, follows_old), |start| (start, true));
     let rows = &rows[start..];
     let as_drawn = rows.join("\n");
     let strip = |row: &&str| without(&rules.strip, row);
@@ -64,24 +65,46 @@ fn after_old_rows(rules: &ReplyRules, before: &[&str], rows: &[&str]) -> (usize,
     (start, old.len() < before.len() && old.iter().all(is_nothing))
 }
 
-/// The first row after the last place where the prompt is shown.
-fn after_echo(rules: &ReplyRules, prompt: &str, rows: &[&str]) -> Option<usize> {
-    let prompt = gist(prompt);
-    let words = |row: &str| gist(&without(&rules.echo, &without(&rules.stamp, row)));
-    let is_echo = |row: &&str| {
-        let words = words(row);
-        let opening: String = words.chars().take(16).collect();
-        (rules.echo.is_none() || matches(&rules.echo, row)) && !words.is_empty() && prompt.starts_with(&opening)
-    };
-    let first = rows.iter().rposition(is_echo)?;
-    let (mut rest, mut end) = (prompt.as_str(), first + 1);
-    for (y, row) in rows.iter().enumerate().skip(first) {
-        match rest.strip_prefix(&words(row)) {
-            Some(after) if !rest.is_empty() => (rest, end) = (after, y + 1),
-            _ => break,
+/// A place where the prompt is shown.
+struct Echo {
+    rows: Range<usize>,
+    /// It starts with a mark, such as an arrow. One that is only indented may be a part of the reply.
+    is_marked: bool,
+}
+
+impl Echo {
+    /// The echo that starts at row `first`, if there is one. `prompt` is a gist.
+    fn at(first: usize, rules: &ReplyRules, prompt: &str, rows: &[&str]) -> Option<Self> {
+        let mark = match &rules.echo {
+            Some(echo) => echo.find(rows[first])?.as_str(),
+            None => "",
+        };
+        let words = |row: &str| gist(&without(&rules.echo, &without(&rules.stamp, row)));
+        let opening: String = words(rows[first]).chars().take(ECHO_OPENING).collect();
+        if opening.is_empty() || !prompt.starts_with(&opening) {
+            return None;
         }
+        let (mut rest, mut end) = (prompt, first + 1);
+        for (y, row) in rows.iter().enumerate().skip(first) {
+            match rest.strip_prefix(&words(row)) {
+                Some(after) if !rest.is_empty() => (rest, end) = (after, y + 1),
+                _ => break,
+            }
+        }
+        let is_marked = !mark.trim().is_empty();
+        let shown = opening.len().max(prompt.len() - rest.len());
+        (is_marked || rest.is_empty() || shown >= ECHO_OPENING).then_some(Self { rows: first..end, is_marked })
     }
-    Some(end)
+}
+
+/// The first row after the prompt's last echo. A reply may repeat the prompt, so of echoes with no mark, the first new
+/// one counts.
+fn after_echo(rules: &ReplyRules, prompt: &str, rows: &[&str], first_new: usize) -> Option<usize> {
+    let prompt = gist(prompt);
+    let echo_at = |first| Echo::at(first, rules, &prompt, rows);
+    let last = (0..rows.len()).rev().find_map(echo_at)?;
+    let earlier = if last.is_marked { None } else { (first_new..last.rows.start).find_map(echo_at) };
+    Some(earlier.unwrap_or(last).rows.end)
 }
 
 #[cfg(test)]
@@ -98,6 +121,24 @@ mod tests {
         let shown = "old reply\n❯ say a thing\n  twice\n\n● say a thing\n  twice\n\n✻ Worked for 1s";
         let expected = ScreenReply { text: "say a thing\ntwice".into(), whole: true, ..ScreenReply::default() };
         assert_eq!(reply("claude", "say a thing twice", shown), expected);
+    }
+
+    #[test]
+    fn a_reply_that_looks_like_an_echo_with_no_mark_is_kept() {
+        let rules = toml::from_str("echo = '^ '\nstrip = '^ '").unwrap();
+        let before = " say it\n\n old reply";
+        for reply in ["say it", "first\nsay\nlast"] {
+            let shown = format!("{before}\n\n say it\n\n {}", reply.replace('\n', "\n "));
+            let expected = ScreenReply { text: reply.into(), whole: true, ..ScreenReply::default() };
+            assert_eq!(extract(&rules, "say it", before, &shown), expected);
+        }
+        assert!(!extract(&rules, "say it", before, " 98\n say\n 99").whole);
+    }
+
+    #[test]
+    fn a_stamp_is_no_part_of_the_echo() {
+        let rules = toml::from_str("echo = '^> '\nstamp = ' \\d+ s$'").unwrap();
+        assert_eq!(extract(&rules, "go on", "", "> go   12 s\n  on\nGone.").text, "Gone.");
     }
 
     #[test]
