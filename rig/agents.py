@@ -41,7 +41,7 @@ class Agent:
     is_idle: Callable[[Screen], object]
     is_busy: Callable[[Screen], object]
     empty_box: str
-    permission: str | None
+    permission: str
     trust: TrustDialog | None
     menu: Menu
     failures_to_retry: int
@@ -154,7 +154,7 @@ AGENTS = {
     "copilot": Agent(
         is_idle=lambda screen: has_cursor(screen) and "Manual Approval" in screen.footer(2),
         is_busy=lambda screen: re.match(" [○◎◉●] ", screen.footer(1)),
-        empty_box="^╻▄+\n┃$",
+        empty_box="^(╻▄+\n┃|─+\n❯)$",
         permission="Do you want to run this command",
         trust=TrustDialog("Confirm folder trust", keys=(ENTER,)),
         menu=Menu("/model", popup="Set the model", picker="Search models"),
@@ -162,12 +162,13 @@ AGENTS = {
         warmup_seconds=3,
         interrupt=(ESC, ESC),
         newline=ESC + ENTER,
+        shell_mode=r"\bShell ·",
     ),
     "pi": Agent(
-        is_idle=lambda screen: "mock-main" in screen.footer(1) and not shows(screen, "^── [⠀-⣿]"),
+        is_idle=lambda screen: "mock-main" in screen.footer(1) and not shows(screen, "^── [⠀-⣿]|^ ↑↓ navigate"),
         is_busy=lambda screen: shows(screen, "^── [⠀-⣿]"),
         empty_box="^─+\n\n─+$",
-        permission=None,
+        permission="Run this command",
         trust=TrustDialog("Trust project folder", keys=(ENTER,), needs_file=".pi/settings.json"),
         menu=Menu("/model", popup="opens selector", picker="Model Name:"),
         failures_to_retry=3,

@@ -25,8 +25,8 @@ INJECTED = (
 )
 # What a CLI says in the user's role when work in the background ends.
 NOTICES = ("<task-notification>", "<subagent_notification>")
-# Copilot CLI puts this in the same block as the user's words.
-TIMESTAMP = re.compile(r"\A<current_datetime>[^<]*</current_datetime>\n\n")
+# Some CLIs put these in the same block as the user's words.
+PREAMBLE = re.compile(r"\A<(current_datetime|mode_notice)>[^<]*</\1>\n\n?")
 # Gemini CLI appends the contents of @-mentioned files after this block.
 ATTACHMENTS = "--- Content from referenced"
 
@@ -62,7 +62,7 @@ def user_blocks(content: str | list[Json]) -> Iterator[Block]:
         if part.get("type") == "tool_result" or "functionResponse" in part:
             yield Block(Source.TOOL, as_text(part.get("content") or part.get("functionResponse")))
         elif "text" in part:
-            text = TIMESTAMP.sub("", part["text"])
+            text = PREAMBLE.sub("", part["text"])
             opening = text.lstrip()
             if opening.startswith(ATTACHMENTS):
                 return

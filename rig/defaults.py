@@ -197,6 +197,16 @@ def copilot(launch: Launch) -> Defaults:
     )
 
 
+# pi asks before a tool only if an extension tells it to.
+PI_PERMISSION_EXTENSION = """
+export default (pi) => pi.on("tool_call", async (call, context) => {
+  if (call.toolName === "bash" && !(await context.ui.confirm("Run this command?", call.input.command))) {
+    return { block: true, reason: "Denied" };
+  }
+});
+"""
+
+
 def pi(launch: Launch) -> Defaults:
     models = [{"id": "mock-main"}, {"id": "mock-other"}]
     provider = {"baseUrl": f"{launch.url}/v1", "api": "openai-completions", "apiKey": KEY, "models": models}
@@ -209,6 +219,7 @@ def pi(launch: Launch) -> Defaults:
                 "retry": {"baseDelayMs": 500},
             },
             ".pi/agent/models.json": {"providers": {"mock": provider}},
+            ".pi/agent/extensions/permission.js": PI_PERMISSION_EXTENSION,
         },
         env={"PI_OFFLINE": "1", "NODE_COMPILE_CACHE": str(launch.cache)},
     )

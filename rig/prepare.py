@@ -26,6 +26,7 @@ WRITERS: dict[str, Callable[[Any], str]] = {
     ".json": json.dumps,
     ".toml": tomli_w.dumps,
     ".yml": yaml.safe_dump,
+    ".js": str,
     "": str,
 }
 

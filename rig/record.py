@@ -68,7 +68,16 @@ def trust(cli: Recorder) -> None:
     cli.turn("hello again")
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (basic, busy, dialogs, status, traps, trust)}
+def short(cli: Recorder) -> None:
+    """Each state once, for tests/recordings."""
+    cli.boot()
+    cli.turn("hi [stall 2]")
+    cli.newline_draft("a first line")
+    cli.shell_mode()
+    cli.deny_tool()
+
+
+SCENARIOS = {scenario.__name__: scenario for scenario in (basic, busy, dialogs, status, traps, trust, short)}
 
 
 def record(cli: Recorder, scenario: str, path: Path) -> None:
@@ -112,14 +121,18 @@ def main() -> None:
     parser.add_argument("--size", default="100x30")
     parser.add_argument("--kitty", action="store_true", help="answer the kitty keyboard query")
     parser.add_argument("--status", action="store_true", help="answer the OSC 7501 query")
+    parser.add_argument("--light", action="store_true", help="report a light background")
+    parser.add_argument("--env", action="append", default=[], metavar="NAME=VALUE", help="a variable for the CLI")
     parser.add_argument("--args", default="", help="extra arguments for the CLI")
     options = parser.parse_args()
     if "AGENT_RIG_NETNS" not in os.environ:
         parser.error("run this under `offline`")
 
     cols, rows = map(int, options.size.split("x"))
-    features = Features(kitty=options.kitty, status=options.status)
-    cli = Recorder(options.agent, cols, rows, features, options.args.split(), untrusted=options.scenario == "trust")
+    features = Features(kitty=options.kitty, status=options.status, light=options.light)
+    env = dict(setting.split("=", 1) for setting in options.env)
+    untrusted = options.scenario == "trust"
+    cli = Recorder(options.agent, cols, rows, features, options.args.split(), untrusted, env)
     record(cli, options.scenario, options.out)
 
 

@@ -38,10 +38,12 @@ class Recorder(Term):
         features: Features | None = None,
         args: Sequence[str] = (),
         untrusted: bool = False,
+        env: dict[str, str] | None = None,
     ) -> None:
         self.name = name
         self.agent = AGENTS[name]
         self.argv = [name, *args]
+        self.env = env or {}
         self.first_size = {"width": cols, "height": rows}
         self.cwd = Path(tempfile.mkdtemp(prefix="demo-", dir="/tmp"))
         # aider's first-run question comes only outside a repository.
@@ -51,8 +53,10 @@ class Recorder(Term):
             file = self.cwd / self.agent.trust.needs_file
             file.parent.mkdir(exist_ok=True)
             file.write_text("{}\n")
-        env = {"AGENT_RIG_UNTRUSTED": "1" if untrusted else ""}
-        super().__init__(self.argv, self.cwd, cols, rows, features or Features(), env)
+        for_launcher = {"AGENT_RIG_UNTRUSTED": "1" if untrusted else ""}
+        if self.env:
+            for_launcher["AGENT_RIG_PASS"] = " ".join(self.env)
+        super().__init__(self.argv, self.cwd, cols, rows, features or Features(), self.env | for_launcher)
         self.mark("starting", at=self.started)
 
     def close(self) -> None:
@@ -70,7 +74,7 @@ class Recorder(Term):
             "agent_version": re.split("[@=]", pin)[-1],
             "kitty": self.screen.features.kitty,
             "status": self.screen.features.status,
-            "env": TERMINAL_ENV,
+            "env": TERMINAL_ENV | self.env,
         }
         return Cast(header, sorted(self.events, key=lambda event: event.time))
 
@@ -273,23 +277,14 @@ class Recorder(Term):
 
     def await_permission(self, command: str, proof: Path) -> None:
         """`proof` is a file that the command makes."""
-        dialog = self.agent.permission
-        if not dialog:
-            raise UnexpectedError(f"{self.name} has no permission dialog")
         self.submit(f"run it [tool {command}]")
         self.finish()
-        self.stay("blocked", lambda: self.shows(dialog) and not proof.exists(), 4)
+        self.stay("blocked", lambda: self.shows(self.agent.permission) and not proof.exists(), 4)
         self.mark("unsure")
 
     def approve_tool(self, seconds: int) -> None:
         proof = self.cwd / "made.txt"
-        command = f"touch {proof.name}; sleep {seconds}"
-        if not self.agent.permission:
-            self.submit(f"run it [tool {command}]")
-            self.finish(is_final=lambda end: end["outcome"] == "done")
-            self.stay_waiting()
-            return
-        self.await_permission(command, proof)
+        self.await_permission(f"touch {proof.name}; sleep {seconds}", proof)
         self.send(self.agent.approve)
         self.need(proof.exists, "the command to run")
         self.mark("thinking")
@@ -299,8 +294,6 @@ class Recorder(Term):
         self.stay_waiting()
 
     def deny_tool(self) -> None:
-        if not self.agent.permission:
-            return
         proof = self.cwd / "denied.txt"
         self.await_permission(f"touch {proof.name}", proof)
         self.press(*self.agent.deny)

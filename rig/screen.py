@@ -21,12 +21,14 @@ KNOWN_MODES = {1, CURSOR_VISIBLE, 1000, 1002, 1003, 1004, 1006, ALTERNATE_SCREEN
 
 @dataclass(frozen=True)
 class Features:
-    """The optional queries that the terminal answers."""
+    """How the terminal answers queries."""
 
     kitty: bool = False
     """The kitty keyboard protocol."""
     status: bool = False
     """OSC 7501, program status."""
+    light: bool = False
+    """Its colours are dark on light."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,8 @@ class Screen:
             cursor = self.grid.cursor
             return f"\x1b[{cursor.y + 1};{min(cursor.x + 1, self.grid.columns)}R"
         if match := re.match(r"\x1b\](1[01]);\?", query):
-            shade = "dddd" if match[1] == "10" else "1111"
+            text, background = ("1111", "ffff") if self.features.light else ("dddd", "1111")
+            shade = text if match[1] == "10" else background
             return f"\x1b]{match[1]};rgb:{shade}/{shade}/{shade}\x1b\\"
         if match := re.match(r"\x1b\[\?(\d+)\$p", query):
             mode = int(match[1])
