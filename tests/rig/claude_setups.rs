@@ -189,7 +189,15 @@ fn modes_questions_and_commands() {
         let waiter = start_waiting(&world, &format!("[script {script}]"));
         assert_refuses(&world, json!({"state": "blocked"}));
         assert!(world.explain("t")["dialog"]["text"].as_str().unwrap().contains(question), "{}", trial.term.screen());
-        trial.term.types("\r");
+        // It reports the dialog at once, and ignores keys for a moment after that.
+        until("the dialog takes Enter", || {
+            let now = world.explain("t");
+            if now["state"] != "blocked" {
+                return Ok(());
+            }
+            trial.term.types("\r");
+            Err(now.to_string())
+        });
         assert_ends_with(waiter, reply);
     }
 

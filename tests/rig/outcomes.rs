@@ -45,7 +45,6 @@ fn each_kind_of_failure_ends_as_an_error_and_nothing_else_does() {
         ("[error 500 always]", "error", "500"),
         ("[error 429 always]", "error", "limiting requests"),
         ("[say Half of it.] [error 529 always midstream]", "error", "529"),
-        ("[script lapsed-login]", "error", "/login"),
         (r#"[error 400 always {"message": "Your credit balance is too low"}]"#, "error", "balance"),
         ("/nosuch", "error", "Unknown command"),
         ("/nosuch", "error", "Unknown command"),
@@ -54,6 +53,10 @@ fn each_kind_of_failure_ends_as_an_error_and_nothing_else_does() {
     ] {
         assert_ends(&world, prompt, outcome, words);
     }
+    // It reports that it is blocked until someone logs in.
+    let sent = world.send(&["--to", "t", "--wait", "--json", "[script lapsed-login]"]).exits(5).about("t");
+    assert_has(&sent, json!({"outcome": "blocked"}));
+    assert!(sent["output"].as_str().unwrap().contains("/login"), "{sent}");
 }
 
 #[test]
