@@ -35,8 +35,10 @@ impl Sshd {
 
     fn listen(world: &World, port: u16) -> Result<Self, String> {
         let (home, address) = (world.home.display(), format!("ListenAddress=127.0.0.1:{port}"));
-        let mut command = world
-            .command("/usr/sbin/sshd", &["-D", "-E", "sshd.log", "-o", &address, "-f", &format!("{home}/sshd_config")]);
+        // sshd opens its log again for each connection, from `/`.
+        let log = format!("{home}/sshd.log");
+        let mut command =
+            world.command("/usr/sbin/sshd", &["-D", "-E", &log, "-o", &address, "-f", &format!("{home}/sshd_config")]);
         command.env("LD_PRELOAD", "libnss_wrapper.so");
         command.env("NSS_WRAPPER_PASSWD", world.path("passwd")).env("NSS_WRAPPER_GROUP", world.path("group"));
         let settings = format!(
