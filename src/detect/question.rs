@@ -2,10 +2,14 @@
 
 use super::{
     evidence::{Evidence, Finding, Question},
+    names::command_name,
     profile::Keys,
     timing::PROMPT_SILENCE,
 };
-use crate::screen::Screen;
+use crate::{
+    protocol::probe::{Probe, Process},
+    screen::Screen,
+};
 use regex_lite::Regex;
 use std::sync::LazyLock;
 
@@ -14,6 +18,8 @@ const MAX_ROWS: usize = 24;
 /// How far above the cursor a question may begin, and how far a menu.
 const QUESTION_ROWS: usize = 8;
 const MENU_ROWS: usize = 12;
+/// Shells that start a child in order to sleep.
+const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "fish"];
 
 macro_rules! patterns {
     ($($name:ident = $source:expr;)*) => {
@@ -24,6 +30,8 @@ macro_rules! patterns {
 patterns! {
     SECRET = r"(?i)\b(pass(word|phrase|code)|pin|secret|token|api.?key|(verification|security) code)\b[^:?›]*[:?›][\s*•●·]*$";
     ASKS = r"(?i)\?\s*$|\? +[(\[›»].*$|^\s*\? \S|[(\[]y(es)? ?/ ?no?\b.*$|[\w)\]]: *$|\bpress (enter|return|any key)\b.*\bto (continue|confirm)";
+    WORK_LABEL = r"(?i)^[^a-z]*([a-z-]*[aeiouy][a-z-]*ing|progress|status|result|step|test)\b[^?]*: *$";
+    REQUEST = r"(?i)\b(enter|type|choose|select|please|your?|name|address|y(es)? ?/ ?no?)\b|\]: *$";
     YES_NO = r"(?i)\by(es)? ?/ ?no?\b|\?\s*$";
     CHOICES = r"(?m)^[\s│┃]*[^\w\s]? ?\[?1[.):\]] +\S.*\n(.*\n){0,3}?[\s│┃]*[^\w\s]? ?\[?2[.):\]] +\S";
     POINTER = r"(?m)\?.*\n(.*\n){0,12}?[\s│┃]*[❯›●◉] +\S";
@@ -38,6 +46,20 @@ pub fn asks_for_secret(line: &str) -> bool {
 
 pub fn asks(line: &str) -> bool {
     ASKS.is_match(line) || SECRET.is_match(line)
+}
+
+/// Whether a line asks something, where nothing shows that it is followed by a read. A colon alone does not tell
+/// `Name: ` from `Running migrations: `. In doubt it is a question, since forced text keeps out of those.
+fn asks_by_wording(line: &str) -> bool {
+    ASKS.is_match(line) && (!WORK_LABEL.is_match(line) || REQUEST.is_match(line))
+}
+
+/// Whether a shell is in its `read` command, where the system does not say who reads. One that sleeps with no child has
+/// hardly anything else to wait for. That is enough to call it blocked, and never to call it ready.
+fn seems_shell_reads(probe: &Probe) -> bool {
+    let is_shell = probe.processes.first().is_some_and(|only| SHELLS.contains(&command_name(only)));
+    // A line editor turns the echo off.
+    probe.sleeps_alone && is_shell && probe.echo
 }
 
 /// The built-in `detect.cli_prompts`.
@@ -109,10 +131,12 @@ pub fn find(seen: &mut Evidence, any_prompt: bool) -> Option<Finding> {
         return Some(Finding::blocked("asks for a password", question));
     }
 
-    let reads_lines = probe.canonical && probe.reading == Some(true);
+    let shell_reads = seems_shell_reads(probe);
+    let reads_lines = probe.canonical && (probe.reading == Some(true) || shell_reads);
+    let is_worded_as_question = if probe.reading.is_some() { ASKS.is_match(line) } else { asks_by_wording(line) };
     let text = if is_bare_answer_prompt(screen, line) {
         format!("{}\n{line}", rows_above(screen, QUESTION_ROWS))
-    } else if !line.trim().is_empty() && (any_prompt || reads_lines || ASKS.is_match(line)) {
+    } else if !line.trim().is_empty() && (any_prompt || reads_lines || shell_reads || is_worded_as_question) {
         line.into()
     } else if reads_lines {
         // The question ended its line, and the cursor stands below it.
@@ -127,6 +151,8 @@ pub fn find(seen: &mut Evidence, any_prompt: bool) -> Option<Finding> {
         text: text.trim().into(),
         approve: answer_keys(&text, "yes", takes_single_keys),
         deny: answer_keys(&text, "no", takes_single_keys),
+        // What `hidepid` hides is most often sudo.
+        is_relayed: probe.processes.iter().any(Process::is_hidden),
         ..Question::default()
     };
     Some(Finding::blocked("asks a question", question))
@@ -171,6 +197,25 @@ mod tests {
         }
         for other in ["What now> ", "   ...> ", "-> ", "ok? ", "$ ", "codex> x", "Name: "] {
             assert!(!is_plain_prompt(other), "{other}");
+        }
+    }
+
+    #[test]
+    fn with_no_sight_of_a_reader_a_label_of_work_is_no_question() {
+        for label in ["Running migrations: ", "[2/5] Building docs:", " * Starting nginx: ", "Step 3: ", "Progress: "] {
+            assert!(!asks_by_wording(label), "{label}");
+        }
+        for question in [
+            "Name: ",
+            "Username for 'https://example.invalid': ",
+            "String: ",
+            "Billing address: ",
+            "Missing value, enter one: ",
+            "Listening port [80]: ",
+            "Deleting 3 files (y/n): ",
+            "Running already. Restart? ",
+        ] {
+            assert!(asks_by_wording(question), "{question}");
         }
     }
 

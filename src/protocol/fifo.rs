@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 /// Starts a frame wherever it stands, so nothing written before it can spoil one.
 const FRAME_START: u8 = 0x1e;
 
-/// A longer write can be torn or interleaved with another (`PIPE_BUF` on Linux).
-const MAX_LINE: usize = 4096;
+/// A longer write can be torn or interleaved with another (`PIPE_BUF`). That is 4096 bytes on Linux and 512 on macOS.
+const MAX_LINE: usize = libc::PIPE_BUF;
 
 /// Announces the ticket file that holds a request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,13 +48,17 @@ pub struct Batch {
 
 /// Splits everything that one drain of the FIFO gave.
 pub fn parse(bytes: &[u8]) -> Batch {
+    parse_with_limit(bytes, MAX_LINE)
+}
+
+fn parse_with_limit(bytes: &[u8], max_line: usize) -> Batch {
     let mut batch = Batch::default();
     for piece in bytes.split_inclusive(|&b| b == b'\n') {
         if let Some(at) = memchr::memrchr(FRAME_START, piece) {
             let frame = Frame::decode(&piece[at + 1..]);
             batch.torn |= at > 0 || frame.is_none();
             batch.frames.extend(frame);
-        } else if let Some(line) = plain_line(piece) {
+        } else if let Some(line) = plain_line(piece).filter(|_| piece.len() <= max_line) {
             batch.lines.push(line.into());
         } else {
             batch.torn = true;
@@ -71,7 +75,7 @@ fn plain_line(piece: &[u8]) -> Option<&str> {
     let line = str::from_utf8(piece).ok()?.strip_suffix('\n')?;
     let line = line.strip_suffix('\r').unwrap_or(line);
     let has_control = line.contains(|c: char| c.is_control() && c != '\t');
-    if piece.len() > MAX_LINE || has_control { None } else { Some(line) }
+    if has_control { None } else { Some(line) }
 }
 
 #[cfg(test)]
@@ -90,6 +94,17 @@ mod tests {
         {
             assert_eq!(parse(bytes), Batch { torn: true, ..Batch::default() });
         }
+    }
+
+    /// On macOS a FIFO is a socket whose low-water mark is 512 bytes (xnu's `fifo_open`). So a write is cut only after
+    /// that many, and another writer's line that lands in the cut makes one that is too long.
+    #[test]
+    fn on_macos_a_line_that_may_be_two_writes_is_dropped_and_a_frame_is_never_cut() {
+        let line = |length: usize| "x".repeat(length - 1) + "\n";
+        assert_eq!(parse_with_limit(line(512).as_bytes(), 512).lines.len(), 1);
+        let mixed = "x".repeat(512) + "ls\n" + &line(100);
+        assert_eq!(parse_with_limit(mixed.as_bytes(), 512), Batch { torn: true, ..Batch::default() });
+        assert!(Frame::new(&"x".repeat(64), u64::MAX).encode().len() <= 512);
     }
 
     #[test]

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Stands for a program's name, or for its arguments, where the system keeps them from us.
+const HIDDEN: &str = "hidden";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Probe {
@@ -21,6 +24,10 @@ pub struct Probe {
     pub unread: bool,
     /// Whether a member is blocked reading this terminal; `None` where that was not or cannot be seen.
     pub reading: Option<bool>,
+    /// Looked at only where `reading` cannot be seen: the group is one process, which is asleep, has no child, and has
+    /// the terminal as its input.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sleeps_alone: bool,
 }
 
 impl Probe {
@@ -38,4 +45,20 @@ pub struct Process {
     pub exe: String,
     /// Whether its standard input is known to be something other than a terminal.
     pub piped: bool,
+}
+
+impl Process {
+    /// One of which nothing but the number is known.
+    pub fn hidden(pid: i32) -> Self {
+        Self { pid, argv: vec![HIDDEN.into()], ..Self::default() }
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.exe.is_empty() && self.argv == [HIDDEN]
+    }
+
+    /// Unknown arguments must not pass for none: with none, sudo would be a session and python a REPL.
+    pub fn argv_with_hidden_arguments(program: &str) -> Vec<String> {
+        vec![program.into(), HIDDEN.into()]
+    }
 }

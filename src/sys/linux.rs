@@ -2,7 +2,10 @@
 
 use super::{GuardedPipe, LivingProcess, Wait};
 use crate::protocol::probe::Process;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::{
+    poll::{PollFd, PollFlags, PollTimeout, poll},
+    unistd::{Pid, getpgid},
+};
 use std::{
     fs::{self, File},
     io::{self, Read},
@@ -18,6 +21,7 @@ use std::{
 const MAX_PROCESSES: usize = 24;
 const MAX_THREADS: usize = 64;
 const MAX_WATCHED: usize = 256;
+const MAX_DESCENDANTS: usize = 128;
 
 /// Waits until a descriptor is ready or the time is up. A hang-up or error counts as ready.
 pub fn wait(waits: &mut [Wait], timeout: Option<Duration>) -> io::Result<()> {
@@ -89,14 +93,42 @@ fn children_of_all_threads(pid: i32) -> impl Iterator<Item = i32> {
     threads.filter_map(move |thread| children(pid, thread)).flatten()
 }
 
+/// Whether a process exists that we may not look at, as sudo does where `/proc` is mounted with `hidepid`.
+fn is_hidden(pid: i32) -> bool {
+    parent_of(pid).is_none() && getpgid(Some(Pid::from_raw(pid))).is_ok()
+}
+
+/// Our descendants, as far as first threads started them. A hidden process is not in `/proc`, but its parent lists it.
+fn own_descendants() -> Vec<i32> {
+    let mut pids = vec![std::process::id() as i32];
+    let mut next = 0;
+    while next < pids.len().min(MAX_DESCENDANTS) {
+        pids.extend(children(pids[next], pids[next]).unwrap_or_default());
+        next += 1;
+    }
+    pids
+}
+
+/// Finds a group without the help of its leader, which has gone or is hidden.
+fn scan_for_members(group: i32) -> Vec<i32> {
+    let candidates = numbers("/proc").chain(own_descendants()).chain([group]);
+    let mut pids: Vec<_> = candidates.filter(|&pid| is_in_group(pid, group)).collect();
+    pids.sort_by_key(|&pid| (pid != group, pid));
+    pids.dedup();
+    pids
+}
+
+fn is_in_group(pid: i32, group: i32) -> bool {
+    getpgid(Some(Pid::from_raw(pid))) == Ok(Pid::from_raw(group))
+}
+
 /// The members of a process group, parents first.
 pub fn group_members(group: i32) -> Vec<Process> {
-    let in_group =
-        |&pid: &i32| nix::unistd::getpgid(Some(nix::unistd::Pid::from_raw(pid))).is_ok_and(|g| g.as_raw() == group);
-    // The parts of a pipeline are its leader's siblings. If the leader has gone, only a full scan finds the rest.
+    let in_group = |&pid: &i32| is_in_group(pid, group);
+    // The parts of a pipeline are its leader's siblings.
     let mut pids: Vec<_> = match parent_of(group).and_then(|parent| children(parent, parent)) {
         Some(siblings) if siblings.contains(&group) => siblings.into_iter().filter(in_group).collect(),
-        _ => numbers("/proc").filter(in_group).collect(),
+        _ => scan_for_members(group),
     };
     let mut next = 0;
     while next < pids.len() && pids.len() < MAX_PROCESSES {
@@ -104,7 +136,8 @@ pub fn group_members(group: i32) -> Vec<Process> {
         pids.extend(more);
         next += 1;
     }
-    pids.into_iter().take(MAX_PROCESSES).filter_map(process).collect()
+    let stand_in = |pid| is_hidden(pid).then(|| Process::hidden(pid));
+    pids.into_iter().take(MAX_PROCESSES).filter_map(|pid| process(pid).or_else(|| stand_in(pid))).collect()
 }
 
 pub fn process(pid: i32) -> Option<Process> {
@@ -133,7 +166,16 @@ pub fn open_files(pid: i32) -> Vec<PathBuf> {
     numbers(&format!("/proc/{pid}/fd")).filter_map(|fd| fs::read_link(format!("/proc/{pid}/fd/{fd}")).ok()).collect()
 }
 
-/// Whether a thread of these processes is blocked reading the terminal with this device number.
+pub fn is_asleep(pid: i32) -> bool {
+    proc_text(pid, "stat").is_some_and(|stat| stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('S')))
+}
+
+pub fn is_childless(pid: i32) -> bool {
+    children(pid, pid).is_some_and(|children| children.is_empty())
+}
+
+/// Whether a thread of these processes is blocked reading the terminal with this device number. `None` if one that we
+/// may not trace could be: it is another user's, `hidepid` hides it, or Yama's `ptrace_scope` forbids it.
 pub fn is_reading(processes: &[Process], device: u64) -> Option<bool> {
     let mut answer = Some(false);
     for &Process { pid, .. } in processes {
@@ -141,7 +183,11 @@ pub fn is_reading(processes: &[Process], device: u64) -> Option<bool> {
             fs::metadata(format!("/proc/{pid}/fd/{fd}"))
                 .is_ok_and(|m| [device, libc::makedev(5, 0)].contains(&m.rdev()))
         };
-        for thread in numbers(&format!("/proc/{pid}/task")).take(MAX_THREADS) {
+        let threads: Vec<_> = numbers(&format!("/proc/{pid}/task")).take(MAX_THREADS).collect();
+        if threads.is_empty() && is_hidden(pid) {
+            answer = None;
+        }
+        for thread in threads {
             match awaited(pid, thread) {
                 Some(fds) if fds.iter().any(is_terminal) => return Some(true),
                 Some(_) => {}

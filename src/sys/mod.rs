@@ -6,6 +6,8 @@ mod folder_change;
 mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
+#[cfg(any(target_os = "macos", test))]
+mod macos_answers;
 pub mod signals;
 pub mod tty;
 
@@ -129,11 +131,6 @@ pub fn passwd_shell() -> Option<String> {
 
 pub fn passwd_home() -> Option<PathBuf> {
     Some(unistd::User::from_uid(unistd::getuid()).ok()??.dir)
-}
-
-/// Whether a process exists that we may not look at, as sudo does where `/proc` is mounted with `hidepid`.
-pub fn is_hidden(pid: i32) -> bool {
-    parent_of(pid).is_none() && unistd::getpgid(Some(unistd::Pid::from_raw(pid))).is_ok()
 }
 
 pub fn epoch_ms() -> u64 {

@@ -13,11 +13,12 @@ use nix::{
     },
     unistd::{Pid, tcgetpgrp},
 };
-use std::{env, fs, iter, mem, os::unix::fs::MetadataExt, path::PathBuf, process};
+use std::{env, fs, iter, mem, os::unix::fs::MetadataExt, path::PathBuf, process, sync::LazyLock};
 
 const MAX_ANCESTORS: usize = 16;
-/// The name of a program that the system does not let us see.
-const HIDDEN_PROGRAM: &str = "hidden";
+
+/// `NEXUS_EVIDENCE=macos` leaves out what macOS would not tell, to test on Linux what is made of the rest.
+static IMITATES_MACOS: LazyLock<bool> = LazyLock::new(|| env::var("NEXUS_EVIDENCE").is_ok_and(|name| name == "macos"));
 
 #[derive(Default)]
 pub struct Prober {
@@ -31,15 +32,12 @@ impl Prober {
     /// `wants_readers` also asks whether they are reading the terminal. `shell_cwd` is the folder as the shell spells it.
     pub fn probe(&mut self, pty: &Pty, wants_readers: bool, shell_cwd: &str) -> bool {
         let group = tcgetpgrp(&pty.master).map_or(0, |group| group.as_raw());
-        let mut processes = if group > 0 { sys::group_members(group) } else { Vec::new() };
-        let is_hidden = processes.is_empty() && group > 0 && sys::is_hidden(group);
-        if is_hidden {
-            processes.push(Process { pid: group, argv: vec![HIDDEN_PROGRAM.into()], ..Process::default() });
-        }
+        let processes = if group > 0 { members_of(group) } else { Vec::new() };
         let flags = tcgetattr(&pty.master).map_or(LocalFlags::all(), |flags| flags.local_flags);
         // In this order, "nothing unread, and then reading again" means that all input has been dealt with.
         let unread = pty.has_unread_input();
-        let reading = if wants_readers && !is_hidden { is_reading(&processes, pty) } else { None };
+        let reading = if wants_readers { is_reading(&processes, pty) } else { None };
+        let sleeps_alone = wants_readers && reading.is_none() && sleeps_alone(&processes);
 
         if let Some(folder) = processes.iter().find_map(|process| sys::cwd_of(process.pid)) {
             self.follow(folder, shell_cwd);
@@ -49,7 +47,8 @@ impl Prober {
         let background = self.background_beside(group);
         let canonical = flags.contains(LocalFlags::ICANON);
         let echo = flags.contains(LocalFlags::ECHO);
-        self.kernel.probe = Probe { group, processes, ancestors, background, canonical, echo, unread, reading };
+        self.kernel.probe =
+            Probe { group, processes, ancestors, background, canonical, echo, unread, reading, sleeps_alone };
         changed
     }
 
@@ -75,8 +74,26 @@ impl Prober {
     }
 }
 
+fn members_of(group: i32) -> Vec<Process> {
+    let mut members = sys::group_members(group);
+    if *IMITATES_MACOS {
+        // macOS keeps another user's arguments from us. Here such a process is one whose executable cannot be seen.
+        for process in members.iter_mut().filter(|process| process.exe.is_empty() && !process.is_hidden()) {
+            process.argv = Process::argv_with_hidden_arguments(&process.argv[0]);
+        }
+    }
+    members
+}
+
 fn is_reading(processes: &[Process], pty: &Pty) -> Option<bool> {
+    if *IMITATES_MACOS {
+        return None;
+    }
     sys::is_reading(processes, pty.slave.metadata().ok()?.rdev())
+}
+
+fn sleeps_alone(processes: &[Process]) -> bool {
+    matches!(processes, [only] if !only.piped && sys::is_asleep(only.pid) && sys::is_childless(only.pid))
 }
 
 /// The processes between the group's leader and us, nearest to the leader first.
