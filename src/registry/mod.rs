@@ -3,6 +3,7 @@
 mod files;
 mod inlet;
 mod names;
+mod places;
 mod privacy;
 mod profiles;
 mod ticket;
@@ -10,13 +11,14 @@ mod ticket;
 pub use files::TerminalFiles;
 pub use inlet::Inlet;
 pub use names::{NameClaim, NameTaken, Naming};
+pub use places::{folder_of_hosts, roots, roots_of_other_names};
 pub use privacy::{NotPrivate, RuntimeFolderError, check_private, make_private, private_file, replace_private};
 pub use profiles::{profile_files, profile_sources};
 pub use ticket::Ticket;
 
-use crate::{config, protocol::state::Terminal, sys};
-use inlet::open_for_frames;
-use privacy::{RUNTIME_VARIABLE, about};
+use crate::{protocol::state::Terminal, sys};
+use inlet::{INPUT, open_for_frames};
+use privacy::about;
 use std::{
     fs, io,
     os::unix::net::UnixStream,
@@ -28,23 +30,6 @@ const STATE: &str = "state.json";
 const CONTROL: &str = "control";
 /// A proxy that is starting has no pipe yet, so a folder is left alone for this long after its last change.
 const TIME_TO_FURNISH: Duration = Duration::from_secs(10);
-
-/// The places for the runtime folder, best first. A proxy takes the first; a client looks in all.
-pub fn roots() -> Vec<PathBuf> {
-    if let Some(chosen) = config::env_path(RUNTIME_VARIABLE) {
-        return vec![chosen];
-    }
-    let mut roots = Vec::new();
-    let of_login = PathBuf::from(format!("/run/user/{}", sys::uid()));
-    if of_login.is_dir() {
-        roots.push(of_login.join("nexus"));
-    }
-    if let Some(state) = config::state_folder() {
-        // A home folder may be shared between machines, and a FIFO works on one only.
-        roots.push(state.join(format!("run-{}", sys::hostname())));
-    }
-    roots
-}
 
 /// A live terminal, as a client sees it.
 #[derive(Clone, Debug)]
@@ -79,6 +64,15 @@ impl Registration {
         Some(Self { terminal: serde_json::from_str(&json).ok()?, folder, json })
     }
 
+    /// Reads a terminal that was opened under another host name, if it runs on this machine. What looks dead from here
+    /// may be alive on another, so nothing is removed.
+    fn read_if_ours(folder: PathBuf) -> Option<Self> {
+        // A FIFO has a reader only on the reader's own machine. On Linux, `input` also leads nowhere from a container.
+        open_for_frames(&folder).and_then(|_| fs::metadata(folder.join(INPUT))).ok()?;
+        let json = fs::read_to_string(folder.join(STATE)).ok()?;
+        Some(Self { terminal: serde_json::from_str(&json).ok()?, folder, json })
+    }
+
     pub fn connect(&self) -> io::Result<UnixStream> {
         sys::with_short_path(&self.folder, CONTROL, |path| UnixStream::connect(path))
     }
@@ -99,7 +93,13 @@ pub fn find(id: &str) -> Option<Registration> {
     if !is_id {
         return None;
     }
-    roots().into_iter().filter(|root| check_private(root).is_ok()).find_map(|root| Registration::read(root.join(id)))
+    only_private(roots())
+        .find_map(|root| Registration::read(root.join(id)))
+        .or_else(|| only_private(roots_of_other_names()).find_map(|root| Registration::read_if_ours(root.join(id))))
+}
+
+fn only_private(roots: Vec<PathBuf>) -> impl Iterator<Item = PathBuf> {
+    roots.into_iter().filter(|root| check_private(root).is_ok())
 }
 
 /// Every live terminal, numbered ones first. Folders of dead ones are removed on the way. A runtime folder that
@@ -117,7 +117,10 @@ pub fn list() -> io::Result<Vec<Registration>> {
             Err(error) => _ = first_error.get_or_insert(about(&root, error)),
         }
     }
-    if let Some(error) = first_error.filter(|_| !has_read_one) {
+    for folders in only_private(roots_of_other_names()).flat_map(fs::read_dir) {
+        entries.extend(folders.flatten().filter_map(|folder| Registration::read_if_ours(folder.path())));
+    }
+    if let Some(error) = first_error.filter(|_| !has_read_one && entries.is_empty()) {
         return Err(error);
     }
     entries.sort_by_cached_key(|entry| {

@@ -103,6 +103,10 @@ fn watch_roots(watcher: &mut RecommendedWatcher) -> bool {
         watches_all &=
             registry::make_private(&root).is_ok() && watcher.watch(&root, RecursiveMode::NonRecursive).is_ok();
     }
+    // When the host's name changes, new terminals appear in one of these.
+    for folder in registry::folder_of_hosts().into_iter().chain(registry::roots_of_other_names()) {
+        let _ = watcher.watch(&folder, RecursiveMode::NonRecursive);
+    }
     watches_all
 }
 
