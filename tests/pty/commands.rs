@@ -65,6 +65,7 @@ fn doctor_names_each_problem_and_its_remedy() {
     let world = World::new();
     assert!(world.nexus(&["doctor"]).exits(0).out.contains("nexus init bash"));
     world.add_init_line("bash");
+    world.write(".profile", ". ~/.bashrc\n");
     assert!(!world.nexus(&["doctor"]).exits(0).out.contains(['!', '✗']));
 
     world.write(".config/nexus/config.toml", "\n[send\n");
@@ -75,6 +76,24 @@ fn doctor_names_each_problem_and_its_remedy() {
     for expected in ["config.toml, line 2", "x.toml, line 1", "chmod 700", "without its guard"] {
         assert!(report.contains(expected), "{expected} in {report}");
     }
+}
+
+#[test]
+fn init_and_doctor_say_how_a_login_bash_gets_to_the_rc_line() {
+    let world = World::new();
+    world.add_init_line("bash");
+    assert!(world.nexus(&["doctor"]).exits(0).out.contains("~/.bash_profile too"));
+    // A new .bash_profile would hide this file from bash.
+    world.write(".profile", "# . ~/.bashrc\n");
+    Term::spawn_with(world.command("nexus", &["init", "bash"]), 400, 30, "").shows("~/.profile too");
+
+    let report = world.nexus(&["doctor"]).exits(0).out;
+    let guard = report.split('`').find(|quoted| quoted.contains("$BASH")).unwrap();
+    world.write(".profile", &format!("{guard} {}", world.nexus(&["init", "bash"]).out));
+    assert_eq!(world.run("dash", &[".profile"]).exits(0).err, "");
+    assert!(!world.nexus(&["doctor"]).exits(0).out.contains('!'));
+    let _login = Term::spawn(world.command("bash", &["--login"]));
+    world.until("1", json!({"ready": true, "hooked": true}));
 }
 
 #[test]

@@ -133,7 +133,7 @@ fn shell(config: &Config) -> Vec<Check> {
     let folder =
         config::env_path("ZDOTDIR").filter(|_| flavour == Flavour::Zsh).or_else(config::home).unwrap_or_default();
     let text = fs::read_to_string(folder.join(rc)).unwrap_or_default();
-    let has = |words: &str| text.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(words));
+    let has = |words: &str| init::has_in_force(&text, words);
     let is_login_shell = internals::passwd_shell().is_some_and(|path| path.ends_with("/nexus-shell"));
     checks.push(if has(&flavour.init_line(&proxy.to_string_lossy())) || has("nexus init") {
         Check::Fine(format!("{}, with the init line in {rc}", shell.path))
@@ -153,6 +153,9 @@ fn shell(config: &Config) -> Vec<Check> {
         };
         Check::Advice(format!("{gain}; put the line from `nexus init {name}` at the top of {rc}"))
     });
+    if !is_login_shell {
+        checks.extend(init::advice_for_logins(flavour).map(Check::Advice));
+    }
     checks
 }
 

@@ -1,10 +1,13 @@
 //! `nexus init`.
 
 use super::{exit::Exit, print};
-use crate::internals::{Flavour, real_shell::locate};
+use crate::{
+    config,
+    internals::{Flavour, real_shell::locate},
+};
 use anyhow::{Context, Result};
 use std::{
-    env,
+    env, fs,
     io::{self, IsTerminal},
     path::PathBuf,
 };
@@ -26,6 +29,32 @@ pub fn rc_file(shell: Flavour) -> &'static str {
     }
 }
 
+/// What to do so that the line in [`rc_file`] also counts for a login shell, if it does not yet.
+pub fn advice_for_logins(shell: Flavour) -> Option<String> {
+    if shell != Flavour::Bash {
+        return None;
+    }
+    // A login bash reads only the first of these that exists.
+    let names = [".bash_profile", ".bash_login", ".profile"];
+    let home = config::home()?;
+    let name = names.into_iter().find(|name| home.join(name).exists()).unwrap_or(names[0]);
+    let text = fs::read_to_string(home.join(name)).unwrap_or_default();
+    if [".bashrc", "NEXUS_HOOKS", "nexus init"].iter().any(|words| has_in_force(&text, words)) {
+        return None;
+    }
+    // Other shells read .profile too. Having it read .bashrc would loop for those whose .bashrc reads it.
+    let guard = if name == ".profile" { ", right after the words `[ -z \"$BASH\" ] ||`" } else { "" };
+    Some(format!(
+        "a login bash, which tmux, ssh and macOS's terminals start, does not read ~/.bashrc; \
+         put the line at the top of ~/{name} too{guard}"
+    ))
+}
+
+/// Whether a start-up file has these words in a line that is not a comment.
+pub fn has_in_force(text: &str, words: &str) -> bool {
+    text.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(words))
+}
+
 /// By its full path, since `PATH` is not complete at the top of an rc file.
 pub fn proxy_path() -> Option<PathBuf> {
     let beside = env::current_exe().ok().map(|own| own.with_file_name("nexus-shell")).filter(|path| path.is_file());
@@ -45,5 +74,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
     }
     print::line(args.shell.init_line(&proxy.to_string_lossy()));
+    if let Some(advice) = advice_for_logins(args.shell).filter(|_| io::stdout().is_terminal()) {
+        print::note(format_args!("# Note: {advice}"));
+    }
     Ok(Exit::Done)
 }
