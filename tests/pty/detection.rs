@@ -89,8 +89,6 @@ fn ordinary_programs() {
         ("bash", &[("x=$(sleep 100)\r", "", "shell running")]),
         ("bash", &[("cat\r", "", "program running"), ("some words", "words", "program running")]),
         ("bash", &[("rm -i file\r", "remove", "program blocked"), ("n\r", "", "shell idle")]),
-        ("bash", &[("read -e -p 'code''x> '\r", "codex> ", "shell blocked")]),
-        ("bash", &[("read -sn1\r", "", "shell blocked")]),
         ("zsh", &[("read -q\r", "", "shell blocked")]),
         ("zsh", &[("vared -c x\r", "", "shell blocked")]),
         ("fish", &[("read -s x\r", "read>", "shell blocked")]),
@@ -107,7 +105,6 @@ fn ordinary_programs() {
         ("bash", &[("fzf < file\r", "1/1", "program running")]),
         ("bash", &[("fzf --height 5 < file\r", "1/1", "program running")]),
         ("bash", &[("fzf --height 5 --no-mouse --reverse < file\r", "1/1", "program running")]),
-        ("bash", &[("sh -c 'printf \"to%s> \" ol; read x'\r", "tool> ", "repl waiting"), ("hm", "hm", "repl draft")]),
         (
             "bash",
             &[
@@ -117,6 +114,15 @@ fn ordinary_programs() {
         ),
         ("bash", &[(&relayed("ssh-keygen -t ed25519 -f key"), "passphrase", "remote blocked")]),
         ("bash", &[(&relayed("rm -i file"), "remove", "remote blocked")]),
+    ]);
+}
+
+#[test]
+fn readers_that_only_linux_shows() {
+    play_all(&[
+        ("bash", &[("read -e -p 'code''x> '\r", "codex> ", "shell blocked")]),
+        ("bash", &[("read -sn1\r", "", "shell blocked")]),
+        ("bash", &[("sh -c 'printf \"to%s> \" ol; read x'\r", "tool> ", "repl waiting"), ("hm", "hm", "repl draft")]),
     ]);
 }
 

@@ -5,10 +5,7 @@ use nix::sys::signal::Signal;
 use serde_json::json;
 use std::{
     fs,
-    os::unix::{
-        fs::MetadataExt,
-        process::{CommandExt, ExitStatusExt},
-    },
+    os::unix::{fs::MetadataExt, process::ExitStatusExt},
 };
 
 #[test]
@@ -120,7 +117,7 @@ fn a_deep_runtime_folder_works() {
 }
 
 #[test]
-fn another_user_can_neither_read_nor_send() {
+fn the_runtime_folder_is_private_whatever_the_umask() {
     let world = World::new();
     world.run("chmod", &["755", "."]).exits(0);
     let _term = Term::spawn(world.command("sh", &["-c", "umask 0; exec nexus-shell --name t"]));
@@ -128,11 +125,5 @@ fn another_user_can_neither_read_nor_send() {
     let (fifo, folder) = (world.fifo("t"), world.fifo("t").parent().unwrap().to_owned());
     for path in [&world.path("run"), &folder, &fifo, &folder.join("state.json")] {
         assert_eq!(fs::metadata(path).unwrap().mode() & 0o077, 0, "{path:?}");
-    }
-    // The modes are the whole mechanism. Root can also try them as someone else.
-    if nix::unistd::geteuid().is_root() {
-        let script = format!("cat {0}/state.json || echo touch x > {0}/input", folder.display());
-        let ran = Ran::from(world.command("/bin/sh", &["-c", &script]).uid(65534).gid(65534).output().unwrap());
-        assert_eq!(ran.err.matches("Permission denied").count(), 2, "{ran:?}");
     }
 }

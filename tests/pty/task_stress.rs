@@ -61,7 +61,7 @@ fn killed_supervisors_leave_readable_records_and_a_moving_queue() {
     until_equal(|| is_alive(&pid), false);
 }
 
-/// A limit on file sizes stands in for a full disk: mounting a small one takes privileges.
+/// Unlike a full disk, a limit on file sizes also raises a signal.
 #[test]
 fn with_no_room_the_error_is_clear_and_earlier_records_stay() {
     let world = World::new();

@@ -2,6 +2,7 @@
 // Each test target uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod enclosure;
 mod lines;
 mod mcp;
 pub mod model;
@@ -12,6 +13,7 @@ mod term;
 mod tmux;
 mod world;
 
+pub use enclosure::Enclosure;
 pub use lines::Lines;
 pub use mcp::Mcp;
 pub use model::Model;

@@ -81,7 +81,8 @@ impl World {
             ("TERM", "xterm-256color".into()),
             ("LANG", "C.UTF-8".into()),
         ];
-        let world = Self { _folder: folder, env: env.map(|(name, value)| (name.into(), value)).into(), home };
+        let mut world = Self { _folder: folder, env: env.map(|(name, value)| (name.into(), value)).into(), home };
+        world.env.extend(env::vars().filter(|(name, _)| name == "NEXUS_EVIDENCE"));
         world.write(".bashrc", "PS1='bash$ '\n");
         world.write(".zshrc", "PS1='zsh%% '\n");
         world.write(".zshenv", "skip_global_compinit=1\n");
@@ -90,6 +91,18 @@ impl World {
         world.write(".local/share/fish/generated_completions/none", "");
         world.write(".cache/fish/generated_completions/none", "");
         world
+    }
+
+    /// For use where `/run` is the test's own. [`Self::states`] finds nothing in such a world.
+    pub fn with_default_runtime_folder() -> Self {
+        let mut world = Self::new();
+        world.env.retain(|(name, _)| name != "NEXUS_RUNTIME_DIR");
+        world
+    }
+
+    /// Proxies that start from now on get only the evidence that macOS gives.
+    pub fn imitate_macos(&mut self) {
+        self.env.push(("NEXUS_EVIDENCE".into(), "macos".into()));
     }
 
     /// The rc file of a shell, from the home folder.
@@ -182,7 +195,7 @@ impl World {
 
     /// Every published state, read from the files.
     pub fn states(&self) -> Vec<Value> {
-        let root = &self.env.iter().rfind(|(name, _)| name == "NEXUS_RUNTIME_DIR").unwrap().1;
+        let Some((_, root)) = self.env.iter().rfind(|(name, _)| name == "NEXUS_RUNTIME_DIR") else { return Vec::new() };
         let files =
             fs::read_dir(root).into_iter().flatten().flatten().map(|folder| fs::read(folder.path().join("state.json")));
         files.flatten().map(|json| serde_json::from_slice(&json).unwrap()).collect()
@@ -224,6 +237,15 @@ impl World {
     #[track_caller]
     pub fn explain(&self, name: &str) -> Value {
         self.nexus(&["explain", name, "--json"]).exits(0).json()
+    }
+
+    /// The state once the terminal has been quiet for longer than the proxy waits for any proof.
+    #[track_caller]
+    pub fn settled(&self, name: &str) -> Value {
+        until(&format!("{name} is quiet"), || {
+            let now = self.explain(name);
+            if now["quiet_ms"].as_u64() > Some(450) { Ok(now) } else { Err(now.to_string()) }
+        })
     }
 
     pub fn fifo(&self, name: &str) -> PathBuf {
