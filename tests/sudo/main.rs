@@ -1,0 +1,8 @@
+//! An ordinary user and the real sudo. `scripts/test-sudo` provides both.
+
+mod account;
+mod commands;
+mod folders;
+#[path = "../support/mod.rs"]
+mod support;
+mod untraceable;
