@@ -29,7 +29,7 @@ macro_rules! patterns {
 
 patterns! {
     SECRET = r"(?i)\b(pass(word|phrase|code)|pin|secret|token|api.?key|(verification|security) code)\b[^:?›]*[:?›][\s*•●·]*$";
-    ASKS = r"(?i)\?\s*$|\? +[(\[›»].*$|^\s*\? \S|[(\[]y(es)? ?/ ?no?\b.*$|[\w)\]]: *$|\bpress (enter|return|any key)\b.*\bto (continue|confirm)";
+    ASKS = r"(?i)\?\s*$|\? +[(\[›»].*$|^\s*\? \S|[(\[]y(es)? ?/ ?no?\b.*$|[\w)\]']: *$|\bpress (enter|return|any key)\b.*\bto (continue|confirm)";
     WORK_LABEL = r"(?i)^[^a-z]*([a-z-]*[aeiouy][a-z-]*ing|progress|status|result|step|test)\b[^?]*: *$";
     REQUEST = r"(?i)\b(enter|type|choose|select|please|your?|name|address|y(es)? ?/ ?no?)\b|\]: *$";
     YES_NO = r"(?i)\by(es)? ?/ ?no?\b|\?\s*$";
