@@ -167,7 +167,17 @@ pub fn open_files(pid: i32) -> Vec<PathBuf> {
 }
 
 pub fn is_asleep(pid: i32) -> bool {
-    proc_text(pid, "stat").is_some_and(|stat| stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('S')))
+    has_run_state(pid, 'S')
+}
+
+/// Whether each of its threads runs or waits for a core, so that none is blocked.
+pub fn is_computing(pid: i32) -> bool {
+    has_run_state(pid, 'R') && numbers(&format!("/proc/{pid}/task")).count() == 1
+}
+
+fn has_run_state(pid: i32, state: char) -> bool {
+    proc_text(pid, "stat")
+        .is_some_and(|stat| stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with(state)))
 }
 
 pub fn is_childless(pid: i32) -> bool {

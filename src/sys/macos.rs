@@ -151,9 +151,18 @@ pub fn open_files(_pid: i32) -> Vec<PathBuf> {
     Vec::new()
 }
 
-pub fn is_asleep(pid: i32) -> bool {
+fn task_info(pid: i32) -> Option<libc::proc_taskinfo> {
     // SAFETY: the struct is this flavour's.
-    unsafe { info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) }.is_some_and(|task| task.pti_numrunning == 0)
+    unsafe { info(pid, libc::PROC_PIDTASKINFO) }
+}
+
+pub fn is_asleep(pid: i32) -> bool {
+    task_info(pid).is_some_and(|task| task.pti_numrunning == 0)
+}
+
+/// Whether each of its threads runs or waits for a core, so that none is blocked.
+pub fn is_computing(pid: i32) -> bool {
+    task_info(pid).is_some_and(|task| task.pti_numrunning == task.pti_threadnum)
 }
 
 pub fn is_childless(pid: i32) -> bool {

@@ -89,7 +89,6 @@ fn ordinary_programs() {
         ("bash", &[("x=$(sleep 100)\r", "", "shell running")]),
         ("bash", &[("cat\r", "", "program running"), ("some words", "words", "program running")]),
         ("bash", &[("rm -i file\r", "remove", "program blocked"), ("n\r", "", "shell idle")]),
-        ("zsh", &[("read -q\r", "", "shell blocked")]),
         ("zsh", &[("vared -c x\r", "", "shell blocked")]),
         ("fish", &[("read -s x\r", "read>", "shell blocked")]),
         ("bash", &[("ssh-keygen -t ed25519 -f key\r", "passphrase", "program blocked")]),
@@ -121,6 +120,7 @@ fn ordinary_programs() {
 fn readers_that_only_linux_shows() {
     play_all(&[
         ("bash", &[("read -e -p 'code''x> '\r", "codex> ", "shell blocked")]),
+        ("zsh", &[("read -q\r", "", "shell blocked")]),
         ("bash", &[("read -sn1\r", "", "shell blocked")]),
         ("bash", &[("sh -c 'printf \"to%s> \" ol; read x'\r", "tool> ", "repl waiting"), ("hm", "hm", "repl draft")]),
     ]);

@@ -54,3 +54,21 @@ fn a_line_that_is_worded_as_a_question_is_one() {
         assert_has(&judge("bash", &format!("fake prompt '{question}'"), question), json!({"state": "blocked"}));
     }
 }
+
+#[test]
+fn a_shell_that_is_still_computing_what_a_key_does_is_not_ready() {
+    // It also ends with the test's folder.
+    let spin = ": > begun; until [[ -e go || ! -e begun ]]; do :; done";
+    for work in [spin.to_string(), format!("({spin})"), format!("x=$({spin})")] {
+        let mut world = World::new();
+        world.imitate_macos();
+        world.append(".bashrc", &format!("slow() {{ {work}; COMPREPLY=(old); }}; complete -E -F slow\n"));
+        let term = world.open("t", "bash");
+        term.types("\t");
+        until_equal(|| world.path("begun").exists(), true);
+        assert_has(&world.settled("t"), json!({"ready": false}));
+        world.send(&["--to", "t", "touch glued"]).exits(1);
+        world.write("go", "");
+        term.shows("old");
+    }
+}

@@ -244,7 +244,7 @@ impl World {
     pub fn settled(&self, name: &str) -> Value {
         until(&format!("{name} is quiet"), || {
             let now = self.explain(name);
-            if now["quiet_ms"].as_u64() > Some(450) { Ok(now) } else { Err(now.to_string()) }
+            if now["quiet_ms"].as_u64() > Some(700) { Ok(now) } else { Err(now.to_string()) }
         })
     }
 

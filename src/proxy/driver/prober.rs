@@ -36,7 +36,7 @@ impl Prober {
         let flags = tcgetattr(&pty.master).map_or(LocalFlags::all(), |flags| flags.local_flags);
         // In this order, "nothing unread, and then reading again" means that all input has been dealt with.
         let unread = pty.has_unread_input();
-        let reading = if wants_readers { is_reading(&processes, pty) } else { None };
+        let reading = if wants_readers { is_reading(&processes, pty, flags) } else { None };
         let sleeps_alone = wants_readers && reading.is_none() && sleeps_alone(&processes);
 
         if let Some(folder) = processes.iter().find_map(|process| sys::cwd_of(process.pid)) {
@@ -85,11 +85,18 @@ fn members_of(group: i32) -> Vec<Process> {
     members
 }
 
-fn is_reading(processes: &[Process], pty: &Pty) -> Option<bool> {
-    if *IMITATES_MACOS {
-        return None;
-    }
-    sys::is_reading(processes, pty.slave.metadata().ok()?.rdev())
+fn is_reading(processes: &[Process], pty: &Pty, flags: LocalFlags) -> Option<bool> {
+    let seen = if *IMITATES_MACOS { None } else { sys::is_reading(processes, pty.slave.metadata().ok()?.rdev()) };
+    if seen.is_none() && is_too_busy_to_read(processes, flags) { Some(false) } else { seen }
+}
+
+/// One part of a pipeline can read while another computes. But a line editor waits for its child, as in a completion.
+fn is_too_busy_to_read(processes: &[Process], flags: LocalFlags) -> bool {
+    let Some(leader) = processes.first() else { return false };
+    let is_our_shell_editing = !flags.intersects(LocalFlags::ICANON | LocalFlags::ECHO)
+        && sys::parent_of(leader.pid) == Some(process::id() as i32);
+    let is_computing = |member: &Process| sys::is_computing(member.pid);
+    if is_our_shell_editing { processes.iter().any(is_computing) } else { processes.iter().all(is_computing) }
 }
 
 fn sleeps_alone(processes: &[Process]) -> bool {
