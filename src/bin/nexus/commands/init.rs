@@ -67,11 +67,6 @@ pub fn run(args: &Args) -> Result<Exit> {
     let proxy = proxy_path().context("cannot find nexus-shell beside nexus or on PATH; install it again")?;
     if io::stdout().is_terminal() {
         print::note(format_args!("# Put this line at the top of ~/{}:", rc_file(args.shell)));
-        if args.shell == Flavour::Bash {
-            print::note(
-                "# A login bash, which macOS terminals start, reads that file only if ~/.bash_profile has: . ~/.bashrc",
-            );
-        }
     }
     print::line(args.shell.init_line(&proxy.to_string_lossy()));
     if let Some(advice) = advice_for_logins(args.shell).filter(|_| io::stdout().is_terminal()) {
