@@ -132,11 +132,12 @@ impl InputBox {
     /// For a program that draws no caret without the focus: the box that it drew last, with only its footer after it.
     pub fn find_without_caret(rule: &InputRule, screen: &Screen) -> Option<Self> {
         let ruled = RuledRows { rule, screen };
-        let (_, cursor_row) = screen.cursor();
-        let (x, y) = (0..cursor_row).rev().find_map(|y| Some((ruled.prompt_end(y)?, y)))?;
+        let end_of_text = (0..screen.height()).rfind(|&y| !screen.row(y).is_blank())? + 1;
+        // A program whose caret is the terminal's cursor only hides that, wherever it is. Any other leaves it at the end.
+        let end = if rule.visible_cursor && screen.modes().cursor_hidden { end_of_text } else { screen.cursor().1 };
+        let (x, y) = (0..end).rev().find_map(|y| Some((ruled.prompt_end(y)?, y)))?;
         let found = Self::around(x, y, &ruled)?;
-        let nothing_follows = (cursor_row..screen.height()).all(|y| screen.row(y).is_blank());
-        (nothing_follows && found.rows.end + FOOTER_ROWS >= cursor_row).then_some(found)
+        (end >= end_of_text && found.rows.end + FOOTER_ROWS >= end).then_some(found)
     }
 
     /// For a program that leaves the cursor at the end of all that it drew: from the last prompt to there.
