@@ -22,6 +22,7 @@ INJECTED = (
     "[Request interrupted by user",
     "Base directory for this skill:",
     "<skill>",
+    "<file_content ",
 )
 # What a CLI says in the user's role when work in the background ends.
 NOTICES = ("<task-notification>", "<subagent_notification>")

@@ -7,16 +7,11 @@ use crate::{
 use serde_json::json;
 
 const CTRL_B: &str = "\x02";
-const SHIFT_TAB: &str = "\x1b[Z";
 const FOCUS_IN: &str = "\x1b[I";
 const FOCUS_OUT: &str = "\x1b[O";
 
 fn shell_tool(command: &str) -> String {
     format!("[call bash {}]", json!({"command": command, "description": "Wait"}))
-}
-
-fn call(tool: &str, arguments: serde_json::Value) -> String {
-    rig::script(&format!("[call {tool} {arguments}] [say Called.]"))
 }
 
 #[test]
@@ -36,7 +31,7 @@ fn gemini_for_a_screen_reader_at_40_columns() {
 
     gemini.is_ready();
     gemini.looks_at("half", "text is typed in the input box", "\x15");
-    gemini.looks_at("!", "the input box is in another mode", ESC);
+    gemini.looks_at("!", OTHER_MODE, ESC);
     gemini.press(SHIFT_TAB, "Accepting edits");
     gemini.answers("with edits accepted");
     gemini.press(SHIFT_TAB, "Plan mode  ");
@@ -72,7 +67,7 @@ fn gemini_with_every_tool_approved() {
     let gemini = Trial::start(&world, &with_editor(Setup::new("gemini").args(&["--yolo"]), &world), 80);
     let task = r#"[call complete_task {"result": {"response": "ok"}}]"#;
     gemini.ends(&call("invoke_agent", json!({"agent_name": "generalist", "prompt": task})), "done", "Called.");
-    gemini.looks_at(CTRL_R, "the input box is in another mode", ESC);
+    gemini.looks_at(CTRL_R, OTHER_MODE, ESC);
     gemini.looks_at(CTRL_G, EDITOR, "\r");
     gemini.press("\x1a", "again to suspend");
     gemini.suspend_and_resume();

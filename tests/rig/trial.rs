@@ -11,14 +11,21 @@ pub const ESC: &str = "\x1b";
 pub const CTRL_C: &str = "\x03";
 pub const CTRL_G: &str = "\x07";
 pub const CTRL_R: &str = "\x12";
+pub const SHIFT_TAB: &str = "\x1b[Z";
 
 /// The reasons that nexus gives for a terminal at which a person is looking at something.
 pub const VIEW: &str = "a view is open in place of the input box";
 pub const EDITOR: &str = "an editor or another program has the terminal";
+pub const OTHER_MODE: &str = "the input box is in another mode";
 pub const OTHER_CONVERSATION: &str = "the input box leads to another conversation";
 
 /// A tool's command that runs until [`Trial::finish_turn`].
-const SLOW_COMMAND: &str = "touch begun; until [ -e go ]; do sleep 0.1; done; rm go begun";
+const SLOW_COMMAND: &str = "touch begun; until test -e go; do sleep 0.1; done; rm go begun";
+
+/// A short prompt that has the model call a tool, and then say "Called."
+pub fn call(tool: &str, arguments: Value) -> String {
+    rig::script(&format!("[call {tool} {arguments}] [say Called.]"))
+}
 
 /// Sets an editor that shows `editing` until Enter. Like vim, it has bracketed paste on.
 pub fn with_editor(setup: Setup, world: &World) -> Setup {

@@ -10,7 +10,8 @@ use std::{
 };
 use tempfile::{Builder, TempDir};
 
-pub const AGENTS: [&str; 5] = ["claude", "codex", "gemini", "opencode", "aider"];
+pub const AGENTS: [&str; 10] =
+    ["claude", "codex", "gemini", "opencode", "aider", "qwen", "crush", "copilot", "pi", "cline"];
 
 fn variable(name: &str) -> String {
     env::var(name).expect("run this inside the rig: rig/offline cargo test --test rig")
@@ -66,6 +67,11 @@ impl Setup {
             "gemini" => ".gemini/settings.json",
             "opencode" => ".config/opencode/opencode.json",
             "aider" => ".aider.conf.yml",
+            "qwen" => ".qwen/settings.json",
+            "crush" => ".config/crush/crush.json",
+            "copilot" => ".copilot/config.json",
+            "pi" => ".pi/agent/settings.json",
+            "cline" => ".cline/data/settings/global-settings.json",
             other => panic!("{other} is not one of {AGENTS:?}"),
         };
         self.file(path, text)
