@@ -74,7 +74,8 @@ def short(cli: Recorder) -> None:
     cli.turn("hi [stall 2]")
     cli.newline_draft("a first line")
     cli.shell_mode()
-    cli.deny_tool()
+    # An answer that came at once could end `thinking` before the CLI has drawn it.
+    cli.deny_tool("[stall 1]")
 
 
 SCENARIOS = {scenario.__name__: scenario for scenario in (basic, busy, dialogs, status, traps, trust, short)}

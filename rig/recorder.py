@@ -275,9 +275,9 @@ class Recorder(Term):
         else:
             self.stay("waiting", lambda: self.is_idle() and not self.in_box(text), 3.5)
 
-    def await_permission(self, command: str, proof: Path) -> None:
+    def await_permission(self, command: str, proof: Path, opening: str = "run it") -> None:
         """`proof` is a file that the command makes."""
-        self.submit(f"run it [tool {command}]")
+        self.submit(f"{opening} [tool {command}]")
         self.finish()
         self.stay("blocked", lambda: self.shows(self.agent.permission) and not proof.exists(), 4)
         self.mark("unsure")
@@ -293,9 +293,9 @@ class Recorder(Term):
         self.pump(1.5)
         self.stay_waiting()
 
-    def deny_tool(self) -> None:
+    def deny_tool(self, opening: str = "run it") -> None:
         proof = self.cwd / "denied.txt"
-        self.await_permission(f"touch {proof.name}", proof)
+        self.await_permission(f"touch {proof.name}", proof, opening)
         self.press(*self.agent.deny)
         self.pump(1)
         self.stay_waiting()
