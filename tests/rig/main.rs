@@ -12,6 +12,7 @@ mod trial;
 
 use serde_json::json;
 use std::{
+    fs,
     sync::atomic::{AtomicBool, Ordering},
     thread,
 };
@@ -182,8 +183,8 @@ fn check_twenty_sends(program: &str) {
     let world = rig::world();
     let (_term, agent) = Agent::open(&world, "t", program);
     let large: String = (0..250).map(|row| format!("\nrow {row:03} {}end", "word ".repeat(14))).collect();
-    // Terminals disagree on the width of an emoji with a skin tone. Copilot CLI's screen breaks where it guesses wrong.
-    let wide = format!("请运行测试 テスト 🚀{} N", if program == "copilot" { "👍" } else { "👍🏽" });
+    // Terminals disagree on the width of an emoji with a skin tone. These two count less than nexus, and misdraw.
+    let wide = format!("请运行测试 テスト 🚀{} N", if matches!(program, "copilot" | "crush") { "👍" } else { "👍🏽" });
     let kinds = [
         "please run the tests N",
         "first line N\n  second line\n\nlast line",
@@ -215,6 +216,9 @@ fn check_twenty_sends(program: &str) {
         }
     });
     for (got, sent) in agent.prompts().iter().zip(&texts) {
+        // Copilot CLI saves a long paste, and tells the model where.
+        let saved = got.strip_prefix("<pasted_content file=\"").and_then(|rest| rest.split('"').next());
+        let got = saved.map_or(got.clone(), |path| fs::read_to_string(path).unwrap());
         // Claude Code and Crush wrap a long paste in tags of their own.
         // Some need a backslash before a command that is meant as text.
         let got = got.trim_start_matches('\\');

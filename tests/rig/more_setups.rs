@@ -39,6 +39,16 @@ fn assert_survives_two_interrupts(trial: &Trial) {
 }
 
 #[test]
+fn a_program_that_only_shares_an_agents_name_is_not_one() {
+    let world = rig::world();
+    for name in ["pi", "copilot"] {
+        world.run("cp", &["/bin/sleep", name]).exits(0);
+        let wanted = json!({"program": name, "kind": "program", "ready": false});
+        let _term = world.running(name, &format!("./{name} 600"), wanted);
+    }
+}
+
+#[test]
 fn qwen_with_every_tool_approved_at_40_columns() {
     let world = rig::world();
     let qwen = Trial::start(&world, &Setup::new("qwen").args(&["--yolo"]), 40);
@@ -46,9 +56,10 @@ fn qwen_with_every_tool_approved_at_40_columns() {
     assert_long_reply_is_whole(&qwen);
     qwen.can_be_interrupted();
     assert_survives_two_interrupts(&qwen);
-    qwen.looks_at("!", OTHER_MODE, "!");
-    qwen.looks_at(CTRL_R, OTHER_MODE, ESC);
+    qwen.looks_at("!", OTHER_MODE, ESC);
+    // With no turn between them, two presses of Esc would open its list of turns.
     qwen.ends("[error 401 always]", "error", "401");
+    qwen.looks_at(CTRL_R, OTHER_MODE, ESC);
     qwen.ends("/nosuch", "error", "Unknown command");
     let options = json!([{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cold"}]);
     let question = json!({"questions": [{"question": "Which colour?", "header": "Colour", "options": options}]});
