@@ -27,7 +27,7 @@ INJECTED = (
 # What a CLI says in the user's role when work in the background ends.
 NOTICES = ("<task-notification>", "<subagent_notification>")
 # Some CLIs put these in the same block as the user's words.
-PREAMBLE = re.compile(r"\A<(current_datetime|mode_notice)>[^<]*</\1>\n\n?")
+ADDITIONS = re.compile(r"\A<(current_datetime|mode_notice)>[^<]*</\1>\n\n?|\n+<tagged_files>[^<]*</tagged_files>")
 # Gemini CLI appends the contents of @-mentioned files after this block.
 ATTACHMENTS = "--- Content from referenced"
 
@@ -63,7 +63,7 @@ def user_blocks(content: str | list[Json]) -> Iterator[Block]:
         if part.get("type") == "tool_result" or "functionResponse" in part:
             yield Block(Source.TOOL, as_text(part.get("content") or part.get("functionResponse")))
         elif "text" in part:
-            text = PREAMBLE.sub("", part["text"])
+            text = ADDITIONS.sub("", part["text"])
             opening = text.lstrip()
             if opening.startswith(ATTACHMENTS):
                 return

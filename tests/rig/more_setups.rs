@@ -23,8 +23,10 @@ fn shell_tool(command: &str) -> String {
 #[track_caller]
 fn assert_long_reply_is_whole(trial: &Trial) {
     let lines: Vec<_> = (1..=40).map(|n| format!("line {n}")).collect();
-    let sent = trial.ends(&rig::script(&format!("[say {}]", lines.join("|"))), "done", "line 40");
-    assert_has(&sent, json!({"output": lines.join("\n\n"), "truncated": false}));
+    let sent = trial.ends(&rig::script(&format!("[say {}]", lines.join("|"))), "done", "");
+    // On a busy machine the agent can write its file long after it has drawn the reply.
+    let output = || trial.world.nexus(&["output", sent["send_id"].as_str().unwrap()]).out;
+    until_equal(output, lines.join("\n\n") + "\n");
 }
 
 /// The key that clears a restored prompt must not quit the agent when it is pressed twice in a row.
