@@ -77,9 +77,14 @@ impl Grid {
         }
     }
 
+    /// Most terminals and programs count an emoji and its skin tone as one character.
+    fn is_skin_tone_of_last(&self, ch: char) -> bool {
+        ('\u{1f3fb}'..='\u{1f3ff}').contains(&ch) && self.cursor.x >= 2 && width(self.last_char) == 2
+    }
+
     pub fn print(&mut self, ch: char) {
         let ch = self.cursor.charsets.translate(ch);
-        let width = width(ch).min(2);
+        let width = if self.is_skin_tone_of_last(ch) { 0 } else { width(ch).min(2) };
         if width == 0 {
             if let (Some(x), false) = (self.cursor.x.checked_sub(1), ch.is_control()) {
                 self.row().add_accent(x, ch);

@@ -211,3 +211,9 @@ fn a_repaint_keeps_wrapped_lines_and_a_pending_wrap() {
     second.feed(b"6");
     assert_eq!(second.transcript(Position::default(), Position::END).text, "abcd日本 123456");
 }
+
+#[test]
+fn an_emoji_and_its_skin_tone_are_one_character() {
+    let screen = screen(10, 2, "👍🏽x 🏽");
+    assert_eq!((screen.text().as_str(), screen.cursor()), ("👍🏽x 🏽", (6, 0)));
+}
