@@ -157,7 +157,13 @@ fn replies(rules: &ReplyFile, lines: &str, prompt: &str) -> Vec<FileReply> {
         let text = match row.pointer(&rules.content) {
             Some(Value::String(text)) => text.clone(),
             Some(Value::Array(parts)) => {
-                parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
+                // Gemini's format keeps the model's reasoning as text with a flag.
+                parts
+                    .iter()
+                    .filter(|part| part["thought"] != true)
+                    .filter_map(|part| part["text"].as_str())
+                    .collect::<Vec<_>>()
+                    .join("\n")
             }
             _ => continue,
         };
