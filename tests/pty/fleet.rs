@@ -79,7 +79,11 @@ fn jump_visits_each_question_and_then_what_is_unseen() {
 #[test]
 fn a_question_and_the_end_of_long_work_are_raised_once_each() {
     let world = World::new();
-    let quiet = world.open("quiet", "bash");
+    world.write("no-alerts.toml", "");
+    let mut quiet = world.command(NEXUS_SHELL, &["--name", "quiet"]);
+    quiet.env("NEXUS_CONFIG", world.path("no-alerts.toml"));
+    let quiet = Term::spawn(quiet);
+    world.ready("quiet");
     world.write(
         ".config/nexus/config.toml",
         "[alerts]\nnotification = true\nbell = true\nblocked_after = '100ms'\nfinished_after = '1s'\n\

@@ -3,13 +3,6 @@
 use crate::support::*;
 use serde_json::json;
 
-/// Waits until a fresh judgement has seen the screen stand for longer than the proxy waits for any key.
-fn settled(world: &World) -> serde_json::Value {
-    until("the terminal has settled", || {
-        Some(world.explain("t")).filter(|now| now["quiet_ms"].as_u64() > Some(700)).ok_or("it has not".into())
-    })
-}
-
 #[test]
 fn a_key_that_is_slow_to_draw_leaves_the_shell_not_ready() {
     let world = World::new();
@@ -20,10 +13,10 @@ fn a_key_that_is_slow_to_draw_leaves_the_shell_not_ready() {
     term.types("\t");
     until_equal(|| world.path("begun").exists(), true);
     world.send(&["--to", "t", "touch glued"]).exits(1);
-    assert_has(&settled(&world), json!({"ready": false}));
+    assert_has(&world.settled("t"), json!({"ready": false}));
     world.write("go", "");
     term.shows("old");
-    assert_has(&settled(&world), json!({"ready": false, "draft": true}));
+    assert_has(&world.settled("t"), json!({"ready": false, "draft": true}));
 }
 
 #[test]
@@ -34,10 +27,10 @@ fn text_that_comes_after_an_idle_key_is_a_draft() {
     world.append(".zshrc", &format!("{widgets}; bindkey '^[[A' arm\n"));
     let term = world.open("t", "zsh");
     term.types("\x1b[A");
-    assert_has(&settled(&world), json!({"ready": true}));
+    assert_has(&world.settled("t"), json!({"ready": true}));
     signal(&world.state("t")["shell_pid"], nix::sys::signal::Signal::SIGUSR1);
     term.shows("old");
-    assert_has(&settled(&world), json!({"ready": false, "draft": true}));
+    assert_has(&world.settled("t"), json!({"ready": false, "draft": true}));
 }
 
 #[test]
