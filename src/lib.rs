@@ -32,12 +32,16 @@ pub use {cli::send_main, proxy::shell_main};
 /// manuals, `replay` and the hidden ones. No other front end uses this.
 pub mod internals {
     pub use crate::{
+        detect::learn::{Learned, Subject},
         hooks::Flavour,
         input::{Classifier, Input},
         proxy::{args as proxy_args, chat::COMMAND as CHAT_COMMAND, ghost::COMMAND as SUGGEST_COMMAND, real_shell},
         registry::{RuntimeFolderError, TerminalFiles},
         screen::Screen,
-        session::replay::replay,
+        session::{
+            learn::{Footage, LearnError, learn},
+            replay::replay,
+        },
         sys::{Wait, passwd_shell, signals, tty, wait},
         tasks::{launch::COMMAND as SUPERVISE_COMMAND, supervise},
     };

@@ -18,6 +18,7 @@ pub struct Shell {
 #[serde(default)]
 pub struct Detect {
     pub cli_prompts: Vec<Pattern>,
+    pub agents: Vec<String>,
 }
 
 #[derive(Debug, Deserialize)]

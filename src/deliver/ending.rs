@@ -31,6 +31,8 @@ pub enum Ending {
     WaitedTooLong,
     #[error("{program}: its input box is not shown")]
     NoInputBox { program: String },
+    #[error("no key is known that stops {program}; stop it there, or give its profile `keys.interrupt`")]
+    InterruptKeyUnknown { program: String },
     #[error("no dialog is open ({state})")]
     NoDialog { state: String },
     #[error("the dialog has changed since it was read; look at it again")]
@@ -91,6 +93,8 @@ pub enum StopCause {
     ProgramExited { program: String },
     #[error("a dialog opened")]
     DialogOpened,
+    #[error("something else was drawn with the text")]
+    ScreenChanged,
     #[error("the text was not drawn")]
     NotDrawn,
     #[error("time ran out")]
@@ -109,6 +113,7 @@ impl Ending {
             Self::NotReady(_)
             | Self::WaitedTooLong
             | Self::NoInputBox { .. }
+            | Self::InterruptKeyUnknown { .. }
             | Self::NoDialog { .. }
             | Self::DialogChanged
             | Self::DialogKeysUnknown

@@ -69,6 +69,13 @@ pub struct InputModes {
 pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: InputModes) -> Result<Vec<u8>, String> {
     check(text).map_err(|problem| problem.to_string())?;
     let program = &verdict.status.program;
+    if verdict.question.is_none()
+        && let Some(profile) = verdict.agent().filter(|profile| profile.infers_box())
+        && profile.input.as_ref().is_none_or(|input| input.literal_prefix.is_none())
+        && let Some(symbol) = command_symbol(text, slash)
+    {
+        return Err(format!("{program} may take text that starts with {symbol} for a command; start with a word"));
+    }
     let text = match verdict.agent().and_then(|profile| profile.input.as_ref()) {
         Some(input) if slash == Slash::Command && input.runs_from_menu(text) => text.into(),
         Some(input) if verdict.question.is_none() => match input.prefix_for(text) {
@@ -77,6 +84,7 @@ pub fn encode(text: &str, slash: Slash, verdict: &Verdict, modes: InputModes) ->
             }
             _ => pad(text, slash, input.literal_prefix.as_deref()),
         },
+        None if verdict.agent().is_some() && verdict.question.is_none() => pad(text, slash, None),
         _ => text.into(),
     };
     if modes.paste && !modes.canonical {
@@ -103,6 +111,13 @@ pub fn check_canonical_line(text: &str, program: &str) -> Result<(), String> {
             "{program} reads lines of at most {MAX_CANONICAL_LINE} bytes, and this has {length}; send less"
         )),
     }
+}
+
+/// The symbol by which some agents run this text although it is not meant as a command. Several do so even with a
+/// space before it.
+fn command_symbol(text: &str, slash: Slash) -> Option<char> {
+    let is_meant = slash == Slash::Command && slash_word(text).is_some();
+    text.trim_start().chars().next().filter(|&first| matches!(first, '!' | '$') || first == '/' && !is_meant)
 }
 
 fn one_line_at_a_time(program: &str) -> String {

@@ -1,11 +1,20 @@
 //! All that says how programs are read: the user's profiles, those that are built in, and the `[detect]` settings.
 
-use super::profile::{Matcher, Profile, ProfileHeader, Role};
-use crate::config::{Detect, parse_toml};
+use super::{
+    names::calls_itself,
+    profile::{Matcher, Profile, ProfileHeader, Role},
+};
+use crate::{
+    config::{Detect, parse_toml},
+    protocol::{state::RuleSource, text::file_name},
+};
+use serde::de::DeserializeOwned;
 use std::{
     borrow::Cow,
     cell::OnceCell,
+    collections::BTreeMap,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    iter,
     rc::Rc,
 };
 
@@ -19,6 +28,9 @@ const BUILT_IN: [(&str, &str); 23] = built_in!(
     "shell" "interpreter" "remote" "sudo" "su" "container" "multiplexer"
 );
 
+const KNOWN_AGENTS: &str = include_str!("../../profiles/known/agents.toml");
+const NO_RULES: &str = "version = 1\nkind = 'agent'\n[match]\n";
+
 /// A user's profile as it was read.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Source {
@@ -30,33 +42,65 @@ pub struct Source {
 /// A profile, parsed no further than has been needed.
 struct LazyProfile {
     name: String,
+    source: RuleSource,
     text: Cow<'static, str>,
     header: OnceCell<Option<ProfileHeader>>,
     profile: OnceCell<Option<Rc<Profile>>>,
 }
 
 impl LazyProfile {
-    fn new(name: &str, text: Cow<'static, str>) -> Self {
-        Self { name: name.into(), text, header: OnceCell::new(), profile: OnceCell::new() }
+    fn new(name: &str, source: RuleSource, text: Cow<'static, str>) -> Self {
+        Self { name: name.into(), source, text, header: OnceCell::new(), profile: OnceCell::new() }
+    }
+
+    /// An agent of which only the name is known.
+    fn without_rules(name: &str, matcher: Matcher) -> Self {
+        let header = OnceCell::from(Some(ProfileHeader { kind: Role::Agent, matcher }));
+        Self { header, ..Self::new(name, RuleSource::Inferred, NO_RULES.into()) }
     }
 
     fn header(&self) -> Option<&ProfileHeader> {
-        self.header.get_or_init(|| toml::from_str(&self.text).ok()).as_ref()
+        self.header.get_or_init(|| parse(&self.name, &self.text)).as_ref()
     }
 
     fn profile(&self) -> Option<Rc<Profile>> {
         let parse = || {
-            let mut profile: Profile = toml::from_str(&self.text).ok()?;
+            let mut profile: Profile = parse(&self.name, &self.text)?;
             profile.name.clone_from(&self.name);
             profile.digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&self.text);
+            profile.source = if profile.has_no_rules() { RuleSource::Inferred } else { self.source };
             Some(Rc::new(profile))
         };
         self.profile.get_or_init(parse).clone()
     }
 }
 
+/// With `inherit = true`, a profile takes each table that it lacks from what is built in under its name.
+fn parse<T: DeserializeOwned>(name: &str, text: &str) -> Option<T> {
+    if !text.contains("inherit") {
+        return toml::from_str(text).ok();
+    }
+    let mut own: toml::Table = toml::from_str(text).ok()?;
+    if own.get("inherit").and_then(toml::Value::as_bool) == Some(true) {
+        for (key, table) in built_in_tables(name) {
+            own.entry(key).or_insert(table);
+        }
+    }
+    own.try_into().ok()
+}
+
+fn built_in_tables(name: &str) -> toml::Table {
+    let parsed = |text| toml::from_str::<toml::Table>(text).unwrap_or_default();
+    match BUILT_IN.iter().find(|(built_in, _)| *built_in == name) {
+        Some((_, text)) => parsed(text),
+        None => parsed(KNOWN_AGENTS).remove(name).map(|matcher| ("match".into(), matcher)).into_iter().collect(),
+    }
+}
+
 pub struct Catalog {
     profiles: Vec<LazyProfile>,
+    /// Agents with no profile: those of `detect.agents`, and then the built-in list.
+    named_agents: OnceCell<Vec<LazyProfile>>,
     /// What is wrong with the user's profiles, a line each.
     pub problems: Vec<String>,
     pub settings: Detect,
@@ -65,30 +109,59 @@ pub struct Catalog {
 impl Catalog {
     /// The user's profiles come first, and each replaces a built-in one of the same name.
     pub fn new(sources: &[Source]) -> Self {
-        let mut catalog = Self { profiles: Vec::new(), problems: Vec::new(), settings: Detect::default() };
+        let mut catalog = Self {
+            profiles: Vec::new(),
+            named_agents: OnceCell::new(),
+            problems: Vec::new(),
+            settings: Detect::default(),
+        };
         for source in sources {
             match check(source) {
                 Ok((text, warnings)) => {
-                    catalog.profiles.push(LazyProfile::new(&source.name, text.to_owned().into()));
+                    catalog.profiles.push(LazyProfile::new(&source.name, RuleSource::User, text.to_owned().into()));
                     catalog.problems.extend(warnings);
                 }
                 Err(problem) => catalog.problems.push(format!("{problem}; this profile is skipped")),
             }
         }
         for (name, text) in BUILT_IN {
-            if catalog.named(name).is_none() {
-                catalog.profiles.push(LazyProfile::new(name, text.into()));
+            if catalog.profiles.iter().all(|lazy| lazy.name != name) {
+                catalog.profiles.push(LazyProfile::new(name, RuleSource::Builtin, text.into()));
             }
         }
         catalog
     }
 
     pub fn with_settings(self, settings: Detect) -> Self {
-        Self { settings, ..self }
+        Self { settings, named_agents: OnceCell::new(), ..self }
+    }
+
+    /// The list of agents is read only when no profile has served.
+    fn all(&self) -> impl Iterator<Item = &LazyProfile> {
+        let named_agents = || self.named_agents.get_or_init(|| self.list_named_agents());
+        self.profiles.iter().chain(iter::once_with(named_agents).flatten())
+    }
+
+    fn list_named_agents(&self) -> Vec<LazyProfile> {
+        let by_setting = self.settings.agents.iter().map(|entry| {
+            let matcher = if entry.contains('/') {
+                Matcher { paths: vec![entry.clone()], ..Matcher::default() }
+            } else {
+                Matcher { names: vec![entry.clone()], ..Matcher::default() }
+            };
+            (file_name(entry.trim_end_matches('/')).to_string(), matcher)
+        });
+        let mut known: BTreeMap<String, Matcher> = toml::from_str(KNOWN_AGENTS).unwrap_or_default();
+        known.retain(|name, _| self.profiles.iter().all(|lazy| lazy.name != *name));
+        let agent = |(name, mut matcher): (String, Matcher)| {
+            matcher.except_args.extend(["--help", "--version"].map(String::from));
+            LazyProfile::without_rules(&name, matcher)
+        };
+        by_setting.chain(known).map(agent).collect()
     }
 
     fn named(&self, name: &str) -> Option<&LazyProfile> {
-        self.profiles.iter().find(|lazy| lazy.name == name)
+        self.all().find(|lazy| lazy.name == name)
     }
 
     fn with_role(&self, role: Role) -> impl Iterator<Item = &LazyProfile> {
@@ -107,11 +180,21 @@ impl Catalog {
 
     /// The first profile whose header passes this test.
     pub fn find(&self, test: impl Fn(&ProfileHeader) -> bool) -> Option<Rc<Profile>> {
-        self.profiles.iter().find(|lazy| lazy.header().is_some_and(&test))?.profile()
+        self.all().find(|lazy| lazy.header().is_some_and(&test))?.profile()
     }
 
+    /// The agents that have a profile.
     pub fn agents(&self) -> impl Iterator<Item = Rc<Profile>> {
         self.with_role(Role::Agent).filter_map(LazyProfile::profile)
+    }
+
+    /// The agent that calls itself `app` in its status reports.
+    pub fn agent_called(&self, app: &str) -> Option<Rc<Profile>> {
+        let is_it = |lazy: &&LazyProfile| {
+            let names = lazy.header().filter(|header| header.kind == Role::Agent).map(|header| &header.matcher.names);
+            names.is_some_and(|names| names.iter().chain([&lazy.name]).any(|name| calls_itself(app, name)))
+        };
+        self.all().find(is_it)?.profile()
     }
 
     pub fn interpreters(&self) -> impl Iterator<Item = &Matcher> {
@@ -119,14 +202,30 @@ impl Catalog {
     }
 }
 
+/// The profile of an agent that is read by inference alone.
+pub fn without_rules(name: &str) -> Option<Rc<Profile>> {
+    LazyProfile::without_rules(name, Matcher::default()).profile()
+}
+
+/// Whether a profile of this name has something to inherit.
+pub fn is_built_in(name: &str) -> bool {
+    !built_in_tables(name).is_empty()
+}
+
 /// The text of a usable profile, and the warnings about it.
 fn check(source: &Source) -> Result<(&str, Vec<String>), String> {
     let text = source.text.as_ref().map_err(|error| format!("{}: {error}", source.path))?;
-    let (profile, warnings) = parse_toml::<Profile>(text, &source.path)?;
-    if profile.input.is_none() && matches!(profile.kind, Role::Agent | Role::Repl) {
-        return Err(format!("{}, line 1: an agent or REPL needs an [input] table with a `prompt`", source.path));
-    }
-    Ok((text, warnings))
+    let (own, warnings) = parse_toml::<Profile>(text, &source.path)?;
+    let problem = if own.inherit && !is_built_in(&source.name) {
+        format!("nothing called {} is built in, so there is nothing to inherit; remove `inherit`", source.name)
+    } else if !own.inherit && parse::<ProfileHeader>(&source.name, text).is_none() {
+        "missing field `match`".into()
+    } else if !own.inherit && own.input.is_none() && own.kind == Role::Repl {
+        "a REPL needs an [input] table with a `prompt`".into()
+    } else {
+        return Ok((text, warnings));
+    };
+    Err(format!("{}, line 1: {problem}", source.path))
 }
 
 #[cfg(test)]
@@ -139,6 +238,24 @@ mod tests {
             let source = Source { name: name.into(), path: name.into(), text: Ok(text.into()) };
             assert_eq!(Catalog::new(&[source]).problems, [""; 0]);
         }
+    }
+
+    #[test]
+    fn the_list_of_agents_has_only_known_keys_and_no_agent_with_a_profile() {
+        let (known, warnings) = parse_toml::<BTreeMap<String, Matcher>>(KNOWN_AGENTS, "agents.toml").unwrap();
+        assert_eq!(warnings, [""; 0]);
+        assert!(known.len() >= 30 && BUILT_IN.iter().all(|(name, _)| !known.contains_key(*name)));
+    }
+
+    #[test]
+    fn a_profile_can_inherit_the_tables_that_it_lacks() {
+        let text = "version = 1\nkind = 'agent'\ninherit = true\n[input]\nprompt = '^new '\n";
+        let catalog_with =
+            |name: &str| Catalog::new(&[Source { name: name.into(), path: "p".into(), text: Ok(text.into()) }]);
+        let claude = catalog_with("claude").by_name("claude").unwrap();
+        assert!(claude.input.as_ref().unwrap().prompt.is_match("new ") && !claude.dialog.is_empty());
+        assert_eq!(catalog_with("kimi").command_for("kimi"), Some("kimi"));
+        assert!(catalog_with("gizmo").problems[0].contains("nothing to inherit"));
     }
 
     #[test]

@@ -14,7 +14,7 @@ use std::time::Duration;
 pub const KEYS_UNDER_WAY: &str = "keys are on their way";
 
 /// When a part of the screen last changed, and how many changes in quick succession that made.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Motion {
     fingerprint: u64,
     pub changed_at: Time,
@@ -45,6 +45,10 @@ pub struct Activity {
 }
 
 impl Activity {
+    pub fn with_motion(&self, motion: Motion) -> Self {
+        Self { motion, title: self.title.clone(), ..*self }
+    }
+
     pub fn see(&mut self, screen: &Screen, now: Time) {
         self.motion.see(screen.fingerprint(0), self.output_at);
         if self.title != screen.reports().title {
@@ -102,6 +106,17 @@ pub struct TranscriptArea {
     pub columns: usize,
 }
 
+/// Why an agent that is not ready may in truth be waiting.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Advice {
+    /// Inference has found no box.
+    BoxNotFound,
+    /// There is an input, but not the one that inference knows.
+    BoxDiffers,
+    /// There is an input, and the profile has never matched.
+    ProfileOutdated,
+}
+
 /// One rule's conclusion.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Finding {
@@ -116,6 +131,7 @@ pub struct Finding {
     pub soon: bool,
     /// Ctrl-C must come before any text.
     pub needs_reset: bool,
+    pub advice: Option<Advice>,
 }
 
 impl Finding {

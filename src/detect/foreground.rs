@@ -3,11 +3,10 @@
 use super::{
     agent::Agent,
     catalog::Catalog,
-    evidence::Evidence,
     line::PromptLine,
     names::{Names, command_name, relayed_command},
     profile::{Profile, Role},
-    timing::PROMPT_SILENCE,
+    relay::Relayed,
 };
 use crate::protocol::{
     probe::{Probe, Process},
@@ -28,6 +27,8 @@ pub struct Foreground {
     /// The process group as it was last identified.
     pub group: i32,
     members: Vec<Process>,
+    /// What that group has called itself in a status report.
+    reporter: Option<String>,
     /// The last shell that was in the foreground.
     shell_name: String,
     /// `None` while a shell is.
@@ -60,16 +61,6 @@ pub enum Rules {
     },
 }
 
-/// What is behind a relay.
-pub struct Relayed {
-    pub profile: Rc<Profile>,
-    /// The agent whose box was recognised on the screen.
-    pub agent: Option<Agent>,
-    pub line: PromptLine,
-    /// It was given an ordinary command, and has shown no prompt. So it counts as that program, and not as a session.
-    pub runs_command: bool,
-}
-
 #[derive(Debug)]
 struct Identity {
     name: String,
@@ -96,7 +87,15 @@ impl PartialEq for Identity {
 
 impl Foreground {
     pub fn new(root: Root) -> Self {
-        Self { shell_name: root.name.clone(), root, group: 0, members: Vec::new(), program: None, agent_exited: false }
+        Self {
+            shell_name: root.name.clone(),
+            root,
+            group: 0,
+            members: Vec::new(),
+            reporter: None,
+            program: None,
+            agent_exited: false,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -122,15 +121,19 @@ impl Foreground {
         self.program.as_mut()?.agent_mut()
     }
 
-    /// Takes in what the kernel says. Returns whether another program has the terminal.
-    pub fn follow(&mut self, probe: &Probe, catalog: &Catalog) -> bool {
+    /// Takes in what the kernel says, and the `app` of a status report. Returns whether another program has the terminal.
+    pub fn follow(&mut self, probe: &Probe, app: Option<&str>, catalog: &Catalog) -> bool {
         let (group, members) = match relay_among(&probe.ancestors, catalog) {
             Some(relay) => (relay.pid, slice::from_ref(relay)),
             None => (probe.group, &probe.processes[..]),
         };
         let Some(leader) = members.first() else { return false };
-        if group == self.group && members == self.members {
+        let has_new_report = app.is_some() && app != self.reporter.as_deref();
+        if group == self.group && members == self.members && !has_new_report {
             return false;
+        }
+        if has_new_report || group != self.group {
+            self.reporter = app.map(String::from);
         }
         let identity = self.identify_program(members, catalog);
         let current = self.program.as_ref().map(|program| &program.identity);
@@ -150,7 +153,7 @@ impl Foreground {
     /// Identifies the present program again. It starts afresh only if its own rules have changed.
     pub fn change_rules(&mut self, catalog: &Catalog) {
         let Some(program) = &mut self.program else { return };
-        let identity = identify(&self.members, catalog);
+        let identity = identify(&self.members, self.reporter.as_deref(), catalog);
         let digest = |profile: Option<&Rc<Profile>>| profile.map(|profile| profile.digest);
         if identity.role() == Some(Role::Shell) {
             self.program = None;
@@ -173,30 +176,32 @@ impl Foreground {
         if leader.pid == self.root.pid && command_name(leader) == self.root.name {
             return None;
         }
-        Some(identify(members, catalog)).filter(|identity| identity.role() != Some(Role::Shell))
+        Some(identify(members, self.reporter.as_deref(), catalog))
+            .filter(|identity| identity.role() != Some(Role::Shell))
     }
 }
 
 /// A relay that makes no terminal of its own, such as su, gives the foreground away. It still stands for all behind it.
 fn relay_among<'a>(ancestors: &'a [Process], catalog: &Catalog) -> Option<&'a Process> {
-    ancestors.iter().rfind(|&process| identify(slice::from_ref(process), catalog).role() == Some(Role::Remote))
+    ancestors.iter().rfind(|&process| identify(slice::from_ref(process), None, catalog).role() == Some(Role::Remote))
 }
 
 /// The first member that has a profile decides, so that a wrapper is looked through and an agent's tool is not.
-fn identify(members: &[Process], catalog: &Catalog) -> Identity {
+fn identify(members: &[Process], reporter: Option<&str>, catalog: &Catalog) -> Identity {
     for (index, process) in members.iter().enumerate().filter(|(_, process)| !process.piped) {
         let names = Names::of(process, catalog);
         let found = catalog.find(|header| match header.kind {
             Role::Interpreter => false,
             // A script's subshells carry its arguments, but `make` and the like run plain shells.
             Role::Shell if index > 0 => false,
-            _ => names.fit(&header.matcher),
+            _ => names.fit(&header.matcher, reporter),
         });
         if let Some(profile) = found {
             let name = if matches!(profile.kind, Role::Agent | Role::Repl) { &profile.name } else { names.shown };
             let runs_command = profile.kind == Role::Remote
-                && relayed_command(process, &profile.matcher)
-                    .is_some_and(|argv| identify(&[Process { argv, ..Process::default() }], catalog).is_ordinary());
+                && relayed_command(process, &profile.matcher).is_some_and(|argv| {
+                    identify(&[Process { argv, ..Process::default() }], None, catalog).is_ordinary()
+                });
             return Identity { name: name.into(), profile: Some(profile), runs_command };
         }
     }
@@ -264,27 +269,6 @@ impl Program {
     }
 }
 
-impl Relayed {
-    /// Takes up the first agent whose empty box is on the screen, unless that of the present one is.
-    pub fn recognise_agent(&mut self, seen: &mut Evidence, catalog: &Catalog) {
-        let (screen, unfocused) = (seen.screen, seen.activity.unfocused);
-        let is_shown = |agent: &Agent| agent.is_on_screen(screen, unfocused);
-        if self.agent.as_ref().is_some_and(is_shown) || !screen.modes().bracketed_paste || !seen.silent(PROMPT_SILENCE)
-        {
-            return;
-        }
-        if let Some(agent) = catalog.agents().map(Agent::new).find(is_shown) {
-            self.agent = Some(agent);
-            self.runs_command = false;
-        }
-    }
-
-    pub fn forget_agent(&mut self) {
-        self.agent = None;
-        self.line = PromptLine::default();
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -299,7 +283,7 @@ mod tests {
                 ..Process::default()
             }
         };
-        let identity = super::identify(&group.iter().map(process).collect::<Vec<_>>(), &Catalog::new(&[]));
+        let identity = super::identify(&group.iter().map(process).collect::<Vec<_>>(), None, &Catalog::new(&[]));
         (identity.name.clone(), identity.role())
     }
 
@@ -344,8 +328,26 @@ mod tests {
             ("ssh -c aes128-ctr host", false),
         ] {
             let process = Process { argv: line.split(' ').map(Into::into).collect(), ..Process::default() };
-            let identity = super::identify(&[process], &Catalog::new(&[]));
+            let identity = super::identify(&[process], None, &Catalog::new(&[]));
             assert_eq!((identity.role(), identity.runs_command), (Some(Role::Remote), runs_command), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_ordinary_programs_share_needs_a_path_a_script_or_a_report() {
+        for (process, name) in [
+            ("/x/node-modules/@ampcode/cli/bin/amp.exe: amp", "amp"),
+            ("/bin/node: node /usr/bin/cn", "continue"),
+            ("/opt/homebrew/Cellar/block-goose-cli/1/bin/goose: goose", "goose"),
+            ("/bin/auggie: auggie", "auggie"),
+        ] {
+            assert_eq!(identify(&[process]), (name.into(), Some(Role::Agent)));
+        }
+        for name in ["goose", "amp", "pi", "copilot", "agent", "forge"] {
+            assert_eq!(identify(&[&format!("/usr/bin/{name}: {name}")]), (name.into(), None));
+            let process = [Process { argv: vec![name.into()], ..Process::default() }];
+            let role = |app| super::identify(&process, Some(app), &Catalog::new(&[])).role();
+            assert_eq!((role(name), role("other")), (Some(Role::Agent), None), "{name}");
         }
     }
 

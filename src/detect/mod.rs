@@ -7,11 +7,14 @@ mod agent;
 mod catalog;
 mod evidence;
 mod foreground;
+mod infer;
+pub mod learn;
 mod line;
 mod names;
 mod profile;
 mod program;
 mod question;
+mod relay;
 mod reply_rules;
 mod shell;
 mod timing;
@@ -40,6 +43,7 @@ use crate::{
     },
     screen::Screen,
 };
+pub use evidence::Advice;
 use evidence::{Activity, Evidence, Finding, KEYS_UNDER_WAY};
 use foreground::{Foreground, Rules};
 use shell::ShellState;
@@ -127,7 +131,7 @@ impl Detector {
         let has_open_keys =
             typing.typed_ahead() || typing.awaits_prompt() || typing.is_touched() && !typing.has_chars();
         let at_marked_prompt = self.shell.is_prompting() && !has_open_keys && self.verdict.status.state == State::Idle;
-        let at_input_box = self.verdict.transcript.is_some();
+        let at_input_box = self.verdict.transcript.is_some() && self.raw_job;
         // No rule asks before the output has paused.
         let has_paused = now >= self.activity.output_at + PROMPT_SILENCE / 2;
         has_paused && !at_marked_prompt && !at_input_box
@@ -155,7 +159,7 @@ impl Detector {
             self.activity.unfocused = !focused;
         }
         if let Some(agent) = self.foreground.agent_mut() {
-            agent.key(input, self.typing.has_chars());
+            agent.key(input, bytes, self.typing.has_chars(), now);
             if input == Input::LineFeed {
                 input = Input::Text;
             }
@@ -216,12 +220,12 @@ impl Detector {
     }
 
     /// Call this before each judgement. Returns whether another process group has the terminal.
-    pub fn follow_foreground(&mut self, probe: &Probe) -> bool {
+    pub fn follow_foreground(&mut self, probe: &Probe, screen: &Screen) -> bool {
         if probe.processes.is_empty() {
             return false;
         }
         let group_before = self.foreground.group;
-        if self.foreground.follow(probe, &self.catalog) && self.keys_went_to_job {
+        if self.foreground.follow(probe, screen.reports().app(), &self.catalog) && self.keys_went_to_job {
             // The job probably took them, but only the screen can say that none was left over.
             self.keys_went_to_job = false;
             self.typing.forget_line();
@@ -247,6 +251,8 @@ impl Detector {
             dialog: finding.question.as_ref().map(|question| self.dialog.publish(question, probe.group)),
             hooked: self.shell.hooked,
             agent_exited: self.foreground.shell_is_left_by_agent(),
+            rules: self.foreground.profile().map(|profile| profile.source),
+            rules_outdated: finding.advice == Some(Advice::ProfileOutdated),
         };
         self.verdict = Verdict {
             status,
@@ -257,6 +263,7 @@ impl Detector {
             dialog_touched: self.dialog.touched,
             soon: finding.soon,
             needs_reset: finding.needs_reset,
+            advice: finding.advice,
         };
     }
 }

@@ -18,6 +18,7 @@ pub struct Names<'a> {
     path: &'a str,
     /// What a script has called itself, in place of its path and its arguments.
     title: Option<&'a str>,
+    is_script: bool,
     process: &'a Process,
 }
 
@@ -25,7 +26,8 @@ impl<'a> Names<'a> {
     pub fn of(process: &'a Process, catalog: &Catalog) -> Self {
         let own = command_name(process);
         let interpreter = |name| catalog.interpreters().find(|rules| has_name(rules, name));
-        let mut plain = Self { shown: own, words: vec![own], path: &process.exe, title: None, process };
+        let mut plain =
+            Self { shown: own, words: vec![own], path: &process.exe, title: None, is_script: false, process };
         let Some(rules) = interpreter(own) else {
             // A link under another name is still that program. An interpreter under another title is running a script.
             let executable = file_name(&process.exe);
@@ -43,19 +45,39 @@ impl<'a> Names<'a> {
             } else if rules.value_args.contains(arg) {
                 args.next();
             } else if !arg.starts_with('-') && !arg.is_empty() {
-                return Self { shown: file_name(arg), words: vec![file_name(arg)], path: arg, ..plain };
+                return Self {
+                    shown: file_name(arg),
+                    words: vec![file_name(arg)],
+                    path: arg,
+                    is_script: true,
+                    ..plain
+                };
             }
         }
         plain
     }
 
-    pub fn fit(&self, rules: &Matcher) -> bool {
+    /// The path of the script that an interpreter runs.
+    pub fn script(&self) -> Option<&'a str> {
+        self.is_script.then_some(self.path)
+    }
+
+    /// `reporter` is what the program calls itself in its status reports.
+    pub fn fit(&self, rules: &Matcher, reporter: Option<&str>) -> bool {
+        let is_reporter = reporter.is_some_and(|app| calls_itself(app, self.shown));
         let has_any = |wanted: &[String]| self.process.argv.iter().skip(1).any(|arg| wanted.contains(arg));
         let is_named = self.words.iter().any(|word| has_name(rules, word))
             || rules.paths.iter().any(|part| self.path.contains(part))
+            || self.is_script && rules.scripts.iter().any(|name| name == self.shown)
+            || is_reporter && rules.shared_names.iter().any(|name| name == self.shown)
             || rules.titles.iter().any(|title| self.title == Some(title));
         is_named && !has_any(&rules.except_args) && (rules.only_args.is_empty() || has_any(&rules.only_args))
     }
+}
+
+/// Whether the `app` of a status report is this name, or starts with it as a word, as `name-cli` does.
+pub fn calls_itself(app: &str, name: &str) -> bool {
+    app.to_lowercase().strip_prefix(name).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
 }
 
 /// The command that a relay such as sudo was given to run, in place of a shell.

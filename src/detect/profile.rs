@@ -1,12 +1,18 @@
 //! The profile format. docs/profiles.md is its reference.
 
-use super::reply_rules::ReplyRules;
+use super::{
+    infer,
+    reply_rules::ReplyRules,
+    timing::{INFERRED_START, USUAL_START},
+};
 use crate::{
     config::Pattern,
     input::{Stroke, parse_keys},
-    screen::Modes,
+    protocol::{clock::ms, state::RuleSource},
+    screen::{Modes, Screen},
 };
 use serde::Deserialize;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,12 +49,14 @@ pub struct ProfileHeader {
     pub matcher: Matcher,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Matcher {
     pub names: Vec<String>,
     pub paths: Vec<String>,
     pub titles: Vec<String>,
+    pub scripts: Vec<String>,
+    pub shared_names: Vec<String>,
     pub only_args: Vec<String>,
     pub except_args: Vec<String>,
     pub value_args: Vec<String>,
@@ -63,10 +71,14 @@ pub struct Profile {
     /// A hash of its text, which tells an edited profile from one that was only read again.
     #[serde(skip)]
     pub digest: u64,
+    #[serde(skip)]
+    pub source: RuleSource,
+    #[serde(default)]
+    pub inherit: bool,
     #[serde(rename = "version")]
     _version: Version,
     pub kind: Role,
-    #[serde(rename = "match")]
+    #[serde(default, rename = "match")]
     pub matcher: Matcher,
     pub input: Option<InputRule>,
     #[serde(default)]
@@ -96,13 +108,46 @@ pub struct Profile {
 
 impl Profile {
     pub fn always_shows_box(&self) -> bool {
-        self.input.as_ref().is_some_and(InputRule::always_shown)
+        self.infers_box() || self.input.as_ref().is_some_and(InputRule::always_shown)
+    }
+
+    /// Whether it is an agent whose box is found by inference.
+    pub fn infers_box(&self) -> bool {
+        self.kind == Role::Agent && self.input.as_ref().is_none_or(|input| input.infer)
+    }
+
+    /// Whether it is an agent whose signs of work are found by inference, beside any that it lists.
+    pub fn infers_work(&self) -> bool {
+        let has_own_signs = !self.work.is_empty() || self.input.as_ref().is_some_and(|input| input.needs_paste);
+        self.infers_box() || self.kind == Role::Agent && !has_own_signs
+    }
+
+    /// Whether it says no more than which program is an agent.
+    pub fn has_no_rules(&self) -> bool {
+        self.kind == Role::Agent && self.input.is_none() && self.work.is_empty() && self.dialog.is_empty()
+    }
+
+    /// The keys that stop its work. A guess could make an agent quit, so one that is inferred must name them itself.
+    pub fn interrupt_keys(&self, screen: &Screen) -> Option<Keys> {
+        match &self.keys.interrupt {
+            Some(keys) => Some(keys.clone()),
+            None if self.infers_box() => infer::stop_key(screen).map(Keys::of),
+            None => Some(Keys::of("ctrl+c")),
+        }
+    }
+
+    /// How long after its box first appears an agent still counts as starting.
+    pub fn startup(&self) -> Duration {
+        let usual = if self.infers_box() { INFERRED_START } else { USUAL_START };
+        self.timing.startup_ms.map_or(usual, |own| ms(own.into()))
     }
 }
 
 #[derive(Debug, Deserialize)]
 pub struct InputRule {
     pub prompt: Pattern,
+    #[serde(default)]
+    pub infer: bool,
     pub continuation: Option<Pattern>,
     pub other_mode: Option<Pattern>,
     pub more: Option<Pattern>,
@@ -166,6 +211,15 @@ pub struct Signs {
     pub placeholder: Option<Pattern>,
 }
 
+impl Signs {
+    pub fn is_empty(&self) -> bool {
+        let Self { title, above, faint_above, edge, inside, below, placeholder, transcript } = self;
+        [title, above, faint_above, edge, inside, below, placeholder, transcript]
+            .iter()
+            .all(|pattern| pattern.is_none())
+    }
+}
+
 /// A screen that takes the keys from the input box and asks nothing. The other patterns tell what goes on behind it.
 #[derive(Debug, Deserialize)]
 pub struct ViewRule {
@@ -224,12 +278,12 @@ pub struct KeyRules {
 pub struct Timing {
     pub settle_ms: Option<u16>,
     pub quiet_ms: u32,
-    pub startup_ms: u32,
+    pub startup_ms: Option<u32>,
 }
 
 impl Default for Timing {
     fn default() -> Self {
-        Self { settle_ms: None, quiet_ms: 2000, startup_ms: 500 }
+        Self { settle_ms: None, quiet_ms: 2000, startup_ms: None }
     }
 }
 

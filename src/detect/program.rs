@@ -3,10 +3,11 @@
 use super::{
     catalog::Catalog,
     evidence::{Evidence, Finding, Question},
-    foreground::{Relayed, Rules},
+    foreground::Rules,
     line::{Looks, PromptLine},
     profile::{Profile, matches},
     question,
+    relay::Relayed,
     timing::{PROMPT_SILENCE, REMOTE_PROMPT_SILENCE},
 };
 use crate::{config::Pattern, protocol::state::State, screen::ReportedState};
@@ -56,7 +57,9 @@ fn judge_relayed(relayed: &mut Relayed, seen: &mut Evidence, catalog: &Catalog) 
     if let Some(agent) = &mut relayed.agent {
         let finding = agent.judge(seen);
         // Agents ask for focus reports and bracketed paste, and give both back when they exit.
-        if finding.input.is_some() || modes.bracketed_paste && modes.focus_reports {
+        // A shell's bare prompt can pass for a box that is only inferred.
+        let has_box = finding.input.is_some() && (!agent.profile.infers_box() || question::is_boxed(seen.screen));
+        if has_box || finding.input.is_none() && modes.bracketed_paste && modes.focus_reports {
             return finding;
         }
         relayed.forget_agent();

@@ -38,6 +38,8 @@ pub const ANIMATION_GAP: Duration = ms(400);
 pub const DECORATION: Duration = ms(1500);
 /// A working agent animates its title. A title that has not changed for this long may be stale, and is no sign.
 pub const STALE_TITLE: Duration = ms(1500);
+/// How long after its box first appears an agent still counts as starting, unless its profile says otherwise.
+pub const USUAL_START: Duration = ms(500);
 /// How long an agent's first prompt may take to show as work. Agents paint their box before they have finished
 /// starting, and keep that prompt, unseen, until they have.
 pub const FIRST_TURN: Duration = ms(20_000);
@@ -65,3 +67,26 @@ pub const OUTLIVED_INTERRUPT: Duration = ms(3000);
 /// How long a terminal must be back at an input that holds a draft before its turn is over. A program can drop its
 /// sign of work before it draws its last words. With an empty input, [`CALM`] allows for that.
 pub const BACK_WITH_DRAFT: Duration = ms(200);
+
+// An agent that is read by inference.
+
+/// How long its first box must stand before it has finished starting. A dialog of trust may yet take the box's place.
+pub const INFERRED_START: Duration = ms(1500);
+/// How long the screen must be still once the signs of work have gone. They also go between two steps of a turn.
+pub const INFERRED_END: Duration = ms(400);
+/// How long the screen must be still to end a turn with no proof: it showed no sign of work, or one that never went.
+pub const UNPROVEN_REST: Duration = ms(10_000);
+/// What appears within this time after a prompt has left the box has come with the turn.
+pub const TURN_OPENING: Duration = ms(500);
+/// A count of seconds that has not changed for this long has stopped.
+pub const TIMER_TICK: Duration = ms(1300);
+/// A caret that blinks is never away for this long.
+pub const CARET_BLINK: Duration = ms(1000);
+/// How long a caret that went with the focus may take to come back with it.
+pub const CARET_AFTER_FOCUS: Duration = ms(3000);
+/// Rows that appear within this time of each other were drawn as one.
+pub const ONE_PAINT: Duration = ms(100);
+/// How long choices beside the box must stand on a still screen to be called a dialog. A reply pauses less.
+pub const DIALOG_BESIDE_BOX: Duration = ms(1500);
+/// How long a still screen may show no known box before the user is told what to do about it.
+pub const BOX_OVERDUE: Duration = ms(3000);

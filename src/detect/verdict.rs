@@ -1,7 +1,7 @@
 //! What a judgement concludes, for everyone outside `detect`.
 
 use super::{
-    evidence::{Question, TranscriptArea},
+    evidence::{Advice, Question, TranscriptArea},
     profile::{Profile, Role},
 };
 use crate::protocol::state::Status;
@@ -23,6 +23,7 @@ pub struct Verdict {
     pub soon: bool,
     /// The line is empty, but its editor may be in a mode that does not show. Ctrl-C must come before any text.
     pub needs_reset: bool,
+    pub advice: Option<Advice>,
 }
 
 impl Verdict {

@@ -3,8 +3,10 @@
 
 use crate::protocol::probe::{Probe, Process};
 
-const PROGRAMS: [&str; 12] =
-    ["bash", "claude", "python", "bash", "claude", "claude", "codex", "gemini", "opencode", "aider", "ssh", "other"];
+const PROGRAMS: [&str; 14] = [
+    "bash", "claude", "python", "bash", "claude", "claude", "codex", "gemini", "opencode", "aider", "ssh", "other",
+    "kimi", "kimi",
+];
 const RULE: &str = "────────────────────";
 const CLEAR: &str = "\x1b[?2004h\x1b[H\x1b[J";
 
@@ -62,7 +64,7 @@ impl Actor {
     pub fn paint(&mut self) -> String {
         match self.program {
             "bash" => self.paint_shell(),
-            "claude" => self.paint_agent(),
+            "claude" | "kimi" => self.paint_agent(),
             _ => match self.doing {
                 Doing::Waiting | Doing::Failed => format!("{CLEAR}>>> {}", self.line),
                 Doing::Working => "\r\n".into(),

@@ -116,6 +116,23 @@ pub struct Status {
     pub hooked: bool,
     /// An agent has just left this shell, and nobody has used the shell since.
     pub agent_exited: bool,
+    pub rules: Option<RuleSource>,
+    /// The agent shows an input box that its profile has never matched.
+    pub rules_outdated: bool,
+}
+
+/// Where the rules come from by which a program is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum RuleSource {
+    Builtin,
+    User,
+    #[default]
+    Inferred,
+    /// A later version has another source.
+    #[serde(other)]
+    Unknown,
 }
 
 impl Status {

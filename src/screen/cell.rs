@@ -63,6 +63,10 @@ impl Style {
         unpack(self.ink)
     }
 
+    pub fn background(self) -> Colour {
+        unpack(self.paper)
+    }
+
     pub(super) fn is_protected(self) -> bool {
         self.paper & PROTECTED != 0
     }

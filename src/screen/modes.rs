@@ -129,6 +129,7 @@ struct StatusRecord {
     /// The program's own record has the empty id.
     id: String,
     state: ReportedState,
+    app: Option<String>,
     /// How many judgements have seen it.
     judgements: u8,
 }
@@ -141,6 +142,11 @@ impl Reports {
     pub fn status(&self) -> Option<ReportedState> {
         let counts = |record: &&StatusRecord| record.id.is_empty() || record.state == ReportedState::Blocked;
         self.records.iter().filter(counts).map(|record| record.state).max()
+    }
+
+    /// What the program that reports calls itself.
+    pub fn app(&self) -> Option<&str> {
+        self.records.iter().find_map(|record| record.app.as_deref())
     }
 
     /// Drops what a program that has gone reported.
@@ -188,7 +194,12 @@ impl Reports {
         } else if let Some(state) = ReportedState::ALL.into_iter().find(|known| Some(known.name()) == state) {
             self.records.retain(|record| record.id != id);
             if id.is_empty() || self.records.len() < MAX_RECORDS {
-                self.records.push(StatusRecord { id: id.into(), state, judgements: 0 });
+                self.records.push(StatusRecord {
+                    id: id.into(),
+                    state,
+                    app: field("app").map(String::from),
+                    judgements: 0,
+                });
             }
             self.work_count += u64::from(id.is_empty() && state == ReportedState::Working);
             self.error_count += u64::from(id.is_empty() && state == ReportedState::Error);

@@ -2,6 +2,7 @@
 
 use super::{Session, cast};
 use crate::{
+    detect::Advice,
     protocol::{
         clock::Time,
         picture::Picture,
@@ -67,13 +68,25 @@ impl Session {
     pub fn explain(&self, now: Time) -> Explanation {
         let (screen, verdict) = (&self.screen, self.verdict());
         let (modes, status) = (screen.modes(), &verdict.status);
+        let program = &status.program;
         let interactive = !self.kernel.probe.canonical && status.state == State::Running;
-        let hint = (status.kind == Kind::Program && verdict.profile.is_none() && interactive).then(|| {
-            format!(
-                "{0} has no profile, so it is never ready. If it takes prompts, record it with `nexus record` and add \
-                 profiles/{0}.toml to your config folder; docs/profiles.md walks through it",
-                status.program
-            )
+        let problem = match verdict.advice {
+            Some(Advice::BoxNotFound) => {
+                Some(format!("{program} has no rules, and no caret stands after anything like a prompt"))
+            }
+            Some(Advice::BoxDiffers) => {
+                Some(format!("this input is not like the one that {program} had at its start, so it may be a dialog's"))
+            }
+            Some(Advice::ProfileOutdated) => Some(format!(
+                "the profile of {program} does not match the input box on the screen, which may have been restyled"
+            )),
+            None if status.kind == Kind::Program && verdict.profile.is_none() && interactive => {
+                Some(format!("{program} has no profile and is not known to be an agent, so it is never ready"))
+            }
+            None => None,
+        };
+        let hint = problem.map(|problem| {
+            format!("{problem}. If it is an agent at its empty input now, run `nexus learn` on this terminal")
         });
         Explanation {
             profile: verdict.profile.as_ref().map(|profile| profile.name.clone()),

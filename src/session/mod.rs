@@ -8,6 +8,7 @@ mod commands;
 mod inputs;
 mod inspect;
 mod keyboard;
+pub mod learn;
 mod outbox;
 mod prompt;
 mod queue;
@@ -347,7 +348,7 @@ impl Session {
 
     /// A program that dies does not withdraw its reports, and a shell without hooks has no mark that would.
     fn detect(&mut self, backlog: bool, clock: &mut Clock) {
-        if self.detector.follow_foreground(&self.kernel.probe) {
+        if self.detector.follow_foreground(&self.kernel.probe, &self.screen) {
             self.screen.reports_mut().forget_earlier_programs();
         }
         let in_transit = self.keyboard.is_mid_input() || self.sifted_keys_due().is_some() || backlog;

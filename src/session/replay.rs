@@ -5,7 +5,10 @@ use super::{
     cast::{CastHeader, Kernel},
 };
 use crate::{
-    detect::{Catalog, Root},
+    detect::{
+        Catalog, Root,
+        learn::{Learner, Observation},
+    },
     protocol::{
         clock::{Time, ms},
         probe::{Probe, Process},
@@ -17,6 +20,8 @@ use std::time::Duration;
 
 /// How long the clock runs on after the last event, so that the final state shows.
 const EPILOGUE: Duration = ms(3000);
+/// The same for a learner. It is longer than inference waits for a sign that never goes.
+const LEARNERS_EPILOGUE: Duration = ms(15_000);
 /// The process group of a program that is only named.
 const NAMED_GROUP: i32 = i32::MAX;
 
@@ -31,11 +36,27 @@ pub struct Change {
 
 /// Each change of state in an asciicast, or the line that is wrong with it.
 pub fn replay(text: &str, program: Option<&str>, catalog: Catalog) -> Result<Vec<Change>, String> {
+    play(text, program, catalog, None).map(Replay::finish)
+}
+
+/// Shows each judgement and each key of an asciicast to a learner.
+pub(super) fn replay_for(learner: &mut dyn Learner, text: &str, program: &str, catalog: Catalog) -> Result<(), String> {
+    let mut replay = play(text, Some(program), catalog, Some(learner))?;
+    replay.run_until(replay.now + LEARNERS_EPILOGUE);
+    Ok(())
+}
+
+fn play<'a>(
+    text: &str,
+    program: Option<&str>,
+    catalog: Catalog,
+    learner: Option<&'a mut dyn Learner>,
+) -> Result<Replay<'a>, String> {
     let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter(|(_, line)| !line.trim().is_empty());
     let header = lines.next().and_then(|(_, line)| CastHeader::parse(line));
     let header = header
         .ok_or("line 1: not an asciicast of version 2 or 3; record with `nexus record`, or use `asciinema convert`")?;
-    let mut replay = Replay::new(&header, program, catalog);
+    let mut replay = Replay { learner, ..Replay::new(&header, program, catalog) };
     // Version 3 has comments, and gives the time since the last event.
     let is_version_3 = header.version == 3;
     let mut time = Time::ZERO;
@@ -47,10 +68,10 @@ pub fn replay(text: &str, program: Option<&str>, catalog: Catalog) -> Result<Vec
         time = Time::from_secs_f64(seconds) + if is_version_3 { time } else { Time::ZERO };
         replay.event(time, &code, &data).map_err(|problem| format!("line {number}: {problem}"))?;
     }
-    Ok(replay.finish())
+    Ok(replay)
 }
 
-pub(super) struct Replay {
+pub(super) struct Replay<'a> {
     pub(super) session: Session,
     kernel: Kernel,
     /// The command line that stands in for whatever the recording says was running.
@@ -58,9 +79,10 @@ pub(super) struct Replay {
     root_pid: i32,
     now: Time,
     changes: Vec<Change>,
+    learner: Option<&'a mut dyn Learner>,
 }
 
-impl Replay {
+impl Replay<'_> {
     pub(super) fn new(header: &CastHeader, program: Option<&str>, catalog: Catalog) -> Self {
         let named = program.map(|name| catalog.command_for(name).unwrap_or(name));
         let recorded = header.nexus.is_none().then(|| header.command.as_deref().unwrap_or("program"));
@@ -68,8 +90,15 @@ impl Replay {
         let root = header.nexus.clone().unwrap_or(Root { pid: 1, name: "shell".into(), expects_hooks: false });
         let root_pid = root.pid;
         let session = Session::new(header.width, header.height, root, catalog);
-        let mut replay =
-            Self { session, kernel: Kernel::default(), program, root_pid, now: Time::ZERO, changes: Vec::new() };
+        let mut replay = Self {
+            session,
+            kernel: Kernel::default(),
+            program,
+            root_pid,
+            now: Time::ZERO,
+            changes: Vec::new(),
+            learner: None,
+        };
         // Another tool's recording has nothing from the kernel, so its program is taken to be reading.
         let probe = Probe { group: NAMED_GROUP, reading: Some(true), ..Probe::default() };
         replay.set_kernel(Kernel { probe, cwd: String::new() });
@@ -111,6 +140,9 @@ impl Replay {
 
     pub(super) fn step(&mut self, time: Time, event: Event) {
         self.run_until(time);
+        if let (Event::Input(bytes), Some(learner)) = (&event, &mut self.learner) {
+            learner.input(bytes, observe(&self.session, &self.kernel));
+        }
         self.session.step(event, self.now);
         self.note();
     }
@@ -126,6 +158,9 @@ impl Replay {
 
     fn judge(&mut self) {
         self.session.step(Event::Probed { kernel: &self.kernel, backlog: false, epoch_ms: 0 }, self.now);
+        if let Some(learner) = self.learner.as_mut().filter(|_| !self.session.screen.modes().mid_frame) {
+            learner.judged(observe(&self.session, &self.kernel));
+        }
         self.note();
     }
 
@@ -151,4 +186,8 @@ impl Replay {
         self.run_until(self.now + EPILOGUE);
         self.changes
     }
+}
+
+fn observe<'a>(session: &'a Session, kernel: &'a Kernel) -> Observation<'a> {
+    Observation { verdict: session.verdict(), screen: &session.screen, probe: &kernel.probe }
 }

@@ -23,12 +23,12 @@ const RECORDINGS: [(&str, &str); 5] = [
     ("aider", include_str!("../../tests/recordings/aider-narrow.cast")),
 ];
 
-fn start(program: &str, header: &CastHeader) -> Replay {
+fn start(program: &str, header: &CastHeader) -> Replay<'static> {
     Replay::new(header, Some(program), Catalog::new(&[]))
 }
 
 /// Plays a recording with its output cut into pieces of these sizes, up to its first marker `until`.
-fn play(recording: usize, sizes: &[usize], until: &str) -> (Replay, Time) {
+fn play(recording: usize, sizes: &[usize], until: &str) -> (Replay<'static>, Time) {
     let (program, text) = RECORDINGS[recording];
     let mut lines = text.lines();
     let mut replay = start(program, &serde_json::from_str(lines.next().unwrap()).unwrap());
@@ -54,7 +54,7 @@ fn play(recording: usize, sizes: &[usize], until: &str) -> (Replay, Time) {
 }
 
 /// A program at its empty input: one of the agents, or something with a one-line prompt.
-fn at_input(which: usize) -> (Replay, Time) {
+fn at_input(which: usize) -> (Replay<'static>, Time) {
     let Some((program, prompt)) =
         which.checked_sub(RECORDINGS.len()).map(|at| [("dash", "$ "), ("python", ">>> "), ("tool", "tool> ")][at])
     else {
@@ -121,7 +121,7 @@ fn opencode_frame(above: &str, text: &str, footer: &str) -> String {
 }
 
 /// Types a prompt into opencode's empty box, submits it, and has the box emptied with no sign of work.
-fn submitted_to_opencode() -> (Replay, Time) {
+fn submitted_to_opencode() -> (Replay<'static>, Time) {
     let mut replay = start("opencode", &CastHeader::default());
     let frame = |text| opencode_frame("", text, "");
     for (time, code, data) in [

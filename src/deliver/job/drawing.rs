@@ -7,21 +7,26 @@ use crate::{
         ending::{Ending, StopCause},
         timing::{DRAW_LIMIT, SETTLE},
     },
+    input::slash_word,
     protocol::{
         clock::{Clock, Time, ms},
         state::State,
-        text::tail,
+        text::{gist, tail},
     },
 };
 
 /// How many characters from the end of the text must stand before the cursor of a one-line prompt.
 const TEXT_END: usize = 8;
+/// Typing may bring this many rows of hints above a box.
+const HINT_ROWS: usize = 1;
 
 #[derive(Clone)]
 pub(super) struct Drawing {
     /// The gist of the question that was open when text was forced into it.
     question: Option<String>,
     standing: Option<StandingText>,
+    /// The gist of each row above an agent's box before the text was typed.
+    rows_before: Vec<String>,
 }
 
 /// What the input has held without a change.
@@ -33,7 +38,7 @@ struct StandingText {
 
 impl Drawing {
     pub(super) fn new(view: &View) -> Self {
-        Self { question: dialog_gist(view), standing: None }
+        Self { question: dialog_gist(view), standing: None, rows_before: rows_above_box(view) }
     }
 
     /// Returns since when the input has held this text.
@@ -50,8 +55,9 @@ impl Job {
     pub(super) fn our_text(&self, view: &View) -> Option<String> {
         let status = &view.verdict.status;
         let input = view.verdict.input.clone().filter(|input| !input.trim().is_empty());
-        if view.verdict.agent().is_some() {
-            return if self.forced || status.state != State::Thinking { input } else { None };
+        if let Some(profile) = view.verdict.agent() {
+            let input = input.filter(|_| self.forced || status.state != State::Thinking);
+            return input.filter(|input| self.forced || !profile.infers_box() || stands_for(input, self.text()));
         }
         let line = view.screen.before_cursor();
         let shown = without_spaces(&line);
@@ -93,14 +99,40 @@ impl Job {
 
         let all_read = !view.backlog && (is_blind || !view.probe.unread);
         let standing_since = drawing.see(if all_read { ours } else { None }, clock.now);
+        let is_inferred = !self.forced && verdict.agent().is_some_and(|profile| profile.infers_box());
+        let is_new = |row: &String| !drawing.rows_before.contains(row);
+        // A command opens the list of commands.
+        let has_more = is_inferred
+            && slash_word(self.text()).is_none()
+            && (verdict.status.state == State::Blocked
+                || rows_above_box(view).into_iter().filter(is_new).count() > HINT_ROWS);
         self.stage = JobStage::Drawing(drawing);
         let own_settle = verdict.profile.as_ref().and_then(|profile| profile.timing.settle_ms);
         let settle = own_settle.map_or(SETTLE, |own| ms(own.into()));
         if standing_since.is_some_and(|since| clock.passed(since, settle)) {
-            return self.submit(view, clock.now, actions);
+            return if has_more {
+                Some(self.cut_short(StopCause::ScreenChanged))
+            } else {
+                self.submit(view, clock.now, actions)
+            };
         }
         clock.passed(self.since, DRAW_LIMIT).then(|| self.cut_short(StopCause::NotDrawn))
     }
+}
+
+/// The letters of each row, so that a clock is no change.
+fn rows_above_box(view: &View) -> Vec<String> {
+    let rows = view.verdict.transcript.map_or(0, |area| area.rows.min(view.screen.height()));
+    let letters = |y| view.screen.row_text(y).chars().filter(|ch| ch.is_alphabetic()).collect::<String>();
+    (0..rows).map(letters).filter(|letters| !letters.is_empty()).collect()
+}
+
+/// Whether what a box shows is this text, the end of it, or a label such as `[Pasted 20 lines]`.
+fn stands_for(shown: &str, text: &str) -> bool {
+    let (shown_gist, text_gist) = (gist(shown), gist(text));
+    let is_long = text.contains('\n') || text.chars().count() > shown.chars().count();
+    let is_label = shown.contains('[') && shown.trim_end().ends_with(']');
+    shown_gist == text_gist || is_long && (is_label || !shown_gist.is_empty() && text_gist.ends_with(&shown_gist))
 }
 
 fn without_spaces(text: &str) -> String {

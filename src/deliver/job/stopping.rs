@@ -24,6 +24,8 @@ const INTERRUPT_AGAIN: Duration = ms(1000);
 
 #[derive(Clone, Copy)]
 pub(super) enum Stopping {
+    /// Nothing was pressed.
+    KeyUnknown,
     /// The interrupt was pressed, and the agent has not been seen to read it.
     Pressed,
     /// The agent has read it, and may have taken it for something else, such as leaving vim's insert mode.
@@ -38,9 +40,13 @@ pub(super) enum Stopping {
 
 impl Job {
     pub(super) fn interrupt(&mut self, view: &View, now: Time) {
-        let own_keys = view.verdict.profile.as_ref().and_then(|profile| profile.keys.interrupt.clone());
-        self.keys = KeySequence::from_profile(own_keys.unwrap_or(Keys::of("ctrl+c")), now);
-        self.enter_stage(JobStage::Stopping(Stopping::Pressed), now);
+        let keys = match &view.verdict.profile {
+            Some(profile) => profile.interrupt_keys(view.screen),
+            None => Some(Keys::of("ctrl+c")),
+        };
+        let stopping = if keys.is_some() { Stopping::Pressed } else { Stopping::KeyUnknown };
+        self.keys = keys.map(|keys| KeySequence::from_profile(keys, now)).unwrap_or_default();
+        self.enter_stage(JobStage::Stopping(stopping), now);
     }
 
     pub(super) fn await_stop(
@@ -51,6 +57,9 @@ impl Job {
         actions: &mut Vec<Action>,
     ) -> Option<Ending> {
         let status = &view.verdict.status;
+        if matches!(stopping, Stopping::KeyUnknown) {
+            return Some(Ending::InterruptKeyUnknown { program: status.program.clone() });
+        }
         match decide(&Request { on_busy: OnBusy::Queue, ..self.request.clone() }, status) {
             Decision::Type if !view.verdict.needs_reset => {
                 self.target = status.into();
@@ -104,7 +113,7 @@ impl Job {
         let since = match stopping {
             Stopping::Cleared => return Stopping::Cleared,
             Stopping::PromptRestored { since } => since,
-            Stopping::Pressed | Stopping::Read { .. } | Stopping::Interrupted => clock.now,
+            _ => clock.now,
         };
         let verdict = view.verdict;
         let has_text = verdict.status.state.at_input() && verdict.input.as_ref().is_some_and(|text| !text.is_empty());

@@ -5,7 +5,7 @@ use crate::{
     deliver::{
         Action, View,
         ending::{Ending, StopCause},
-        timing::{ENTER_AGAIN, SETTLE, TAKE_LIMIT},
+        timing::{BOX_GONE, ENTER_AGAIN, SETTLE, TAKE_LIMIT},
     },
     detect::Profile,
     hooks::Quirk,
@@ -90,7 +90,7 @@ impl Job {
         } else if self.program_changed(view) {
             view.all_read()
         } else if let Some(profile) = verdict.agent() {
-            self.agent_has_taken(&taking, profile, view)
+            self.agent_has_taken(&taking, profile, view, clock)
         } else {
             let has_moved_on = view.screen.position().row != taking.row || self.our_text(view).is_none();
             let has_answered = view.all_read() && view.output_at > self.since && has_moved_on;
@@ -106,7 +106,7 @@ impl Job {
         Ending::Taken { program: self.target.program.clone() }
     }
 
-    fn agent_has_taken(&self, taking: &Taking, profile: &Profile, view: &View) -> bool {
+    fn agent_has_taken(&self, taking: &Taking, profile: &Profile, view: &View, clock: &mut Clock) -> bool {
         match &view.verdict.input {
             Some(input) if input.trim().is_empty() => true,
             Some(input) if taking.work_has_begun(view) && input.trim() != taking.input.trim() => true,
@@ -123,6 +123,10 @@ impl Job {
                 taking.work_has_begun(view)
                     || slash_word(self.text()).is_some()
                     || gist(&view.screen.text()).contains(tail(&gist(self.text()), ECHO_END))
+            }
+            // Its box may be gone for the work, or only for a repaint.
+            None if profile.infers_box() => {
+                view.all_read() && view.output_at > self.since && clock.passed(self.since, BOX_GONE)
             }
             None => !profile.always_shows_box(),
         }

@@ -3,6 +3,7 @@
 use crate::{
     config::Pattern,
     detect::{
+        infer::Found,
         line::own_cells,
         profile::{InputRule, Signs, UnframedRule, matches},
     },
@@ -28,6 +29,8 @@ pub struct InputBox {
     status_start: Option<usize>,
     /// The column at which a panel begins, if the profile knows of one beside the transcript.
     panel_start: Option<usize>,
+    /// The row of the first of its lines.
+    first_line: usize,
     /// The cells of each row of text, placeholder included.
     pub lines: Vec<Vec<Cell>>,
     /// Whether the caret is where the first character would go.
@@ -121,6 +124,33 @@ fn column_after(patterns: &[Option<&Pattern>], screen: &Screen, y: usize) -> Opt
 }
 
 impl InputBox {
+    pub fn inferred(found: Found) -> Self {
+        Self {
+            has_top_edge: found.look.is_framed() && found.place.rows.start > 0,
+            has_bottom_edge: found.look.has_bottom_edge,
+            status_start: None,
+            panel_start: None,
+            first_line: found.place.caret.y + 1 - found.lines.len(),
+            lines: found.lines,
+            at_home: found.place.at_home,
+            other_mode: false,
+            rows: found.place.rows,
+        }
+    }
+
+    /// Whether the rule gives an edge, and the rows above and below the box are as it says.
+    pub fn has_edges_of(&self, rule: &InputRule, screen: &Screen) -> bool {
+        let ruled = RuledRows { rule, screen };
+        let edges = [(&rule.top, self.rows.start.wrapping_sub(1)), (&rule.bottom, self.rows.end)];
+        let mut given = edges.into_iter().filter(|(pattern, _)| pattern.is_some()).peekable();
+        given.peek().is_some() && given.all(|(pattern, y)| ruled.fits(pattern, y))
+    }
+
+    /// The rows that can be typed in.
+    pub fn text_rows(&self) -> Range<usize> {
+        self.first_line..self.first_line + self.lines.len()
+    }
+
     pub fn find(rule: &InputRule, screen: &Screen) -> Option<Self> {
         if rule.visible_cursor && screen.modes().cursor_hidden {
             return None;
@@ -157,6 +187,7 @@ impl InputBox {
             has_bottom_edge: false,
             status_start: None,
             panel_start: None,
+            first_line: first,
             lines: (first..=last).map(|y| text_cells(y).to_vec()).collect(),
             at_home: caret.is_none_or(|offset| offset == 0),
             other_mode: matches(&rule.other_mode, &screen.row_text(first)),
@@ -185,6 +216,7 @@ impl InputBox {
             return None;
         }
         let at_home = y == text_rows.start && x == ruled.text_start(y);
+        let first_line = text_rows.start;
         let mut lines: Vec<_> = text_rows.map(|y| ruled.text_cells(y)).collect();
         // A caret that the program draws hides the style of a placeholder's first character.
         if at_home
@@ -200,6 +232,7 @@ impl InputBox {
             panel_start: ruled.panel_start(0..rows.start),
             at_home,
             other_mode: ruled.fits(&rule.other_mode, rows.start),
+            first_line,
             lines,
             rows,
         })
@@ -212,7 +245,7 @@ impl InputBox {
     }
 
     /// The number of rows above the box and its frame.
-    fn top(&self) -> usize {
+    pub fn top(&self) -> usize {
         self.rows.start - usize::from(self.has_top_edge)
     }
 

@@ -59,6 +59,10 @@ impl BoxMemory {
 }
 
 impl LastDraft {
+    pub fn gist(&self) -> &str {
+        &self.gist
+    }
+
     /// Whether it was text for the model.
     pub fn is_prompt(&self) -> bool {
         !self.is_command && !self.gist.is_empty()

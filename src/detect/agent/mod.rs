@@ -1,8 +1,10 @@
 //! An AI CLI, judged by its profile. Waiting needs proof: the caret in an empty box, and the last work seen to end.
 //!
 //! `sight` reads one screen, `memory` and `work` keep what earlier ones showed, and `signs` weighs all that. `view`
-//! judges what a person has opened in place of the box.
+//! judges what a person has opened in place of the box, and `absent` any other screen without it. Where the profile has
+//! no rule, inference stands in.
 
+mod absent;
 mod input_box;
 mod memory;
 mod sight;
@@ -10,20 +12,19 @@ mod signs;
 mod view;
 mod work;
 
+pub use sight::Content;
+
 use super::{
     evidence::{Evidence, Finding, KEYS_UNDER_WAY, Motion, Question},
-    profile::{InputRule, Profile},
+    infer::{Inference, Reading},
+    profile::Profile,
     question,
-    timing::{
-        CALM, DECORATION, KNOWN_DIALOG, STUCK_STARTING, UNDRAWN_DIALOG, UNKNOWN_DIALOG, UNKNOWN_DIALOG_AFTER_SUBMIT,
-    },
+    timing::{CALM, DECORATION},
 };
 use crate::{
     input::Input,
     protocol::{clock::Time, state::State},
-    screen::Screen,
 };
-use input_box::InputBox;
 use memory::BoxMemory;
 use sight::Sight;
 use signs::{Case, Meaning};
@@ -61,6 +62,8 @@ pub struct Agent {
     /// At the last judgement, keys went to a view or to another conversation.
     is_covered: bool,
     processes: OwnProcesses,
+    /// It is used only where the profile has no rule.
+    inference: Box<Inference>,
 }
 
 impl Agent {
@@ -75,32 +78,46 @@ impl Agent {
             box_missing_since: None,
             is_covered: false,
             processes: OwnProcesses::default(),
+            inference: Box::default(),
         }
     }
 
-    /// Whether the screen shows this agent's box with nothing in it.
-    pub fn is_on_screen(&self, screen: &Screen, unfocused: bool) -> bool {
-        sight::shows_empty_box(&self.profile, screen, self.memory.hints(unfocused, false))
+    /// How many of its profile's details the screen has. `None` unless it shows this agent's box with nothing in it.
+    pub fn fit(&self, seen: &Evidence) -> Option<u32> {
+        sight::fit(&self.profile, seen.screen, seen.probe, self.memory.hints(seen.activity.unfocused, false))
     }
 
     /// `has_unseen_text` is whether characters have been typed that the screen may not show yet.
-    pub fn key(&mut self, input: Input, has_unseen_text: bool) {
+    pub fn key(&mut self, input: Input, bytes: &[u8], has_unseen_text: bool, now: Time) {
+        self.inference.key(input, bytes, now);
         if !self.is_covered {
             self.work.key(input, self.memory.has_draft, has_unseen_text);
         }
     }
 
     pub fn judge(&mut self, seen: &mut Evidence) -> Finding {
+        if !self.profile.infers_work() {
+            return self.judge_screen(seen);
+        }
+        let activity = self.inference.watch(seen, self.work.is_under_way());
+        let Evidence { screen, probe, typing, clock, .. } = seen;
+        self.judge_screen(&mut Evidence { screen, probe, activity: &activity, typing, clock })
+    }
+
+    fn judge_screen(&mut self, seen: &mut Evidence) -> Finding {
         let profile = self.profile.clone();
-        let Some(rule) = &profile.input else { return Finding::new(State::Running, "its profile has no input") };
         let (screen, unfocused) = (seen.screen, seen.activity.unfocused);
         self.work.count_reports(screen.reports().work_count);
         let calm_before = mem::take(&mut self.calm);
         self.is_covered = false;
-        if rule.needs_paste && !screen.modes().bracketed_paste {
+        if profile.input.as_ref().is_some_and(|rule| rule.needs_paste) && !screen.modes().bracketed_paste {
             return self.judge_without_line_editor(seen);
         }
-        let sight = Sight::read(&profile, screen, self.memory.hints(unfocused, seen.typing.is_touched()));
+        let sight = if profile.infers_box() {
+            self.inference.find_box(profile.input.as_ref(), seen).map(|found| Sight::inferred(&profile, screen, found))
+        } else {
+            Sight::read(&profile, screen, self.memory.hints(unfocused, seen.typing.is_touched()))
+        };
         self.memory.follow_caret(unfocused, sight.as_ref().is_some_and(|sight| sight.has_caret));
         let cover = match &sight {
             Some(sight) => Cover::around_box(sight),
@@ -111,7 +128,7 @@ impl Agent {
         }
         match sight {
             Some(sight) if !signs::reports_dialog(screen) => self.judge_with_box(&sight, calm_before, seen),
-            _ => self.judge_without_box(rule, seen),
+            _ => self.judge_without_box(seen),
         }
     }
 
@@ -138,8 +155,12 @@ impl Agent {
     fn judge_with_box(&mut self, sight: &Sight, calm_before: Calm, seen: &mut Evidence) -> Finding {
         let area = sight.transcript_area();
         self.box_missing_since = None;
-        self.around_box
-            .see(seen.screen.fingerprint(area.rows.saturating_sub(ROWS_AROUND_BOX)), seen.activity.output_at);
+        if self.profile.infers_box() {
+            self.around_box.clone_from(&seen.activity.motion);
+        } else {
+            let fingerprint = seen.screen.fingerprint(area.rows.saturating_sub(ROWS_AROUND_BOX));
+            self.around_box.see(fingerprint, seen.activity.output_at);
+        }
         self.memory.remember(sight);
         if self.start != StartPhase::Complete {
             self.processes.remember(seen.probe);
@@ -151,8 +172,29 @@ impl Agent {
         }
 
         let submitted = &self.memory.last_draft;
-        let finding = match signs::weigh(&mut Case { sight, seen, work: &mut self.work, start: self.start, submitted })
-        {
+        let inferred = if self.profile.infers_work() {
+            // Until the prompt has left the box, what changes around it may be an effect of the typing.
+            let in_turn = self.work.is_under_way() && !(has_draft && self.work.phase == WorkPhase::Entered);
+            self.inference.read(&sight.rows(), submitted.gist(), in_turn, seen)
+        } else {
+            Reading::default()
+        };
+        let meaning =
+            signs::weigh(&mut Case { sight, seen, work: &mut self.work, start: self.start, submitted, inferred });
+        if !self.work.is_under_way() {
+            self.inference.end_turn();
+        }
+        let finding = match meaning {
+            Meaning::Dialog => {
+                let known = sight::known_dialog(&self.profile, &seen.screen.text());
+                Finding {
+                    draft: has_draft,
+                    ..Finding::blocked(
+                        "something beside the input box asks for an answer",
+                        sight::read_dialog(known, seen.screen),
+                    )
+                }
+            }
             Meaning::Halted => {
                 let question = sight::read_dialog(None, seen.screen);
                 Finding {
@@ -170,7 +212,9 @@ impl Agent {
             }
             Meaning::EmptyBox => self.judge_empty_box(calm_before, seen),
         };
-        let input = if has_draft { sight.text.clone() } else { String::new() };
+        // No text that was sent counts as drawn in a mode that only inference knows of.
+        let is_hidden = sight.content == Content::OtherMode && self.profile.infers_box();
+        let input = if has_draft && !is_hidden { sight.text.clone() } else { String::new() };
         Finding { input: Some(input), transcript: Some(area), ..finding }
     }
 
@@ -197,50 +241,9 @@ impl Agent {
         self.calm = Calm::Ready { since };
         self.processes.remember(seen.probe);
         seen.typing.saw_empty_line();
+        if self.profile.infers_work() {
+            self.inference.saw_rest(seen.screen);
+        }
         Finding::new(State::Waiting, "empty input box")
-    }
-
-    fn judge_without_box(&mut self, rule: &InputRule, seen: &mut Evidence) -> Finding {
-        let (profile, screen) = (self.profile.clone(), seen.screen);
-        let since = *self.box_missing_since.get_or_insert(seen.clock.now);
-        let text = screen.text();
-        let known = sight::known_dialog(&profile, &text);
-        let has_shown_box = self.start != StartPhase::NoBoxYet;
-        let is_command = self.memory.last_draft.is_command;
-
-        let is_dialog = if known.is_some() {
-            seen.clock.passed(since, KNOWN_DIALOG)
-        } else if signs::reports_dialog(screen) {
-            let is_undrawn = InputBox::find(rule, screen).is_some();
-            seen.clock.passed(since, if is_undrawn { UNDRAWN_DIALOG } else { KNOWN_DIALOG })
-        } else if rule.needs_paste || rule.always_shown() && has_shown_box {
-            // It is reading keys, and not at its prompt.
-            let may_be_repainting = self.work.is_awaited() && !is_command && !question::is_menu(&text);
-            let span = if may_be_repainting { UNKNOWN_DIALOG_AFTER_SUBMIT } else { UNKNOWN_DIALOG };
-            !text.is_empty() && seen.clock.passed(since, span)
-        } else if rule.always_shown() {
-            let is_stuck = screen.modes().bracketed_paste && !text.is_empty() && seen.still(STUCK_STARTING);
-            seen.clock.passed(since, UNKNOWN_DIALOG) && (is_stuck || question::is_menu(&text))
-        } else {
-            // This agent takes its prompt away while it works.
-            self.work.phase = WorkPhase::Seen;
-            return question::find(seen, false).unwrap_or(Finding::new(State::Thinking, "not at its prompt"));
-        };
-        if !is_dialog {
-            return Finding::new(State::Thinking, if has_shown_box { "not at its input box" } else { "starting" });
-        }
-
-        if self.work.is_awaited() && known.is_some() {
-            // The turn has got as far as a tool.
-            self.work.phase = WorkPhase::Seen;
-        } else if self.work.is_awaited() && is_command {
-            // The command has opened its menu, and no work will follow.
-            self.work.phase = WorkPhase::AtRest;
-        }
-        // Keys pressed here were the dialog's.
-        seen.typing.forget_line();
-        self.memory.has_draft = false;
-        let reason = if known.is_some() { "asks for permission" } else { "a dialog has the input" };
-        Finding::blocked(reason, sight::read_dialog(known, screen))
     }
 }

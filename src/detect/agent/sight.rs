@@ -4,9 +4,11 @@ use super::input_box::InputBox;
 use crate::{
     detect::{
         evidence::{Question, TranscriptArea},
+        infer::{self, BoxRows, Found},
         profile::{DialogRule, InputRule, Profile, Signs, matches},
         question,
     },
+    protocol::probe::Probe,
     screen::{Cell, Colour, Screen},
 };
 
@@ -68,6 +70,23 @@ impl<'a> Sight<'a> {
         Some(Self { profile, screen, found, has_caret, content, text })
     }
 
+    pub fn inferred(profile: &'a Profile, screen: &'a Screen, found: Found) -> Self {
+        let content = found.content;
+        let found = InputBox::inferred(found);
+        let content = if found.shows(&profile.other_mode, screen) { Content::OtherMode } else { content };
+        Self { profile, screen, text: found.text(), found, has_caret: true, content }
+    }
+
+    pub fn rows(&self) -> BoxRows<'_> {
+        let placeholder = if self.content == Content::Empty { &self.text } else { "" };
+        BoxRows {
+            top: self.found.top(),
+            text_rows: self.found.text_rows(),
+            placeholder,
+            is_vouched_for: self.profile.input.is_some(),
+        }
+    }
+
     /// Whether any of these signs stands above, inside or below the box, or is its placeholder.
     pub fn shows(&self, signs: &Signs) -> bool {
         self.found.shows(signs, self.screen)
@@ -97,15 +116,33 @@ impl<'a> Sight<'a> {
     }
 }
 
-/// Whether the screen shows this agent's box with nothing in it. That is how an agent is known behind a relay.
-pub fn shows_empty_box(profile: &Profile, screen: &Screen, hints: Hints) -> bool {
-    let Some(rule) = &profile.input else { return false };
-    if !rule.always_shown() || !screen.modes().bracketed_paste {
-        return false;
-    }
-    let found = InputBox::find(rule, screen).or_else(|| find_without_caret(profile, screen, hints));
-    let found = found.or_else(|| find_unframed(profile, screen, hints));
-    found.is_some_and(|found| looks_empty(rule, &found, hints.ink, false))
+/// How many of the profile's details the screen has, if it shows this agent's box with nothing in it. That is how an
+/// agent is known behind a relay.
+pub fn fit(profile: &Profile, screen: &Screen, probe: &Probe, hints: Hints) -> Option<u32> {
+    let rule = profile.input.as_ref();
+    let found = if profile.infers_box() {
+        InputBox::inferred(infer::first_sight(rule, screen, probe).filter(|_| question::is_boxed(screen))?)
+    } else {
+        let rule = rule.filter(|rule| rule.always_shown())?;
+        let found = InputBox::find(rule, screen).or_else(|| find_without_caret(profile, screen, hints));
+        found
+            .or_else(|| find_unframed(profile, screen, hints))
+            .filter(|found| looks_empty(rule, found, hints.ink, false))?
+    };
+    let shows = |signs: &Signs| {
+        found.shows(signs, screen)
+            || matches(&signs.title, &screen.reports().title)
+            || matches(&signs.placeholder, &found.text())
+    };
+    let details = [
+        rule.is_some_and(|rule| matches(&rule.placeholder, found.text().trim())),
+        profile.rest.as_ref().is_some_and(shows),
+        shows(&profile.started),
+        shows(&profile.finished),
+        shows(&profile.work),
+    ];
+    let has_edges = rule.is_some_and(|rule| found.has_edges_of(rule, screen));
+    screen.modes().bracketed_paste.then(|| 2 * details.into_iter().map(u32::from).sum::<u32>() + u32::from(has_edges))
 }
 
 /// The profile's rule for the dialog that this text of a screen shows.

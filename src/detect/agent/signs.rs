@@ -8,8 +8,9 @@ use super::{
 use crate::{
     detect::{
         evidence::Evidence,
+        infer::Reading,
         profile::{Profile, Signs, matches},
-        timing::STALE_TITLE,
+        timing::{DIALOG_BESIDE_BOX, INFERRED_END, STALE_TITLE},
     },
     protocol::clock::ms,
     screen::{ReportedState, Screen},
@@ -27,6 +28,8 @@ pub enum Meaning {
     /// Its box takes no prompt, for this reason.
     Draft(&'static str),
     CommandMenu,
+    /// Something beside the box asks for an answer.
+    Dialog,
     EmptyBox,
 }
 
@@ -38,9 +41,12 @@ struct Sign {
 /// The first sign that holds decides. With none, the box is empty.
 const RANKING: &[Sign] = &[
     Sign { holds: is_halted, means: Meaning::Halted },
+    Sign { holds: dialog_stands_beside_box, means: Meaning::Dialog },
     Sign { holds: reports_work, means: Meaning::Working("it reports that it is working") },
     Sign { holds: screen_shows_work, means: Meaning::Working("the screen shows work") },
     Sign { holds: title_shows_work, means: Meaning::Working("the title shows work") },
+    Sign { holds: behaves_as_at_work, means: Meaning::Working("it seems to be at work") },
+    Sign { holds: may_show_dialog, means: Meaning::NotAtRest("something beside the input box may be a dialog") },
     Sign { holds: work_is_still_to_show, means: Meaning::NotAtRest("submitted; the turn has not been seen yet") },
     Sign { holds: work_is_still_to_end, means: Meaning::NotAtRest("the turn has not been seen to end") },
     Sign { holds: is_starting, means: Meaning::NotAtRest("starting") },
@@ -75,6 +81,8 @@ pub struct Case<'a, 'b> {
     pub work: &'a mut Work,
     pub start: StartPhase,
     pub submitted: &'a LastDraft,
+    /// Blank unless the profile leaves something to inference.
+    pub inferred: Reading,
 }
 
 /// Finds the sign that decides, and brings the memory of work up to date with it.
@@ -83,7 +91,10 @@ pub fn weigh(case: &mut Case) -> Meaning {
     if matches!(meaning, Meaning::Working(_) | Meaning::Halted) {
         case.work.phase = WorkPhase::Seen;
     }
-    meaning
+    match (meaning, case.inferred.work) {
+        (Meaning::Working(_), Some(sign)) if !has_report_of_work(case.sight.screen) => Meaning::Working(sign),
+        _ => meaning,
+    }
 }
 
 fn is_halted(case: &mut Case) -> bool {
@@ -107,6 +118,22 @@ fn title_shows_work(case: &mut Case) -> bool {
     fresh_title_shows(&case.sight.profile.work, case.seen)
 }
 
+/// An agent that reports its state, or whose profile knows its rest, needs no guess.
+fn behaves_as_at_work(case: &mut Case) -> bool {
+    let sight = case.sight;
+    let is_known_to_rest = sight.screen.reports().status().is_some() && case.work.has_reported_work()
+        || sight.profile.rest.as_ref().is_some_and(|rest| sight.shows(rest));
+    case.inferred.work.is_some() && !is_known_to_rest
+}
+
+fn may_show_dialog(case: &mut Case) -> bool {
+    case.inferred.shows_dialog && case.sight.profile.infers_box() && !case.sight.shows_command_menu()
+}
+
+fn dialog_stands_beside_box(case: &mut Case) -> bool {
+    may_show_dialog(case) && !has_report_of_work(case.sight.screen) && case.seen.still(DIALOG_BESIDE_BOX)
+}
+
 fn fresh_title_shows(signs: &Signs, seen: &mut Evidence) -> bool {
     matches(&signs.title, &seen.screen.reports().title) && !seen.clock.passed(seen.activity.title_at, STALE_TITLE)
 }
@@ -118,7 +145,7 @@ fn work_is_still_to_show(case: &mut Case) -> bool {
         WorkPhase::Expected { since } => since,
         _ => return false,
     };
-    let patience = case.work.patience(case.sight, case.submitted);
+    let patience = case.work.patience(case.sight, case.submitted, &case.inferred);
     let was_quick = case.sight.shows(&case.sight.profile.finished) && case.submitted.has_moved_up(case.sight);
     if was_quick || case.seen.clock.passed(since, patience) && case.seen.still(patience) {
         case.work.come_to_rest(case.submitted);
@@ -136,7 +163,7 @@ fn work_is_still_to_end(case: &mut Case) -> bool {
     let (sight, profile) = (case.sight, case.sight.profile);
     let shows_rest = match &profile.rest {
         Some(rest) => sight.shows(rest) || fresh_title_shows(rest, case.seen),
-        None => true,
+        None => !profile.infers_work() || case.seen.still(INFERRED_END),
     };
     let is_over = shows_rest
         || sight.screen.reports().status().is_some()

@@ -65,7 +65,8 @@ impl Cover {
             return None;
         }
         // An agent that takes its prompt away for work may run its tools on the terminal, unless its paste mode tells.
-        let should_show_box = profile.input.as_ref().is_some_and(|input| input.always_shown() || input.needs_paste);
+        let should_show_box =
+            profile.always_shows_box() || profile.input.as_ref().is_some_and(|input| input.needs_paste);
         if should_show_box && own.have_lent_terminal(seen.probe) && !seen.hides_typing() {
             return Some(Self { reason: "an editor or another program has the terminal", behind: Behind::Unknown });
         }

@@ -3,7 +3,10 @@
 
 use super::{memory::LastDraft, sight::Sight};
 use crate::{
-    detect::timing::FIRST_TURN,
+    detect::{
+        infer::Reading,
+        timing::{FIRST_TURN, TIMER_TICK, UNPROVEN_REST},
+    },
     input::Input,
     protocol::clock::{Clock, Time, ms},
 };
@@ -27,6 +30,7 @@ pub struct Work {
     pub phase: WorkPhase,
     /// How often work had been reported at the last look.
     reported: Option<u64>,
+    has_reported_work: bool,
     /// A prompt has had its turn, so the agent has certainly finished starting.
     had_turn: bool,
 }
@@ -48,8 +52,13 @@ impl Work {
     pub fn count_reports(&mut self, count: u64) {
         if self.reported.is_some_and(|before| before != count) {
             self.phase = WorkPhase::Seen;
+            self.has_reported_work = true;
         }
         self.reported = Some(count);
+    }
+
+    pub fn has_reported_work(&self) -> bool {
+        self.has_reported_work
     }
 
     /// Whether text was submitted, and no work has shown for it yet.
@@ -57,9 +66,24 @@ impl Work {
         matches!(self.phase, WorkPhase::Entered | WorkPhase::Expected { .. })
     }
 
+    /// Whether a prompt has left the box, or work has shown, and no rest has followed.
+    pub fn is_under_way(&self) -> bool {
+        self.phase != WorkPhase::AtRest
+    }
+
     /// How long submitted text may take to show as work.
-    pub fn patience(&self, sight: &Sight, submitted: &LastDraft) -> Duration {
+    pub fn patience(&self, sight: &Sight, submitted: &LastDraft, inferred: &Reading) -> Duration {
         let usual = ms(sight.profile.timing.quiet_ms.into());
+        if sight.profile.infers_box() && !submitted.is_command {
+            let shows_its_work = inferred.shows_its_work || self.had_turn && !sight.profile.work.is_empty();
+            return if inferred.has_whole_reply {
+                TIMER_TICK
+            } else if shows_its_work {
+                usual
+            } else {
+                usual.max(if inferred.has_reply { UNPROVEN_REST } else { FIRST_TURN })
+            };
+        }
         if self.had_turn || submitted.is_command { usual } else { usual.max(FIRST_TURN) }
     }
 
@@ -91,7 +115,7 @@ impl StartPhase {
         };
         let is_complete = sight.screen.reports().status().is_some()
             || sight.shows(&sight.profile.started)
-            || clock.passed(since, ms(sight.profile.timing.startup_ms.into()));
+            || clock.passed(since, sight.profile.startup());
         *self = if is_complete { Self::Complete } else { Self::BoxShown { since } };
     }
 }

@@ -5,6 +5,7 @@
 
 mod denial;
 mod output;
+mod plain_reply;
 mod reply;
 
 pub use output::{Submission, end_of_output};

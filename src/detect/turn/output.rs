@@ -1,6 +1,9 @@
 //! Where a turn's output is: a range of the terminal's rows, or an agent's reply above its input box.
 
-use super::reply::{self, ScreenReply};
+use super::{
+    plain_reply,
+    reply::{self, ScreenReply},
+};
 use crate::{
     detect::{
         profile::{Profile, matches},
@@ -219,6 +222,9 @@ impl AgentReply {
     fn on_screen(&self) -> ScreenReply {
         if !self.has_changed {
             return ScreenReply::default();
+        }
+        if self.profile.infers_box() && self.profile.reply.echo.is_none() {
+            return plain_reply::extract(&self.prompt, &self.before, &self.shown);
         }
         reply::extract(&self.profile.reply, &self.prompt, &self.before, &self.shown)
     }

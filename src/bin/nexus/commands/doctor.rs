@@ -178,6 +178,13 @@ fn trouble_with(peer: &Peer) -> Option<Check> {
             "{name} runs an older nexus, which keeps the config that it started with; open a new terminal"
         )));
     }
+    if terminal.status.rules_outdated {
+        let program = &terminal.status.program;
+        return Some(Check::Problem(format!(
+            "{name}: the profile of {program} does not match its input box, which may have been restyled; \
+             while that box is empty, run `nexus learn {name}`"
+        )));
+    }
     let shell = &terminal.status.program;
     if terminal.status.state != State::Idle || terminal.status.hooked || Flavour::of(shell).is_none() {
         return None;

@@ -49,6 +49,7 @@ fn rows(Explained { terminal, evidence }: &Explained) -> Vec<Vec<String>> {
     );
     add("because", status.reason.clone());
     add("kind", format!("{}, profile {}", status.kind.name(), evidence.profile.as_deref().unwrap_or("none")));
+    add("rules", status.rules.map(|rules| rules.to_string()).unwrap_or_default());
     for process in &kernel.processes {
         add("foreground", format!("{} {}", process.pid, shorten(&process.argv.join(" "), 100)));
     }

@@ -10,6 +10,7 @@ mod init;
 mod jump;
 mod kill;
 mod label;
+mod learn;
 mod ls;
 mod manuals;
 mod mcp;
@@ -74,6 +75,7 @@ enum Command {
     /// Let broadcasts reach a terminal again
     Unmute(label::Which),
     Explain(explain::Args),
+    Learn(learn::Args),
     Record(record::Args),
     Replay(replay::Args),
     History(history::Args),
@@ -136,6 +138,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Mute(which) => label::mute(&which, true),
         Command::Unmute(which) => label::mute(&which, false),
         Command::Explain(args) => explain::run(&args),
+        Command::Learn(args) => learn::run(&args),
         Command::Record(args) => record::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::History(args) => history::run(&args),
