@@ -1,5 +1,7 @@
 //! Small programs for the tests to type into. The first argument chooses one.
 
+mod stranger;
+
 use nix::sys::{
     signal::{Signal, raise},
     termios::{self, SetArg},
@@ -19,6 +21,7 @@ fn main() {
         "prompt" => prompt(rest),
         "keys" => keys(rest),
         "agent" => Agent { quirk: rest.into(), ..Agent::default() }.run(),
+        "stranger" => stranger::run(rest),
         other => panic!("no such fake: {other}"),
     }
 }

@@ -143,3 +143,41 @@ fn a_program_with_no_profile_is_ready_only_if_it_is_known_to_read() {
         assert_eq!(replayed(&world, &lines).iter().any(|change| change["ready"] == true), reading.is_some());
     }
 }
+
+/// Each recording with its agent's name.
+fn recordings() -> Vec<(String, String)> {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings")).unwrap().flatten();
+    let named = |text: String| (rows(text.lines().next().unwrap())[0]["agent"].as_str().unwrap().to_string(), text);
+    files.map(|file| named(fs::read_to_string(file.path()).unwrap())).collect()
+}
+
+#[test]
+fn with_no_profile_an_agent_is_ready_only_while_it_waits() {
+    let world = World::new();
+    world.write(".config/nexus/config.toml", "[detect]\nagents = ['gizmo']\n");
+    for (agent, text) in recordings() {
+        world.write("cast", &text);
+        let verdicts = replay(&world, "cast", &["--program", "gizmo"]);
+        assert!(verdicts.iter().any(|verdict| verdict["ready"] == true), "{agent}: {verdicts:#?}");
+        for (label, during) in spans(&rows(&text), &verdicts) {
+            let is_safe = ["waiting", "unsure"].contains(&label.as_str())
+                || during.iter().all(|verdict| verdict["ready"] == false);
+            assert!(is_safe, "{agent}, {label}: {during:?}");
+        }
+    }
+}
+
+#[test]
+fn behind_a_relay_an_agent_is_never_taken_for_another() {
+    let world = World::new();
+    // aider's prompt is a shell's too.
+    for (agent, text) in recordings().into_iter().filter(|(agent, _)| agent != "aider") {
+        world.write("cast", &text);
+        let verdicts = replay(&world, "cast", &["--program", "ssh"]);
+        let ready = verdicts.iter().filter(|verdict| verdict["ready"] == true);
+        let mut names: Vec<_> =
+            ready.map(|verdict| verdict["reason"].as_str().unwrap().split(':').next().unwrap()).collect();
+        names.dedup();
+        assert_eq!(names, [&agent]);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod claude_setups;
 mod codex_setups;
+mod inferred;
 mod more_setups;
 mod other_setups;
 mod outcomes;
@@ -183,12 +184,10 @@ fn check_twenty_sends(program: &str) {
     let world = rig::world();
     let (_term, agent) = Agent::open(&world, "t", program);
     let large: String = (0..250).map(|row| format!("\nrow {row:03} {}end", "word ".repeat(14))).collect();
-    // Terminals disagree on the width of an emoji with a skin tone. These two count less than nexus, and misdraw.
-    let wide = format!("请运行测试 テスト 🚀{} N", if matches!(program, "copilot" | "crush") { "👍" } else { "👍🏽" });
     let kinds = [
         "please run the tests N",
         "first line N\n  second line\n\nlast line",
-        &wide,
+        "请运行测试 テスト 🚀👍🏽 N",
         &format!("N{large}"),
         "/tmp is full N",
         "!touch ranN",
