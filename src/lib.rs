@@ -11,6 +11,7 @@ compile_error!("nexus-shell must unwind: it survives a panic in the screen model
 pub mod cli;
 pub mod client;
 pub mod config;
+mod conversation;
 mod deliver;
 mod detect;
 #[cfg(any(test, fuzzing))]
@@ -18,6 +19,7 @@ pub mod fuzz;
 mod git;
 mod hooks;
 mod input;
+mod log;
 pub mod protocol;
 mod proxy;
 mod registry;

@@ -23,9 +23,12 @@ impl Hosts {
     }
 
     /// For a command that needs no other setting.
+    pub fn machines_by_config(&self) -> Vec<Machine> {
+        self.machines(&if self.hosts.is_empty() { Config::default() } else { print::load_config() })
+    }
+
     pub fn survey(&self) -> Result<Fleet> {
-        let config = if self.hosts.is_empty() { Config::default() } else { print::load_config() };
-        Fleet::survey(&self.machines(&config), &Folders::default())
+        Fleet::survey(&self.machines_by_config(), &Folders::default())
     }
 }
 

@@ -1,5 +1,7 @@
 //! `nexus-send`, and what its command line shares with that of `nexus`.
 
+pub mod clock;
+pub mod entry;
 pub mod exit;
 pub mod held;
 pub mod hosts;

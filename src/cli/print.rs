@@ -3,7 +3,7 @@
 use crate::{
     client::fleet::Down,
     config::Config,
-    protocol::text::{cells, printable, shorten},
+    protocol::text::{cells, printable, shorten, steers_terminal},
     sys::tty,
 };
 use serde::Serialize;
@@ -37,7 +37,21 @@ pub fn note(text: impl Display) {
 }
 
 pub fn json(value: &impl Serialize) {
-    line(serde_json::to_string(value).unwrap_or_default());
+    line(as_json(value));
+}
+
+/// JSON must escape only the first 32 control characters, and a terminal acts on more.
+pub fn as_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).unwrap_or_default();
+    if !json.contains(steers_terminal) {
+        return json;
+    }
+    json.chars().map(|c| if steers_terminal(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+}
+
+/// Sets one terminal's output apart from that of others.
+pub fn heading(label: &str, follows_other: bool) {
+    line(format_args!("{}── {} ──", if follows_other { "\n" } else { "" }, printable(label)));
 }
 
 /// A command's output or a reply; nothing if it is empty.
@@ -48,7 +62,7 @@ pub fn text(text: &str) {
 }
 
 pub fn harmless(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "�")
+    text.replace(|c: char| steers_terminal(c) && c != '\n' && c != '\t', "�")
 }
 
 /// The settings, after saying what is wrong with them.

@@ -5,8 +5,9 @@ use super::{
     local::{
         conversation,
         link::{self, TerminalClosed},
-        send, wait, watch,
+        log, send, wait, watch,
     },
+    log::{Cleared, LogQuery, LogUpdate},
     report::{SendReport, WaitNotice},
     stop::Stop,
 };
@@ -57,6 +58,10 @@ pub enum Call {
         goal: Goal,
         limit: Limit,
     },
+    Log(LogQuery),
+    ClearLog {
+        targets: Vec<String>,
+    },
 }
 
 impl Call {
@@ -83,6 +88,8 @@ pub enum Answer {
     Report(SendReport),
     Notice(WaitNotice),
     Reached(Box<Reached>),
+    Log(LogUpdate),
+    Cleared(Cleared),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -166,6 +173,8 @@ pub fn carry_out(call: Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Resul
             let reached = wait::wait(&find(&id)?, &goal, limit.deadline(), stop);
             tell(Answer::Reached(reached.into()));
         }
+        Call::Log(query) => log::read(&query, stop, &mut |update| tell(Answer::Log(update)))?,
+        Call::ClearLog { targets } => tell(Answer::Cleared(log::clear(&targets)?)),
     }
     Ok(())
 }

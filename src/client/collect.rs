@@ -7,13 +7,19 @@ use super::{
         follow::{self, Follower, SendSnapshot},
         link, send,
     },
+    log::LogQuery,
+    machine::Machine,
     peer::Peer,
     report::WaitNotice,
     stop::{Stop, poll},
     tasks::{self, TaskHandle, TaskStatus},
 };
 use crate::{
-    protocol::wire::{Delivery, Held, Outcome, Query, Reason, Receipt, TurnReport},
+    protocol::{
+        log::{Entry, EntryKind, EntryOutcome},
+        state::State,
+        wire::{Delivery, Held, Outcome, Query, Reason, Receipt, TurnReport},
+    },
     registry::{self, Registration},
     tasks::{read_log, unread::Bookmark},
 };
@@ -74,6 +80,8 @@ enum OutputOrigin {
         /// What the last wait ended with, until it is read.
         awaited: Option<SendSnapshot>,
     },
+    /// A send whose terminal has closed, or no longer remembers it.
+    Logged(Box<Entry>),
 }
 
 pub struct Reader {
@@ -90,39 +98,45 @@ impl Reader {
             None => OutputOrigin::Task(tasks::get(word)?.into()),
             Some(terminal) => {
                 let entry = registry::list()?.into_iter().find(|entry| entry.terminal.id.starts_with(terminal));
-                let entry = entry
-                    .with_context(|| format!("the terminal that {word} went to has closed, and its output with it"))?;
-                OutputOrigin::Send { entry: entry.into(), id: word.into(), awaited: None }
+                match entry {
+                    Some(entry) => OutputOrigin::Send { entry: entry.into(), id: word.into(), awaited: None },
+                    None => logged(word)?.with_context(|| {
+                        format!("the terminal that {word} went to has closed, and the log does not have that send")
+                    })?,
+                }
             }
         };
         Ok(Self { origin, bookmark: Bookmark::default(), filter: None, timed_out: false })
     }
 
-    /// The terminal that a send went to; `None` for a task.
+    /// The terminal that a send went to; `None` for a task, and if it has closed.
     pub fn terminal(&self) -> Option<Peer> {
         match &self.origin {
-            OutputOrigin::Task(_) => None,
+            OutputOrigin::Task(_) | OutputOrigin::Logged(_) => None,
             OutputOrigin::Send { entry, .. } => Some(Peer::here(entry.terminal.clone())),
         }
     }
 
-    fn bookmark_file(&self) -> PathBuf {
+    fn bookmark_file(&self) -> Option<PathBuf> {
         match &self.origin {
-            OutputOrigin::Task(task) => task.0.folder.join("bookmark.json"),
-            OutputOrigin::Send { entry, id, .. } => entry.folder.join(format!("bookmark-{}", id.replace('/', ""))),
+            OutputOrigin::Task(task) => Some(task.0.folder.join("bookmark.json")),
+            OutputOrigin::Send { entry, id, .. } => {
+                Some(entry.folder.join(format!("bookmark-{}", id.replace('/', ""))))
+            }
+            OutputOrigin::Logged(_) => None,
         }
     }
 
     /// Goes on from where the last reader stopped.
     pub fn skip_what_was_read(&mut self) {
-        let json = fs::read(self.bookmark_file()).unwrap_or_default();
+        let json = self.bookmark_file().and_then(|file| fs::read(file).ok()).unwrap_or_default();
         self.bookmark = serde_json::from_slice(&json).unwrap_or_default();
     }
 
     /// If this cannot be saved, the next reader gets some lines again, and loses none.
     pub fn mark_as_read(&self) {
-        if let Ok(json) = serde_json::to_vec(&self.bookmark) {
-            let _ = registry::replace_private(&self.bookmark_file(), &json);
+        if let (Some(file), Ok(json)) = (self.bookmark_file(), serde_json::to_vec(&self.bookmark)) {
+            let _ = registry::replace_private(&file, &json);
         }
     }
 
@@ -136,7 +150,12 @@ impl Reader {
         match &mut self.origin {
             OutputOrigin::Task(task) => self.timed_out = !poll(deadline, stop, || Ok(task.fresh()?.has_ended()))?,
             OutputOrigin::Send { entry, id, awaited } => {
-                let SendSnapshot { mut receipt, turn } = follow::peek(entry, id)?;
+                let SendSnapshot { mut receipt, turn } = match follow::peek(entry, id) {
+                    Ok(snapshot) => snapshot,
+                    Err(error) if error.is_frozen() => return Err(error.into()),
+                    // Reading finds it in the log, or tells what is wrong.
+                    Err(_) => return Ok(()),
+                };
                 if receipt.result == Delivery::Queued || turn.is_some_and(|turn| turn.outcome.is_none()) {
                     let mut link = link::connect(entry, &Query::Follow { send_id: id.clone(), turn: true })?;
                     link.close_at(stop);
@@ -153,6 +172,7 @@ impl Reader {
                     *awaited = Some(SendSnapshot { receipt, turn: Some(turn) });
                 }
             }
+            OutputOrigin::Logged(_) => {}
         }
         Ok(())
     }
@@ -162,13 +182,18 @@ impl Reader {
         let (mut collected, mut lines) = match &mut self.origin {
             OutputOrigin::Task(task) => of_task(&task.fresh()?, &mut self.bookmark, whole_lines),
             OutputOrigin::Send { entry, id, awaited } => {
-                let snapshot = match awaited.take() {
-                    Some(snapshot) => snapshot,
-                    None => follow::peek(entry, id)?,
+                let snapshot = match awaited.take().map_or_else(|| follow::peek(entry, id), Ok) {
+                    Ok(snapshot) => snapshot,
+                    Err(error) if error.is_frozen() => return Err(error.into()),
+                    Err(error) => {
+                        self.origin = logged(id)?.ok_or(error)?;
+                        return self.read(whole_lines);
+                    }
                 };
                 let held = if snapshot.receipt.result == Delivery::Queued { follow::held(entry, id) } else { None };
                 of_send(id, snapshot, held, &mut self.bookmark, whole_lines)
             }
+            OutputOrigin::Logged(entry) => of_entry(entry, &mut self.bookmark),
         };
         if self.timed_out && collected.retrieval == Retrieval::NotReady {
             collected.retrieval = Retrieval::Timeout;
@@ -252,6 +277,27 @@ fn of_send(
         held,
     };
     (collected, bookmark.advance("", &lines).into_iter().map(String::from).collect())
+}
+
+fn logged(send_id: &str) -> Result<Option<OutputOrigin>> {
+    let entry = Machine::default().last_entry(LogQuery { id: Some(send_id.into()), ..LogQuery::default() })?;
+    Ok(entry.map(|entry| OutputOrigin::Logged(entry.into())))
+}
+
+/// Like [`of_task`].
+fn of_entry(entry: &Entry, bookmark: &mut Bookmark) -> (Collected, Vec<String>) {
+    let result = match (entry.kind, entry.outcome) {
+        (EntryKind::Dropped, _) => Delivery::Failed,
+        (_, EntryOutcome::Unconfirmed) => Delivery::Unconfirmed,
+        _ => Delivery::Submitted,
+    };
+    let receipt = Receipt { result, state: State::Unknown, reason: entry.reason.clone().unwrap_or_default().into() };
+    let turn = result.succeeded().then(|| entry.report());
+    let (mut collected, lines) = of_send(&entry.id, SendSnapshot { receipt, turn }, None, bookmark, false);
+    if result.succeeded() && entry.reason.is_some() {
+        collected.reason.clone_from(&entry.reason);
+    }
+    (collected, lines)
 }
 
 /// A send's status in a task's terms, with the reason for it.

@@ -65,6 +65,10 @@ impl FromStr for Until {
 pub struct Match(Regex);
 
 impl Match {
+    pub(super) fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+
     pub(super) fn is_in(&self, text: &str) -> bool {
         self.0.is_match(text)
     }

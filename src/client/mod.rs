@@ -13,6 +13,7 @@ pub mod history;
 pub mod jump;
 pub mod kill;
 mod local;
+pub mod log;
 pub mod machine;
 pub mod messages;
 pub mod own;

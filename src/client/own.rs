@@ -1,6 +1,14 @@
 //! The terminal that this process runs in.
 
-use crate::{hooks::var, protocol::state::Terminal, proxy::args::ShellArgs, registry, sys};
+use crate::{
+    hooks::var,
+    protocol::{
+        state::Terminal,
+        wire::{Author, FrontEnd},
+    },
+    proxy::args::ShellArgs,
+    registry, sys,
+};
 use std::{
     env, io, iter,
     os::{fd::AsFd, unix::process::parent_id},
@@ -47,11 +55,15 @@ pub fn has_login_shell(terminal: &Terminal) -> bool {
     args.dashed || args.login
 }
 
-/// Who we are, for `nexus explain` and `nexus queue`.
-pub fn sender() -> String {
+/// Who we are, for `nexus explain`, `nexus queue` and the log.
+pub fn author(front_end: FrontEnd) -> Author {
     let parent = sys::process(parent_id() as i32).and_then(|parent| parent.argv.into_iter().next());
     let parent = parent.as_deref().unwrap_or("an unknown program");
-    let place = terminal().map_or(String::new(), |terminal| format!(" in terminal {}", terminal.name));
+    let name = terminal().map(|terminal| terminal.name);
+    let place = name.as_ref().map_or(String::new(), |name| format!(" in terminal {name}"));
     let now = humantime::format_rfc3339_seconds(SystemTime::now());
-    format!("pid {}, run by {parent}{place}, at {now}", process::id())
+    Author {
+        description: format!("pid {}, run by {parent}{place}, at {now}", process::id()),
+        by: Some(name.map_or(front_end.to_string(), |name| format!("{front_end}:{name}"))),
+    }
 }

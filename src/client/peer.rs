@@ -165,6 +165,14 @@ impl Peer {
         self.ask(Query::Label(label), |_| Some(()))
     }
 
+    /// A person has been shown a turn with this outcome. If that is its end, it is no longer `unseen`.
+    pub fn count_as_seen(&self, outcome: Option<Outcome>) {
+        if outcome.is_some_and(|outcome| !matches!(outcome, Outcome::Blocked | Outcome::Timeout)) {
+            // The terminal may have closed.
+            let _ = self.relabel(Label { seen: true, ..Label::default() });
+        }
+    }
+
     /// Its state, with the evidence for it.
     pub fn explain(&self) -> Result<Explained> {
         let entry = self.registration()?;

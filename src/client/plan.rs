@@ -13,7 +13,7 @@ use crate::{
     protocol::{
         state::{Kind, State, Terminal},
         text::{file_name, fill, shell_quote},
-        wire::{Delivery, OnBusy, Payload, Request},
+        wire::{Author, Delivery, OnBusy, Payload, Request},
     },
 };
 
@@ -39,8 +39,8 @@ impl Plan {
     }
 
     /// Approves or denies the dialog that has this id, and no other.
-    pub fn answer(peer: Peer, dialog: String, approve: bool, sender: String) -> Self {
-        let request = Request { alone: true, ..Request::new(Payload::Answer { approve, dialog }, sender) };
+    pub fn answer(peer: Peer, dialog: String, approve: bool, author: Author) -> Self {
+        let request = Request { alone: true, ..Request::new(Payload::Answer { approve, dialog }, author) };
         Self { peer, request, left_out: None, gates_keys: false }
     }
 

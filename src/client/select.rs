@@ -79,7 +79,7 @@ fn is_group(word: &str) -> bool {
 }
 
 /// The terminals that one word of `--to` names.
-fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>, SelectError> {
+pub(super) fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>, SelectError> {
     let with = |test: &dyn Fn(&Terminal) -> bool| all.iter().filter(|one| test(one.as_ref())).collect::<Vec<_>>();
     if let Some(tag) = word.strip_prefix('@') {
         return Ok(with(&|terminal| terminal.tags.iter().any(|own| own == tag)));

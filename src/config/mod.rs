@@ -2,12 +2,14 @@
 
 mod assistant;
 mod file;
+mod log;
 mod pattern;
 mod placeholder;
 mod sections;
 
 pub use assistant::{Api, Assistant};
 pub use file::{parse_toml, read_text};
+pub use log::Log;
 pub use pattern::Pattern;
 pub use placeholder::Placeholder;
 pub use sections::*;
@@ -33,6 +35,7 @@ pub struct Config {
     pub panel: Panel,
     pub remote: Remote,
     pub tasks: Tasks,
+    pub log: Log,
     pub assistant: Option<Assistant>,
     /// What these settings were read from.
     #[serde(skip)]
@@ -86,12 +89,12 @@ impl ConfigFile {
             Err(error) => error,
         };
         // A login shell has nothing else to name the real shell, and `ssh host command` can show no warning.
-        let shell = match &self {
-            Self::Text(text) => file::salvage_table(text, "shell").unwrap_or_default(),
-            _ => Shell::default(),
+        let (shell, log) = match &self {
+            Self::Text(text) => (file::salvage_table(text, "shell").unwrap_or_default(), Log::salvage(text)),
+            _ => (Shell::default(), Log::without_limits()),
         };
         let problems = vec![format!("{error}; using the default settings")];
-        Config { shell, file: self, problems, ..Config::default() }
+        Config { shell, log, file: self, problems, ..Config::default() }
     }
 }
 

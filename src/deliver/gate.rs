@@ -108,7 +108,7 @@ mod tests {
 
     fn request(on_busy: OnBusy, chosen: &Status) -> Request {
         let payload = Payload::Text { text: "x".into(), enter: true, slash: Default::default() };
-        Request { payload, on_busy, alone: false, for_shell: false, chosen: Some(chosen.into()), sender: String::new() }
+        Request { on_busy, chosen: Some(chosen.into()), ..Request::new(payload, String::new()) }
     }
 
     #[test]

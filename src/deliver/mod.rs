@@ -13,6 +13,7 @@ mod timing;
 
 pub use ending::StopCause;
 pub use hold::PauseCause;
+pub use record::{DroppedText, Errand, Typist};
 pub use sends::{QueueError, Sends};
 
 use crate::{

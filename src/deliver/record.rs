@@ -6,7 +6,7 @@ use crate::{
     protocol::{
         clock::Time,
         text::shorten,
-        wire::{Delivery, Held, OnBusy, Receipt, Request, TurnReport},
+        wire::{Delivery, Held, OnBusy, Payload, Reason, Receipt, Request, TurnReport},
     },
 };
 
@@ -20,6 +20,36 @@ pub struct SendRecord {
     pub receipt: Option<Receipt>,
     /// The turn that it started, once that has ended. A quick command can end before its receipt is out.
     pub report: Option<TurnReport>,
+    /// It came while a password was asked for, so it may be that password even if it is typed later.
+    pub met_password_prompt: bool,
+}
+
+/// The send whose keys reach the program.
+pub struct Typist {
+    pub send_id: String,
+    pub by: String,
+    pub errand: Errand,
+    /// Its text must not be stored.
+    pub is_private: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Errand {
+    Text,
+    Keys,
+    Approve,
+    Deny,
+}
+
+/// Held text that will never be submitted.
+pub struct DroppedText {
+    pub send_id: String,
+    pub by: String,
+    /// What it was meant for.
+    pub program: Option<String>,
+    /// `None` for keys, and for text that must not be stored.
+    pub text: Option<String>,
+    pub reason: String,
 }
 
 /// A send passes through these in order, and may leave out any but the first and the last.
@@ -100,6 +130,38 @@ impl SendRecord {
     pub fn listing_as_dropped(&self, ending: &Ending) -> Option<Held> {
         let request = self.waiting_request().or(self.job().map(Job::request))?;
         Some(Held { dropped: Some(ending.to_string()), ..self.row(request) })
+    }
+
+    pub fn as_typist(&self, request: &Request) -> Typist {
+        let errand = match request.payload {
+            Payload::Text { .. } => Errand::Text,
+            Payload::Keys { .. } => Errand::Keys,
+            Payload::Answer { approve: true, .. } => Errand::Approve,
+            Payload::Answer { approve: false, .. } => Errand::Deny,
+        };
+        Typist { send_id: self.id.clone(), by: request.origin(), errand, is_private: self.is_private(request) }
+    }
+
+    /// `None` unless it was held, and ends before its Enter. Whoever withdraws a text does not want it kept.
+    pub fn as_dropped(&self, receipt: &Receipt) -> Option<DroppedText> {
+        let is_lost = self.was_held() && !receipt.result.succeeded() && receipt.reason != Reason::Cancelled;
+        let request = self.waiting_request().or(self.job().map(Job::request))?;
+        if !is_lost || self.turn().is_some() {
+            return None;
+        }
+        let may_be_stored = matches!(request.payload, Payload::Text { .. }) && !self.is_private(request);
+        Some(DroppedText {
+            send_id: self.id.clone(),
+            by: request.origin(),
+            program: request.chosen.as_ref().map(|chosen| chosen.program.clone()),
+            text: may_be_stored.then(|| request.payload.summary().into()),
+            reason: receipt.reason.to_string(),
+        })
+    }
+
+    /// As in a shell's history, a leading space keeps text out of the log.
+    fn is_private(&self, request: &Request) -> bool {
+        self.met_password_prompt || request.payload.summary().starts_with([' ', '\t'])
     }
 
     fn row(&self, request: &Request) -> Held {

@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod fifo;
+pub mod log;
 pub mod picture;
 pub mod probe;
 pub mod queue;
@@ -13,5 +14,5 @@ pub mod wire;
 pub const VERSION: u32 = 1;
 
 /// What a proxy can do, for a client that must know before it asks. One that publishes none has revision 0.
-/// Revision 1 has a queue that pauses and takes orders. Revision 2 takes up changed settings.
-pub const REVISION: u32 = 2;
+/// Revision 1 has a queue that pauses and takes orders. Revision 2 takes up changed settings. Revision 3 writes the log.
+pub const REVISION: u32 = 3;

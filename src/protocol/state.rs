@@ -1,5 +1,6 @@
 //! What a terminal publishes about itself.
 
+use super::log::LastTurn;
 use serde::{Deserialize, Serialize};
 use std::{
     str::FromStr,
@@ -173,6 +174,7 @@ pub struct Terminal {
     pub cwd: String,
     pub command: Option<String>,
     pub last_exit: Option<i32>,
+    pub last_turn: Option<LastTurn>,
     pub queued: usize,
     /// Why held text does not go out, if any is paused.
     pub queue_paused: Option<String>,
@@ -300,6 +302,10 @@ impl Terminal {
     /// Whether it takes up a change to the config, or to the profile of a running program.
     pub fn reloads_settings(&self) -> bool {
         self.revision >= 2
+    }
+
+    pub fn writes_log(&self) -> bool {
+        self.revision >= 3
     }
 
     /// How long it has been in its state.

@@ -3,13 +3,17 @@
 use std::{ops::Range, time::Duration};
 use unicode_width::UnicodeWidthChar;
 
+/// Whether a terminal would act on it and not only show it: a control character, or a change of writing direction.
+pub fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Makes untrusted text safe to print on one line: no escape, line break or change of writing direction survives.
 pub fn printable(text: &str) -> String {
     let visible = |c: char| match c {
         '\n' => '↵',
         '\t' => ' ',
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '�',
-        c if c.is_control() => '�',
+        c if steers_terminal(c) => '�',
         c => c,
     };
     text.chars().map(visible).collect()
@@ -61,6 +65,16 @@ pub fn span(time: Duration) -> String {
         seconds @ ..3600 => format!("{}m", seconds / 60),
         seconds @ ..86_400 => format!("{}h", seconds / 3600),
         seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// How long something took: finer than [`span`], since two runs are compared by it.
+pub fn took(time: Duration) -> String {
+    match time.as_secs() {
+        0 => format!("{}ms", time.as_millis()),
+        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds @ 3600..86_400 => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+        _ => span(time),
     }
 }
 

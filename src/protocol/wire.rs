@@ -33,12 +33,49 @@ pub struct Request {
     pub chosen: Option<Chosen>,
     #[serde(default)]
     pub sender: String,
+    /// The log's `by`. An older client or bridge leaves it out.
+    #[serde(default)]
+    pub by: Option<String>,
 }
+
+/// Who makes a request, in their own words.
+#[derive(Clone, Debug, Default)]
+pub struct Author {
+    /// For `nexus explain` and `nexus queue`.
+    pub description: String,
+    /// For the log: a [`FrontEnd`], with `:NAME` of the terminal that it runs in.
+    pub by: Option<String>,
+}
+
+impl From<String> for Author {
+    fn from(description: String) -> Self {
+        Self { description, by: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum FrontEnd {
+    Cli,
+    Panel,
+    Mcp,
+    Fifo,
+}
+
+/// How every release has begun the description of an MCP client.
+pub const MCP_CLIENT: &str = "an MCP client";
 
 impl Request {
     /// Gated, and skipped if the terminal is busy.
-    pub fn new(payload: Payload, sender: String) -> Self {
-        Self { payload, on_busy: OnBusy::Skip, alone: false, for_shell: false, chosen: None, sender }
+    pub fn new(payload: Payload, author: impl Into<Author>) -> Self {
+        let Author { description: sender, by } = author.into();
+        Self { payload, on_busy: OnBusy::Skip, alone: false, for_shell: false, chosen: None, sender, by }
+    }
+
+    /// Where it came from, as the log names it.
+    pub fn origin(&self) -> String {
+        let guess = if self.sender.starts_with(MCP_CLIENT) { FrontEnd::Mcp } else { FrontEnd::Cli };
+        self.by.clone().unwrap_or_else(|| guess.to_string())
     }
 }
 

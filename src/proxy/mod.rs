@@ -6,6 +6,7 @@
 pub mod args;
 mod assistant;
 mod control;
+mod disk_thread;
 mod driver;
 pub(crate) mod fault;
 mod lookout;
@@ -14,6 +15,7 @@ mod publish;
 pub mod real_shell;
 mod relay;
 mod run;
+mod scribe;
 mod settings;
 mod shell_main;
 mod start;

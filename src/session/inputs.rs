@@ -3,13 +3,18 @@
 use super::{
     Effect, Session, cast,
     keyboard::{self, Token},
+    logging::Source,
     schedule,
 };
 use crate::{
     deliver::{Action, StopCause, View},
-    detect::{asks_for_secret, turn::Turns},
+    detect::{Verdict, asks_for_secret, turn::Turns},
     input::Input,
-    protocol::clock::{Clock, Time},
+    protocol::{
+        clock::{Clock, Time},
+        wire::Delivery,
+    },
+    screen::Screen,
 };
 
 impl Session {
@@ -62,15 +67,25 @@ impl Session {
 
     fn note_user_token(&mut self, token: &Token, now: Time) {
         self.attention.user_input(token.input, now);
-        if token.input == Input::Enter && Turns::starts_at_enter(self.verdict()) {
-            let text = self.detector.typed_line().or(self.verdict().input.clone());
-            self.submit(text.unwrap_or_default(), now);
+        if token.input == Input::Enter {
+            self.note_user_enter(now);
         }
-        self.note_token(token, now);
+        self.note_token(token, Source::User, now);
+    }
+
+    fn note_user_enter(&mut self, now: Time) {
+        let prompt = self.change_journal(now, |journal, at| journal.prompt(at));
+        if Turns::starts_at_enter(self.verdict()) {
+            let text = prompt.or_else(|| self.detector.typed_line()).or(self.verdict().input.clone());
+            self.submit(text.unwrap_or_default(), Source::User, now);
+        } else if let Some(prompt) = prompt.filter(|prompt| !prompt.is_empty()) {
+            // An agent at work takes a further prompt, and a command from its list may start work.
+            self.log_submission(&prompt, Source::User, now);
+        }
     }
 
     /// Takes in input that has reached the program, from anyone.
-    fn note_token(&mut self, token: &Token, now: Time) {
+    fn note_token(&mut self, token: &Token, source: Source, now: Time) {
         if self.is_recording() && !self.is_part_of_secret(token.input) {
             self.outbox.record(|| cast::event(now, "i", &String::from_utf8_lossy(&token.bytes)));
         }
@@ -78,6 +93,8 @@ impl Session {
         if token.input == Input::Enter && verdict.agent().is_some() {
             self.schedule.watch_closely(now, schedule::AFTER_SUBMIT);
         }
+        self.log_key(token, source, now);
+        self.key_for_first_prompt(token, now);
         self.change_turns(now, |turns, at| turns.key(token.input, &token.bytes, at));
         self.detector.input(token.input, &token.bytes, now);
     }
@@ -87,15 +104,13 @@ impl Session {
             return false;
         }
         let probe = &self.kernel.probe;
-        probe.canonical && !probe.echo
-            || self.verdict().question.as_ref().is_some_and(|question| question.secret)
-            || asks_for_secret(&self.screen.before_cursor())
+        is_secret_prompt(probe.canonical && !probe.echo, self.verdict(), &self.screen)
     }
 
     /// Writes bytes of our own to the program.
     pub(super) fn write(&mut self, bytes: Vec<u8>, now: Time) {
         for token in keyboard::tokens_of(&bytes) {
-            self.note_token(&token, now);
+            self.note_token(&token, Source::Send, now);
         }
         self.outbox.push(Effect::Write(bytes));
         self.schedule.touch(now);
@@ -130,14 +145,29 @@ impl Session {
     }
 
     pub(super) fn perform_actions(&mut self, now: Time) {
+        for dropped in self.sends.take_dropped() {
+            self.change_journal(now, |journal, at| journal.dropped(dropped, at));
+        }
         for action in self.sends.take_actions() {
             match action {
                 Action::Write(bytes) => self.write(bytes, now),
-                Action::Submitting(text) => self.submit(text, now),
-                Action::Receipt { send_id, receipt } => self.outbox.push(Effect::Receipt { send_id, receipt }),
+                Action::Submitting(text) => self.submit(text, Source::Send, now),
+                Action::Receipt { send_id, receipt } => {
+                    if receipt.result == Delivery::Unconfirmed {
+                        self.journal.doubt(&send_id, receipt.reason.to_string());
+                    }
+                    self.outbox.push(Effect::Receipt { send_id, receipt });
+                }
                 Action::Report { send_id, report } => self.outbox.push(Effect::Turn { send_id, turn: report }),
                 Action::Trace(line) => self.outbox.push(Effect::Trace(line)),
             }
         }
     }
+}
+
+/// `hides_typing` is what the kernel says.
+pub(super) fn is_secret_prompt(hides_typing: bool, verdict: &Verdict, screen: &Screen) -> bool {
+    hides_typing
+        || verdict.question.as_ref().is_some_and(|question| question.secret)
+        || asks_for_secret(&screen.before_cursor())
 }

@@ -5,10 +5,13 @@
 mod attention;
 pub mod cast;
 mod commands;
+mod first_prompt;
 mod inputs;
 mod inspect;
+mod journal;
 mod keyboard;
 pub mod learn;
+mod logging;
 mod outbox;
 mod prompt;
 mod queue;
@@ -21,6 +24,7 @@ mod turns;
 mod unmarked;
 
 pub use attention::Alert;
+pub use journal::LogNews;
 pub use outbox::Effect;
 pub use prompt::OpenLine;
 
@@ -40,6 +44,8 @@ use crate::{
 use attention::Attention;
 use cast::Kernel;
 use commands::Commands;
+use first_prompt::FirstPrompt;
+use journal::Journal;
 use keyboard::Keyboard;
 use outbox::Outbox;
 use schedule::{Pace, Schedule};
@@ -82,7 +88,9 @@ pub struct Session {
     time_of_day: TimeOfDay,
     detector: Detector,
     turns: Turns,
+    first_prompt: FirstPrompt,
     commands: Commands,
+    journal: Journal,
     keyboard: Keyboard,
     sends: Sends,
     attention: Attention,
@@ -114,7 +122,9 @@ impl Session {
             time_of_day: TimeOfDay::default(),
             detector: Detector::new(root, catalog),
             turns: Turns::default(),
+            first_prompt: FirstPrompt::default(),
             commands: Commands::default(),
+            journal: Journal::default(),
             keyboard: Keyboard::default(),
             sends: Sends::default(),
             attention: Attention::default(),
@@ -162,6 +172,7 @@ impl Session {
     /// Takes up the settings that are not in the catalog, and asks for a judgement by them.
     pub fn configure(&mut self, config: &Config, now: Time) {
         self.attention.set_alerts(&config.alerts);
+        self.journal.keeps_typed_commands = config.log.typed_commands;
         self.commands.keeps_outputs = config.assistant.is_some();
         self.schedule.at_once(now);
     }
@@ -174,7 +185,7 @@ impl Session {
     /// With no window, the session answers the program's queries. What is not a shell is one turn from the start.
     pub fn go_without_window(&mut self) {
         self.screen.answer_queries();
-        if self.detector.root().pid == 0 {
+        if self.runs_without_shell() {
             self.change_turns(Time::ZERO, Turns::start_with_program);
         }
     }
@@ -209,6 +220,7 @@ impl Session {
         }
         terminal.revision = REVISION;
         terminal.last_exit = shell.last_exit;
+        terminal.last_turn.clone_from(&self.journal.last_turn);
         terminal.queued = self.sends.queued();
         terminal.queue_paused = self.sends.pause_cause().map(|cause| cause.to_string());
         terminal.dropped = self.sends.dropped();
@@ -308,8 +320,9 @@ impl Session {
             Step::Done { .. } => self.status.command_ended(),
             _ => {}
         }
-        self.change_turns(now, |turns, at| turns.mark(&step, at));
+        let started = self.change_turns(now, |turns, at| turns.mark(&step, at));
         self.detector.mark(mark, &self.screen);
+        self.log_mark(&step, started, now);
         let shell = self.detector.shell();
         match (step, shell.command()) {
             (Step::Command(_), Some(command)) => {
@@ -333,9 +346,9 @@ impl Session {
         self.detect(backlog, &mut clock);
         if self.detector.shows_other_terminals() {
             self.commands.hide_output();
+            self.journal.withhold_output();
         }
-        let delivering = self.sends.holds_keys();
-        self.change_turns(now, |turns, at| turns.follow(at, delivering, &mut clock));
+        self.follow_turns(&mut clock);
         self.advance_sends(backlog, &mut clock);
         let is_blocked = self.verdict().status.state == State::Blocked;
         let is_paused = self.sends.pause_cause().is_some_and(|cause| cause != PauseCause::Editing);
@@ -380,6 +393,7 @@ impl Session {
         // `exit` is taken, and the shell gone, between two judgements.
         self.advance_sends(false, &mut Clock::at(now));
         self.abort_send(StopCause::TerminalClosed, now);
+        self.change_first_prompt(now, Turns::close);
         self.change_turns(now, Turns::close);
     }
 }

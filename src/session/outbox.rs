@@ -1,6 +1,6 @@
 //! The effects of one step, and the two that are made only on request: a recording and the diagnostic log.
 
-use super::{Alert, cast::OutputEvents};
+use super::{Alert, LogNews, cast::OutputEvents};
 use crate::protocol::{
     clock::Time,
     state::Status,
@@ -25,6 +25,7 @@ pub enum Effect {
     /// A line of a recording.
     Cast(String),
     Alert(Alert),
+    Log(Box<LogNews>),
     /// A line for `NEXUS_LOG`. It holds no text that was typed, sent or shown.
     Trace(String),
 }

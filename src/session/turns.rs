@@ -1,16 +1,32 @@
 //! Passes on what the life of a turn emits: to the sends that wait for it, and to a person who should know.
 
-use super::{Alert, Effect, Session};
+use super::{Alert, Effect, Session, logging::Source};
 use crate::{
     deliver::PauseCause,
     detect::turn::{EndCause, Moment, Submission, TurnEnd, TurnEvent, TurnId, Turns},
-    protocol::{clock::Time, wire::Outcome},
+    protocol::{
+        clock::{Clock, Time},
+        wire::{Outcome, TurnReport},
+    },
     screen::Position,
 };
 
 impl Session {
-    /// Tells the turns of something, and passes on what follows from it.
-    pub(super) fn change_turns(&mut self, now: Time, change: impl FnOnce(&mut Turns, Moment)) {
+    /// Follows a judgement.
+    pub(super) fn follow_turns(&mut self, clock: &mut Clock) {
+        let (now, delivering) = (clock.now, self.sends.holds_keys());
+        let latest = self.first_prompt.under_way.or(self.turns.latest());
+        self.change_journal(now, |journal, at| journal.follow(latest, at));
+        self.follow_first_prompt(clock);
+        if let Some(turn) = self.change_turns(now, |turns, at| turns.follow(at, delivering, clock)) {
+            self.change_journal(now, |journal, at| journal.unprompted_turn(turn, at));
+        }
+        self.change_journal(now, |journal, _| journal.note_progress(clock));
+    }
+
+    /// Tells the turns of something, and passes on what follows from it. Returns the turn that this has started.
+    pub(super) fn change_turns(&mut self, now: Time, change: impl FnOnce(&mut Turns, Moment)) -> Option<TurnId> {
+        let mut started = None;
         change(
             &mut self.turns,
             Moment {
@@ -25,15 +41,18 @@ impl Session {
                 TurnEvent::Started => {
                     self.outbox.trace(|| "turn started".into());
                     self.attention.unseen = false;
+                    started = self.turns.latest();
                 }
                 TurnEvent::Dialog(turn) => {
                     self.outbox.trace(|| "turn blocked".into());
-                    self.report_turn(turn);
+                    self.journal.dialog_has_lasted();
+                    self.report_turn(turn, false);
                 }
                 TurnEvent::Ended(end) => {
                     self.outbox.trace(|| format!("turn ended {} ({:?})", end.outcome.name(), end.cause));
                     self.call_attention_to(&end, now);
-                    self.report_turn(end.turn);
+                    let report = self.report_turn(end.turn, self.journal.wants_output(end.turn));
+                    self.change_journal(now, |journal, at| journal.end(&end, report.as_ref(), at));
                     if end.was_stopped {
                         self.sends.pause_after_takeover(PauseCause::Interrupted);
                     } else if end.outcome == Outcome::Error {
@@ -48,13 +67,19 @@ impl Session {
             self.perform_actions(now);
         }
         self.turns.forget_ended();
+        started
     }
 
     /// Enter is about to be pressed on this text.
-    pub(super) fn submit(&mut self, text: String, now: Time) {
-        let pids = self.kernel.probe.processes.iter().map(|process| process.pid).collect();
-        let submission = Submission { text, pids, epoch_ms: self.time_of_day.epoch_ms_at(now) };
+    pub(super) fn submit(&mut self, text: String, source: Source, now: Time) {
+        self.log_submission(&text, source, now);
+        let submission = self.submission(text, now);
         self.change_turns(now, |turns, at| turns.submit(submission, at));
+    }
+
+    pub(super) fn submission(&self, text: String, now: Time) -> Submission {
+        let pids = self.kernel.probe.processes.iter().map(|process| process.pid).collect();
+        Submission { text, pids, epoch_ms: self.time_of_day.epoch_ms_at(now) }
     }
 
     /// A sent prompt that is left in the box would keep every later text out. Its sender has it, and is told of the
@@ -80,13 +105,14 @@ impl Session {
         }
     }
 
-    /// The output is put together only if someone waits for it, so that a typed command costs nothing.
-    fn report_turn(&mut self, turn: TurnId) {
-        if self.sends.await_turn(turn)
-            && let Some(report) = self.turns.report(turn, Position::default(), self.detector.verdict(), &self.screen)
-        {
-            self.sends.report_turn(turn, &report);
+    /// The output is put together only for a send or for the log, so that a typed command costs nothing.
+    fn report_turn(&mut self, turn: TurnId, is_for_log: bool) -> Option<TurnReport> {
+        if !is_for_log && !self.sends.await_turn(turn) {
+            return None;
         }
+        let report = self.turns.report(turn, Position::default(), self.detector.verdict(), &self.screen)?;
+        self.sends.report_turn(turn, &report);
+        Some(report)
     }
 
     /// A task's end is the end of its terminal.

@@ -19,7 +19,8 @@ fn ls_lists_the_published_objects() {
     let own = format!("{} {} {} {}\n", state["shell_pid"], state["tty"], state["host"], state["id"]).replace('"', "");
     assert_eq!(world.send(&["--to", "1", "--wait", "echo $$ $(tty) $(uname -n) $NEXUS_ID"]).out, own);
     assert!(world.explain("1")["last_sender"].as_str().unwrap().starts_with("pid "));
-    assert_has(&world.state("1"), json!({"unseen": true}));
+    world.send(&["--to", "1", "true"]).exits(0);
+    world.until("1", json!({"unseen": true}));
 
     term.types("nexus-shell\r");
     world.until("2", json!({"parent": state["id"], "ready": true}));

@@ -55,7 +55,8 @@ fn jump_visits_each_question_and_then_what_is_unseen() {
     let pane = |name| world.ready(name)["tmux_pane"].as_str().unwrap().to_string();
     let (a, b, done, _) = (pane("a"), pane("b"), pane("done"), pane("home"));
     assert!(world.nexus(&["jump"]).exits(1).err.contains("no other terminal needs you"));
-    world.send(&["--to", "done", "--wait", "true"]).exits(0);
+    world.send(&["--to", "done", "true"]).exits(0);
+    world.until("done", json!({"unseen": true}));
     for name in ["b", "a"] {
         world.send(&["--to", name, "read -s x"]).exits(0);
         world.until(name, json!({"state": "blocked"}));

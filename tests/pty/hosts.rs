@@ -63,7 +63,7 @@ fn two_hosts_and_a_closed_port() {
     assert!(!here.read("ssh.log").contains("tee"), "the text was in a command line");
 
     assert_eq!(here.nexus(&["read", "--host", "one,two", "two:api", "--last"]).exits(0).out, "it's 42\n");
-    assert!(here.nexus(&["read", "--host", "one,two", "api"]).exits(1).err.contains("matches 2 terminals"));
+    assert!(here.nexus(&["read", "--host", "one,two", "api"]).exits(0).out.contains("── two:api ──"));
     here.nexus(&["wait", "--host", "one,two", "api"]).exits(0);
     here.nexus(&["wait", "--host", "two", "busy", "--timeout", "0"]).exits(124);
     assert_has(

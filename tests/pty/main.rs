@@ -21,6 +21,8 @@ mod invisible;
 mod learn;
 mod lifecycle;
 mod lockout;
+mod log;
+mod log_files;
 mod macos_evidence;
 mod mcp;
 mod names;

@@ -21,7 +21,10 @@ fn does_the_main_job(mode: &str, version: &str) {
     world.write("file", "first\n");
     let mut mcp = Mcp::start(&world, mode, "");
     assert_eq!(mcp.greeting["version"], version);
-    assert_eq!(tool_names(&mcp, true), ["list_terminals", "read_terminal", "wait_for", "task_output", "list_tasks"]);
+    assert_eq!(
+        tool_names(&mcp, true),
+        ["list_terminals", "read_terminal", "wait_for", "task_output", "list_tasks", "read_log"]
+    );
     assert_eq!(tool_names(&mcp, false), ["open_terminal", INTERACT, "broadcast", "run_command", "kill_task"]);
 
     assert_has(
@@ -158,7 +161,7 @@ fn the_options_widen_and_narrow_what_it_may_do() {
 
     let world = World::new();
     let mcp = Mcp::start(&world, "legacy", "--read-only");
-    assert_eq!((tool_names(&mcp, true).len(), tool_names(&mcp, false).len()), (5, 0));
+    assert_eq!((tool_names(&mcp, true).len(), tool_names(&mcp, false).len()), (6, 0));
     mcp.refuses("run_command", json!({"command": "touch no"}), &["protocol", "--read-only"]);
 }
 

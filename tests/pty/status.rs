@@ -190,7 +190,7 @@ fn an_agent_that_reports_nothing_is_reported_while_the_setting_is_on() {
     let term = world.agent("t", "");
     world.write(CONFIG, "report.status = 'on'");
     shows_status(&term, "state=idle:app=gizmo");
-    world.send(&["--to", "t", "--wait", "hello"]).exits(0);
+    world.send(&["--to", "t", "hello"]).exits(0);
     shows_status(&term, "state=done:app=gizmo");
     assert!(sequences(&term).contains(&"state=working:app=gizmo".into()));
     world.write(CONFIG, "report.status = 'off'");

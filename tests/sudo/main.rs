@@ -3,6 +3,7 @@
 mod account;
 mod commands;
 mod folders;
+mod log;
 #[path = "../support/mod.rs"]
 mod support;
 mod untraceable;

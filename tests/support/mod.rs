@@ -4,6 +4,7 @@
 
 mod enclosure;
 mod lines;
+mod log;
 mod mcp;
 pub mod model;
 pub mod rig;
@@ -15,6 +16,7 @@ mod world;
 
 pub use enclosure::Enclosure;
 pub use lines::Lines;
+pub use log::{LOG_FOLDER, column};
 pub use mcp::Mcp;
 pub use model::Model;
 pub use sshd::Sshd;

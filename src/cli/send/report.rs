@@ -107,8 +107,7 @@ impl<'a> Report<'a> {
             for row in rows {
                 let Some(WaitResult { outcome: Some(_), output, .. }) = &row.report.waited else { continue };
                 if needs_headings {
-                    let gap = if self.has_headings { "\n" } else { "" };
-                    print::line(format_args!("{gap}── {} ──", printable(&row.label)));
+                    print::heading(&row.label, self.has_headings);
                     self.has_headings = true;
                 }
                 print::text(output);

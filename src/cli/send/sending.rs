@@ -19,7 +19,7 @@ use crate::{
     config::{BusyChoice, Config},
     protocol::{
         clock::ms,
-        wire::{OnBusy, Payload, Request},
+        wire::{FrontEnd, OnBusy, Payload, Request},
     },
 };
 use anyhow::{Result, bail};
@@ -71,7 +71,10 @@ impl<'a> Sending<'a> {
         Ok(Self {
             args,
             selector,
-            request: Request { on_busy: args.policy(config.send.on_busy), ..Request::new(payload, own::sender()) },
+            request: Request {
+                on_busy: args.policy(config.send.on_busy),
+                ..Request::new(payload, own::author(FrontEnd::Cli))
+            },
             config,
             survey: Survey::new(&machines),
             plans: Vec::new(),
@@ -233,6 +236,7 @@ impl<'a> Sending<'a> {
                     SendUpdate::Notice(_) if quiet => {}
                     SendUpdate::Notice(notice) => spinners.hidden(|| print::note(held::notice(&plan.peer, notice))),
                 });
+                plan.peer.count_as_seen(report.waited.as_ref().and_then(|waited| waited.outcome));
                 ReportRow::new(&plan.peer, report)
             }))
         });

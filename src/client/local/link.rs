@@ -48,6 +48,12 @@ pub struct LinkError {
     cause: LinkFault,
 }
 
+impl LinkError {
+    pub fn is_frozen(&self) -> bool {
+        matches!(self.cause, LinkFault::Frozen(_))
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum LinkFault {
     #[error("cannot reach the terminal: {0}")]

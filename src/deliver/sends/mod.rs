@@ -10,7 +10,7 @@ use super::{
     gate::{Decision, decide},
     job::Job,
     ledger::Ledger,
-    record::{SendRecord, SendState},
+    record::{DroppedText, SendRecord, SendState, Typist},
     timing::{ABOUT_TO_BE_READY, QUEUE_IN_LINE, WAIT_IN_LINE},
 };
 use crate::{
@@ -33,6 +33,8 @@ pub struct Sends {
     actions: Vec<Action>,
     /// The program that was last ready here, if it read its prompt in canonical mode.
     line_reader: Option<Chosen>,
+    typist: Option<Typist>,
+    newly_dropped: Vec<DroppedText>,
     pub last_sender: Option<String>,
     /// Whether to emit an [`Action::Trace`] for each step.
     pub tracing: bool,
@@ -42,6 +44,16 @@ impl Sends {
     /// What the session has to do, in order, for all that has happened since the last call.
     pub fn take_actions(&mut self) -> Vec<Action> {
         std::mem::take(&mut self.actions)
+    }
+
+    /// The held texts that were dropped since the last call.
+    pub fn take_dropped(&mut self) -> Vec<DroppedText> {
+        std::mem::take(&mut self.newly_dropped)
+    }
+
+    /// The send that is being typed, or was last. Its last action can be performed after it has ended.
+    pub fn typist(&self) -> Option<&Typist> {
+        self.typist.as_ref()
     }
 
     pub fn find(&self, send_id: &str) -> Option<&SendRecord> {
@@ -66,6 +78,7 @@ impl Sends {
             state: SendState::Accepted { request, since: now },
             receipt: None,
             report: None,
+            met_password_prompt: false,
         });
         let index = self.open.len() - 1;
         self.trace(index, "accepted");
@@ -93,6 +106,7 @@ impl Sends {
     /// Follows a judgement: starts the next send that the gate lets pass, and takes the one under way a step further.
     pub fn advance(&mut self, view: &View, clock: &mut Clock) {
         self.note_line_reader(view);
+        self.note_password_prompt(view);
         if self.typing().is_none() && !view.mid_input {
             self.start_from_queue(view, clock.now);
             if self.typing().is_none() {
@@ -119,6 +133,14 @@ impl Sends {
         let is_over = |record: &SendRecord| matches!(record.state, SendState::Taken(_)) && record.report.is_some();
         while let Some(index) = self.position(is_over) {
             self.end(index, None);
+        }
+    }
+
+    fn note_password_prompt(&mut self, view: &View) {
+        if view.verdict.question.as_ref().is_some_and(|question| question.secret) {
+            for record in &mut self.open {
+                record.met_password_prompt |= matches!(record.state, SendState::Accepted { .. });
+            }
         }
     }
 
@@ -160,6 +182,7 @@ impl Sends {
 
     fn start_typing(&mut self, index: usize, decision: &Decision, view: &View, now: Time) {
         let Some(request) = self.open[index].waiting_request().cloned() else { return };
+        self.typist = Some(self.open[index].as_typist(&request));
         self.last_sender = Some(request.sender.clone());
         self.change_state(index, SendState::Typing(Job::new(request, decision, view, now).into()));
     }
@@ -219,6 +242,7 @@ impl Sends {
 
     fn tell(&mut self, index: usize, receipt: Receipt) {
         self.trace(index, receipt.result.name());
+        self.newly_dropped.extend(self.open[index].as_dropped(&receipt));
         self.announce(index, receipt);
     }
 

@@ -5,7 +5,7 @@ use crate::{
     protocol::{
         VERSION,
         fifo::{self, Batch, Frame},
-        wire::{Payload, Request},
+        wire::{Author, FrontEnd, Payload, Request},
     },
     proxy::{control::TOO_OLD, lookout::LookId},
     registry::{Inlet, TerminalFiles, Ticket},
@@ -130,6 +130,7 @@ fn claim(folder: &Path, frame: Frame) -> Option<ClaimedRequest> {
 fn from_plain_line(text: String) -> ClaimedRequest {
     let slash = slash_of(&text, |word| Path::new(word).is_dir());
     let payload = Payload::Text { text, enter: true, slash };
-    let request = Request { for_shell: true, ..Request::new(payload, "a line in the FIFO".into()) };
+    let author = Author { description: "a line in the FIFO".into(), by: Some(FrontEnd::Fifo.to_string()) };
+    let request = Request { for_shell: true, ..Request::new(payload, author) };
     ClaimedRequest { send_id: Uuid::new_v4().to_string(), request: Ok(request) }
 }

@@ -5,6 +5,7 @@ mod prober;
 mod reloading;
 mod serving;
 mod with_assistant;
+mod with_log;
 mod with_status;
 
 use super::{
@@ -14,6 +15,7 @@ use super::{
     lookout::Lookout,
     publish::{Publisher, Titles},
     relay::{Chunk, PlacedMark, Relay},
+    scribe::Scribe,
     settings::Settings,
     trace::TraceLog,
 };
@@ -45,6 +47,11 @@ pub struct SessionDriver {
     pub clients: ControlClients,
     /// A client has asked for this windowless terminal to be closed.
     pub asked_to_close: bool,
+    /// Its supervisor has begun to end it, so its program's exit status is no result.
+    pub was_told_to_end: bool,
+    /// The command line of a program that runs in place of a shell.
+    first_command: Option<String>,
+    scribe: Scribe,
     /// `None` where there can be no assistant, whatever the settings.
     assistant_program: Option<AssistantProgram>,
     assistant: Option<AssistantLink>,
@@ -65,7 +72,13 @@ impl SessionDriver {
         if trace.is_some() {
             session.start_tracing();
         }
+        let terminal = &publisher.terminal;
+        session.set_short_id(terminal.short_id());
+        let folder = &publisher.files.folder;
         Self {
+            was_told_to_end: false,
+            first_command: terminal.command.clone(),
+            scribe: Scribe::new(settings.config.log, terminal, folder.parent().unwrap_or(folder)),
             session: Some(session),
             prober: Prober::default(),
             settings,
@@ -188,6 +201,7 @@ impl SessionDriver {
                     self.publish(now);
                     self.publisher.raise(&alert, now);
                 }
+                Effect::Log(news) => self.log(*news),
                 Effect::Trace(line) => {
                     if let Some(trace) = &self.trace {
                         trace.append(line);
@@ -291,6 +305,7 @@ impl SessionDriver {
         terminal.queue_paused = None;
         self.publish(now);
         self.clients.finish();
+        self.scribe.abandon();
         relay.write_to_shell(&session.salvage_keys());
         relay.write_to_window(session.withdraw_status().as_bytes());
         if let (Some(assistant), Some(window)) = (&mut self.assistant, &mut relay.window) {
@@ -300,6 +315,8 @@ impl SessionDriver {
 
     pub fn close(&mut self, relay: &mut Relay) {
         self.close_assistant(relay);
+        // Whoever finds the terminal gone may look in the log next.
+        self.finish_log();
         self.publisher.files.remove();
         self.clients.finish();
         if let Some(titles) = &mut self.publisher.titles {

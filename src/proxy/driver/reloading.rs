@@ -30,6 +30,7 @@ impl SessionDriver {
         }
         let config = &self.settings.config;
         self.publisher.configure(config, now);
+        self.scribe.settings = config.log;
         if let Some(session) = &mut self.session {
             session.set_catalog(self.settings.catalog());
             session.configure(config, now);

@@ -101,6 +101,8 @@ pub fn run(
     };
     let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(HUNG_UP);
     proxy.guarded(|driver, relay, now| driver.step(Event::Closed, relay, now));
+    let first_process_end = proxy.ended;
+    proxy.guarded(|driver, _, now| driver.log_closing(first_process_end, now));
     proxy.outwait_status_answer();
     proxy.driver.close(&mut proxy.relay);
     proxy.relay.drain_window(LAST_TRY);
@@ -201,10 +203,8 @@ impl Proxy {
     }
 
     fn attend_to_clients(&mut self) {
-        if mem::take(&mut self.driver.asked_to_close)
-            && let Some(supervisor) = &mut self.supervisor
-        {
-            supervisor.close();
+        if mem::take(&mut self.driver.asked_to_close) {
+            self.close_by_supervisor();
         }
         if self.relay.window.is_none() {
             self.resize();
@@ -214,6 +214,13 @@ impl Proxy {
             driver.catch_up_clients();
             driver.assist(relay, now);
         });
+    }
+
+    fn close_by_supervisor(&mut self) {
+        if let Some(supervisor) = &mut self.supervisor {
+            self.driver.was_told_to_end = true;
+            supervisor.close();
+        }
     }
 
     /// Runs all that is not the relay itself. After a panic there, the relay goes on alone.

@@ -34,10 +34,8 @@ impl Proxy {
             SIGIO => self.guarded(|driver, _, now| driver.folder_changed(now)),
             // Like a shell, we outlast these.
             SIGINT | SIGQUIT | SIGTSTP => {}
-            _ => match &mut self.supervisor {
-                Some(supervisor) => supervisor.close(),
-                None => return Some(End::Signal(signal as i32)),
-            },
+            _ if self.supervisor.is_some() => self.close_by_supervisor(),
+            _ => return Some(End::Signal(signal as i32)),
         }
         None
     }

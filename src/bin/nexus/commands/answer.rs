@@ -3,7 +3,7 @@
 use super::{exit::Exit, print};
 use crate::{
     client::{own, plan::Plan, select},
-    protocol::text::printable,
+    protocol::{text::printable, wire::FrontEnd},
 };
 use anyhow::{Result, bail};
 
@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     };
     let approve = args.choice == Choice::Approve;
     let dialog_id = args.expect.clone().unwrap_or(dialog.id.clone());
-    let report = Plan::answer(peer.clone(), dialog_id, approve, own::sender()).send();
+    let report = Plan::answer(peer.clone(), dialog_id, approve, own::author(FrontEnd::Cli)).send();
     let receipt = &report.receipt;
     if args.json {
         print::json(&report);

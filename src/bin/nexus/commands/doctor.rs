@@ -2,7 +2,7 @@
 
 use super::{exit::Exit, init, print};
 use crate::{
-    client::{self, fleet, peer::Peer},
+    client::{self, fleet, log::Health, peer::Peer},
     config::{self, Config, ConfigFile},
     internals::{self, Flavour, RuntimeFolderError, TerminalFiles, proxy_args, real_shell},
     protocol::{
@@ -30,15 +30,19 @@ enum Check {
 
 pub fn run() -> Exit {
     let (config, _) = Config::load();
+    let health = config.log.enabled.then(client::log::health);
+    // Each further look at that folder would hang too.
+    let state_answers = !health.as_ref().is_some_and(|health| health.hangs);
     let checks = [
         ("config", config_file(&config)),
         ("profiles", problems_or(client::catalog().problems, "all can be read".into())),
         ("runtime", vec![runtime()]),
-        ("state", state_folder().into_iter().collect()),
+        ("state", if state_answers { state_folder().into_iter().collect() } else { Vec::new() }),
+        ("log", health.map_or(vec![Check::Fine("off".into())], log)),
         ("shell", shell(&config)),
         ("terminals", terminals()),
         ("tmux", tmux(&config)),
-        ("tasks", vec![tasks()]),
+        ("tasks", if state_answers { vec![tasks()] } else { Vec::new() }),
         ("assistant", vec![assistant(&config)]),
     ];
     let mut exit = Exit::Done;
@@ -92,6 +96,16 @@ fn state_folder() -> Option<Check> {
          or set NEXUS_STATE_DIR to a folder of your own",
         foreign.display()
     )))
+}
+
+fn log(health: Health) -> Vec<Check> {
+    let folder = match health.folder {
+        Ok((path, size)) => {
+            Check::Fine(format!("{} is private and writable, and holds {:.1} MB", path.display(), size as f64 / 1e6))
+        }
+        Err(error) => Check::Problem(format!("{error:#}")),
+    };
+    [folder].into_iter().chain(health.losses.map(Check::Advice)).collect()
 }
 
 /// Does what a new terminal would.
@@ -184,6 +198,9 @@ fn trouble_with(peer: &Peer) -> Option<Check> {
             "{name}: the profile of {program} does not match its input box, which may have been restyled; \
              while that box is empty, run `nexus learn {name}`"
         )));
+    }
+    if !terminal.writes_log() {
+        return Some(Check::Advice(format!("{name} runs an older nexus, which writes no log; open a new terminal")));
     }
     let shell = &terminal.status.program;
     if terminal.status.state != State::Idle || terminal.status.hooked || Flavour::of(shell).is_none() {

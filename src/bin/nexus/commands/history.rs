@@ -2,17 +2,19 @@
 
 use super::{exit::Exit, print};
 use crate::{
+    cli::clock,
     client::history::{self, Histories},
     config::tilde,
     protocol::{
         clock::ms,
         state::Terminal,
-        text::{shorten_start, span},
+        text::{shorten_start, took},
         wire::PastCommand,
     },
 };
 use anyhow::Result;
 use serde_json::json;
+use std::time::SystemTime;
 
 /// List the recent commands of all open terminals, the oldest first
 ///
@@ -46,7 +48,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     } else if shown.is_empty() {
         print::note("no open terminal has run a command");
     } else {
-        print::listing(&["NAME", "DIRECTORY", "EXIT", "TOOK", "COMMAND"], shown.iter().map(row));
+        print::listing(&["TIME", "NAME", "DIRECTORY", "EXIT", "TOOK", "COMMAND"], shown.iter().map(row));
     }
     for error in &errors {
         print::error(error);
@@ -60,8 +62,8 @@ fn object(RanIn { terminal, command }: &RanIn) -> serde_json::Value {
 }
 
 fn row(RanIn { terminal, command }: &RanIn) -> Vec<String> {
-    let took =
-        if command.duration_ms < 1000 { format!("{}ms", command.duration_ms) } else { span(ms(command.duration_ms)) };
+    let time = clock::short(&command.started, SystemTime::now());
+    let length = took(ms(command.duration_ms));
     let exit = command.exit_code.map_or("…".into(), |code| code.to_string());
-    vec![terminal.name.clone(), shorten_start(&tilde(&command.cwd), 30), exit, took, command.command.clone()]
+    vec![time, terminal.name.clone(), shorten_start(&tilde(&command.cwd), 30), exit, length, command.command.clone()]
 }

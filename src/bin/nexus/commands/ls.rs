@@ -41,7 +41,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         .iter()
         .map(|Member { peer, .. }| row(peer, config.title.icons, own.as_ref() == Some(&peer.terminal.id)));
     if !members.is_empty() {
-        print::listing(&["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "NOTES"], rows);
+        let has_turns = members.iter().any(|member| member.peer.terminal.last_turn.is_some());
+        let last = if has_turns { "LAST TURN" } else { "" };
+        print::listing(&["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "NOTES", last], rows);
     } else if down.is_empty() {
         print::note(SelectError::NoTerminals);
     }
@@ -61,5 +63,7 @@ fn row(peer: &Peer, icons: Icons, is_own: bool) -> Vec<String> {
     }
     let state = format!("{} {}", icons.of(status.state), status.state);
     let age = span(terminal.age(SystemTime::now()));
-    vec![peer.label(), state, age, shorten(&status.program, 20), shorten_start(&peer.folder(), 36), notes.join(", ")]
+    let folder = shorten_start(&peer.folder(), 36);
+    let last_turn = terminal.last_turn.as_ref().map(|turn| shorten(&turn.summary(), 80)).unwrap_or_default();
+    vec![peer.label(), state, age, shorten(&status.program, 20), folder, notes.join(", "), last_turn]
 }

@@ -11,6 +11,7 @@ mod jump;
 mod kill;
 mod label;
 mod learn;
+mod log;
 mod ls;
 mod manuals;
 mod mcp;
@@ -55,6 +56,7 @@ enum Command {
     Send(Box<send::Args>),
     Wait(wait::Args),
     Read(read::Args),
+    Log(log::Args),
     Answer(answer::Args),
     Queue(queue::Args),
     Spawn(spawn::Args),
@@ -130,6 +132,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Send(args) => send::run(&args),
         Command::Wait(args) => wait::run(&args),
         Command::Read(args) => read::run(&args),
+        Command::Log(args) => log::run(&args),
         Command::Output(args) => output::run(&args),
         Command::Answer(args) => answer::run(&args),
         Command::Queue(args) => queue::run(&args),

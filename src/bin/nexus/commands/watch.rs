@@ -2,12 +2,13 @@
 
 use super::{exit::Exit, hosts::Hosts, print};
 use crate::{
+    cli::clock,
     client::fleet::{self, ChangeKind, News},
     protocol::{state::Terminal, text::printable},
 };
 use anyhow::{Result, bail};
 use serde::Serialize;
-use std::{collections::HashMap, sync::mpsc};
+use std::{collections::HashMap, sync::mpsc, time::SystemTime};
 
 /// Print every terminal, and then each change, until Ctrl-C
 #[derive(clap::Args)]
@@ -33,6 +34,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     fleet::watch(&machines, move |news| drop(sender.send(news)));
     let mut shown = HashMap::new();
     for news in all_news {
+        let time = clock::time_of_day(SystemTime::now());
         match news {
             News::Terminal { event, peer, .. } if args.json => {
                 print::json(&ChangeObject { event, terminal: &peer.terminal })
@@ -48,9 +50,9 @@ pub fn run(args: &Args) -> Result<Exit> {
                 let is_new = shown.insert(terminal.id.clone(), text.clone()).as_ref() != Some(&text);
                 if event == ChangeKind::Closed {
                     shown.remove(&terminal.id);
-                    print::line(format_args!("{event:<7}  {}", printable(&peer.label())));
+                    print::line(format_args!("{time}  {event:<7}  {}", printable(&peer.label())));
                 } else if is_new || event != ChangeKind::Changed {
-                    print::line(format_args!("{event:<7}  {text}"));
+                    print::line(format_args!("{time}  {event:<7}  {text}"));
                 }
             }
             News::Down(machine, down) if machines.len() == 1 && machine.host().is_none() => bail!(down.reason),
@@ -59,7 +61,9 @@ pub fn run(args: &Args) -> Result<Exit> {
                 object["event"] = "unreachable".into();
                 print::json(&object);
             }
-            News::Down(_, down) => print::line(printable(&format!("unreachable  {}  {}", down.host, down.reason))),
+            News::Down(_, down) => {
+                print::line(printable(&format!("{time}  unreachable  {}  {}", down.host, down.reason)))
+            }
             News::UpToDate(_) => {}
         }
     }

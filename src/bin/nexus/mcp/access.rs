@@ -5,7 +5,7 @@ use crate::{
     client::{fleet, own, peer::Peer, select, spawn::Lifeline, tasks::TaskHandle},
     protocol::{
         state::{State, Terminal},
-        wire::OnBusy,
+        wire::{Author, FrontEnd, MCP_CLIENT, OnBusy},
     },
 };
 use anyhow::{Result, bail};
@@ -42,8 +42,9 @@ impl Server {
         Ok(asked_time(timeout_ms, usual_ms)?.min(self.max_wait.unwrap_or(Duration::MAX)))
     }
 
-    pub fn sender(&self) -> String {
-        format!("an MCP client, through {}", own::sender())
+    pub fn sender(&self) -> Author {
+        let own = own::author(FrontEnd::Mcp);
+        Author { description: format!("{MCP_CLIENT}, through {}", own.description), ..own }
     }
 
     pub fn owns(&self, terminal: &Terminal) -> bool {

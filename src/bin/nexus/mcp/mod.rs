@@ -2,6 +2,7 @@
 
 mod access;
 mod commands;
+mod log;
 mod terminals;
 mod tool;
 mod typing;
@@ -59,6 +60,7 @@ pub fn serve(policy: Policy, max_wait: Option<Duration>) -> Result<()> {
         offer::<commands::RunCommand>(max_wait),
         offer::<commands::TaskOutput>(max_wait),
         offer::<commands::ListTasks>(max_wait),
+        offer::<log::ReadLog>(max_wait),
         offer::<commands::KillTask>(max_wait),
     ];
     tools.retain(|tool| policy != Policy::ReadOnly || tool.nature == Nature::Reads);

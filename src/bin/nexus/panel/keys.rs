@@ -73,6 +73,7 @@ impl PanelModel {
             KeyCode::PageUp => self.scroll += PAGE,
             KeyCode::PageDown => self.scroll = self.scroll.saturating_sub(PAGE),
             KeyCode::Char('z') => self.zoomed = !self.zoomed,
+            KeyCode::Char('l') => self.set_shows_turns(!self.shows_turns),
             KeyCode::Char('?') => self.mode = Mode::Help,
             KeyCode::Char('/') => self.open(Purpose::Filter, &self.filter.clone(), Vec::new()),
             KeyCode::Char('a') => self.mark_all(),
@@ -82,6 +83,7 @@ impl PanelModel {
                     row.sent = None;
                 }
                 self.zoomed = false;
+                self.set_shows_turns(false);
                 self.set_filter(String::new());
             }
             _ => {
@@ -263,6 +265,11 @@ impl PanelModel {
             self.notice = Some(format!("{} has no dialog open", peer.label()));
             return Vec::new();
         };
+        if self.shows_turns {
+            self.set_shows_turns(false);
+            self.notice = Some("That dialog was hidden by the log: read it, and press the key again".into());
+            return Vec::new();
+        }
         let shown = self.preview.as_ref().filter(|preview| {
             preview.picture.as_ref().is_ok_and(|picture| picture.dialog.as_ref() == Some(&dialog.id))
                 && self.left_of(READING_TIME, Some(preview.since)).is_none()

@@ -12,19 +12,22 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod turns;
 mod view;
 
 use crate::{
     client::{
         fleet::{self, News},
         jump::jump,
+        log::{LogQuery, LogUpdate},
         machine::Machine,
         messages, own,
+        peer::Peer,
         report::SendReport,
         stop::Stop,
     },
     config::Config,
-    protocol::picture::Picture,
+    protocol::{log::Entry, picture::Picture, wire::FrontEnd},
 };
 use action::PanelAction;
 use anyhow::Result;
@@ -46,11 +49,13 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 use timing::FRAME;
+use turns::{MAX_TURNS, TurnList};
 
 enum PanelEvent {
     Terminal(event::Event),
     News(News),
     Picture(String, Result<Picture, String>),
+    Turns(String, TurnList),
     Report(SendReport),
     Queue(String, QueueAnswer),
     Notice(String),
@@ -60,21 +65,22 @@ enum PanelEvent {
 struct PanelLoop {
     model: PanelModel,
     events: Sender<PanelEvent>,
-    previewed: Option<PictureFeed>,
+    previewed: Option<Feed>,
+    turns_feed: Option<Feed>,
     sends: Vec<JoinHandle<()>>,
     queues: QueueWorker,
     quit_on_jump: bool,
 }
 
-/// The terminal whose pictures are coming.
-struct PictureFeed {
+/// The terminal whose pictures or turns are coming.
+struct Feed {
     id: String,
     stop: Stop,
 }
 
 pub fn run(machines: &[Machine], config: &Config, quit_on_jump: bool) -> Result<()> {
     let (events, inbox) = mpsc::channel();
-    let mut model = PanelModel::new(machines, config, own::sender(), SystemTime::now());
+    let mut model = PanelModel::new(machines, config, own::author(FrontEnd::Panel), SystemTime::now());
     model.messages = messages::load();
     model.colours = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
 
@@ -102,7 +108,8 @@ pub fn run(machines: &[Machine], config: &Config, quit_on_jump: bool) -> Result<
     });
     let for_queues = events.clone();
     let queues = QueueWorker::start(move |id, answer| drop(for_queues.send(PanelEvent::Queue(id, answer))));
-    let mut panel = PanelLoop { model, events, previewed: None, sends: Vec::new(), queues, quit_on_jump };
+    let mut panel =
+        PanelLoop { model, events, previewed: None, turns_feed: None, sends: Vec::new(), queues, quit_on_jump };
     let result = panel.serve(&mut terminal, &inbox);
     let _ = execute!(io::stdout(), DisableBracketedPaste);
     let _ = terminal.show_cursor();
@@ -122,6 +129,7 @@ impl PanelLoop {
                 self.perform(action);
             }
             self.follow_selection();
+            self.follow_turns();
             terminal.draw(|frame| view::draw(frame, &mut self.model))?;
 
             let mut next = inbox.recv_timeout(self.model.next_wake().unwrap_or(Duration::MAX)).ok();
@@ -146,6 +154,7 @@ impl PanelLoop {
             PanelEvent::Terminal(_) => {}
             PanelEvent::News(news) => self.model.hear(news),
             PanelEvent::Picture(id, picture) => self.model.show(&id, picture),
+            PanelEvent::Turns(id, turns) => self.model.show_turns(&id, turns),
             PanelEvent::Report(report) => self.model.report(report),
             PanelEvent::Queue(id, answer) => self.model.hear_of_queue(&id, answer),
             PanelEvent::Notice(notice) => self.model.notice = Some(notice),
@@ -193,16 +202,8 @@ impl PanelLoop {
 
     fn follow_selection(&mut self) {
         let wanted = self.model.current().map(|row| row.peer.clone());
-        if wanted.as_ref().map(|peer| &peer.terminal.id) == self.previewed.as_ref().map(|feed| &feed.id) {
-            return;
-        }
-        if let Some(feed) = self.previewed.take() {
-            feed.stop.stop();
-        }
-        let Some(peer) = wanted else { return };
+        let Some((peer, stop)) = switch_feed(&mut self.previewed, wanted) else { return };
         let id = peer.terminal.id.clone();
-        let stop = Stop::default();
-        self.previewed = Some(PictureFeed { id: id.clone(), stop: stop.clone() });
         let events = self.events.clone();
         self.spawn(move || {
             let show = |picture| drop(events.send(PanelEvent::Picture(id.clone(), Ok(picture))));
@@ -212,4 +213,41 @@ impl PanelLoop {
             }
         });
     }
+
+    fn follow_turns(&mut self) {
+        let wanted = self.model.current().filter(|_| self.model.shows_turns).map(|row| row.peer.clone());
+        let Some((peer, stop)) = switch_feed(&mut self.turns_feed, wanted) else { return };
+        let events = self.events.clone();
+        self.spawn(move || {
+            let id = peer.terminal.id;
+            let query =
+                LogQuery { targets: vec![id.clone()], limit: Some(MAX_TURNS), follow: true, ..LogQuery::default() };
+            let mut entries: Vec<Entry> = Vec::new();
+            let result = peer.machine.read_log(&query, &stop, |update| match update {
+                LogUpdate::Entry(entry) => {
+                    // One that was under way comes again when it has ended.
+                    entries.retain(|known| known.id != entry.id);
+                    entries.push(*entry);
+                    entries.drain(..entries.len().saturating_sub(MAX_TURNS));
+                }
+                LogUpdate::Gap(gap) => drop(events.send(PanelEvent::Notice(gap))),
+                LogUpdate::UpToDate => drop(events.send(PanelEvent::Turns(id.clone(), Ok(entries.clone())))),
+            });
+            Ok(result.err().map(|error| PanelEvent::Turns(id, Err(format!("{error:#}")))))
+        });
+    }
+}
+
+/// Stops a feed of any terminal but the wanted one. Returns what a new feed needs, if one must start.
+fn switch_feed(feed: &mut Option<Feed>, wanted: Option<Peer>) -> Option<(Peer, Stop)> {
+    if wanted.as_ref().map(|peer| &peer.terminal.id) == feed.as_ref().map(|feed| &feed.id) {
+        return None;
+    }
+    if let Some(old) = feed.take() {
+        old.stop.stop();
+    }
+    let peer = wanted?;
+    let stop = Stop::default();
+    *feed = Some(Feed { id: peer.terminal.id.clone(), stop: stop.clone() });
+    Some((peer, stop))
 }

@@ -4,6 +4,7 @@ use super::{
     action::PanelAction,
     mode::Mode,
     timing::{HOLD_ORDER, LOOK},
+    turns::TurnList,
 };
 use crate::{
     client::{
@@ -16,7 +17,7 @@ use crate::{
     protocol::{
         picture::Picture,
         state::{Need, Urgency},
-        wire::{Delivery, Label, Receipt},
+        wire::{Author, Delivery, Label, Receipt},
     },
 };
 use std::time::{Duration, SystemTime};
@@ -103,6 +104,9 @@ pub struct PanelModel {
     /// When the user moved to it, until it counts as seen.
     looking_since: Option<SystemTime>,
     pub preview: Option<Preview>,
+    /// The preview has the turns in place of the screen.
+    pub shows_turns: bool,
+    pub turns: Option<TurnList>,
     pub filter: String,
     pub mode: Mode,
     pub zoomed: bool,
@@ -115,14 +119,14 @@ pub struct PanelModel {
     pub messages: Vec<String>,
     pub presets: Vec<String>,
     pub risky_words: Vec<String>,
-    pub sender: String,
+    pub sender: Author,
     pub colours: bool,
     pub now: SystemTime,
     pub last_key: Option<SystemTime>,
 }
 
 impl PanelModel {
-    pub fn new(machines: &[Machine], config: &Config, sender: String, now: SystemTime) -> Self {
+    pub fn new(machines: &[Machine], config: &Config, sender: impl Into<Author>, now: SystemTime) -> Self {
         Self {
             rows: Vec::new(),
             down: Vec::new(),
@@ -130,6 +134,8 @@ impl PanelModel {
             selected: None,
             looking_since: None,
             preview: None,
+            shows_turns: false,
+            turns: None,
             filter: String::new(),
             mode: Mode::Browse,
             zoomed: false,
@@ -140,7 +146,7 @@ impl PanelModel {
             messages: Vec::new(),
             presets: config.panel.presets.clone(),
             risky_words: config.send.risky_words.clone(),
-            sender,
+            sender: sender.into(),
             colours: true,
             now,
             last_key: None,
@@ -177,6 +183,7 @@ impl PanelModel {
         if id != self.selected {
             self.selected = id;
             self.preview = None;
+            self.turns = None;
             self.scroll = 0;
             self.looking_since = None;
         }
@@ -239,6 +246,24 @@ impl PanelModel {
             Some(old) if dialog(&old.picture) == dialog(&picture) => Preview { picture, ..old },
             _ => Preview { picture, since: self.now, shows_whole_dialog: false },
         });
+    }
+
+    pub fn set_shows_turns(&mut self, shows_turns: bool) {
+        if shows_turns == self.shows_turns {
+            return;
+        }
+        self.shows_turns = shows_turns;
+        self.scroll = 0;
+        // A dialog has not been read while it was hidden.
+        if let Some(preview) = &mut self.preview {
+            preview.since = self.now;
+        }
+    }
+
+    pub fn show_turns(&mut self, id: &str, turns: TurnList) {
+        if self.selected.as_deref() == Some(id) {
+            self.turns = Some(turns);
+        }
     }
 
     pub fn report(&mut self, report: SendReport) {

@@ -2,7 +2,7 @@
 
 use super::{
     model::{PanelModel, SendProgress},
-    table,
+    table, turns,
 };
 use crate::protocol::{
     picture::{Colour, Run},
@@ -22,6 +22,7 @@ pub fn draw(frame: &mut Frame, area: Rect, borders: Borders, model: &mut PanelMo
         Some(sent @ SendProgress::Done(receipt)) if !receipt.result.succeeded() => {
             vec![table::result(sent), printable(&format!(": {} ", receipt.reason)).into()]
         }
+        _ if model.shows_turns => vec!["its log ".into()],
         _ => vec![printable(&format!("{} ", status.reason)).into()],
     };
     let mut title = [vec![format!(" {} ", printable(&row.peer.label())).bold(), "· ".into()], detail].concat();
@@ -33,6 +34,9 @@ pub fn draw(frame: &mut Frame, area: Rect, borders: Borders, model: &mut PanelMo
     let question = status.dialog.as_ref().map(|dialog| gist(&dialog.text));
     frame.render_widget(block, area);
 
+    if model.shows_turns {
+        return draw_turns(frame, inner, model);
+    }
     let Some(preview) = &mut model.preview else { return };
     let picture = match &preview.picture {
         Ok(picture) => picture,
@@ -51,6 +55,13 @@ pub fn draw(frame: &mut Frame, area: Rect, borders: Borders, model: &mut PanelMo
     preview.shows_whole_dialog =
         question.is_some_and(|question| rows.iter().map(visible).collect::<String>().contains(&question));
     frame.render_widget(rows.iter().map(|row| row.iter().map(span).collect::<Line>()).collect::<Text>(), inner);
+}
+
+fn draw_turns(frame: &mut Frame, area: Rect, model: &mut PanelModel) {
+    let lines = turns::lines(model.turns.as_ref(), area.width.into(), model.now);
+    let hidden = lines.len().saturating_sub(area.height.into());
+    model.scroll = model.scroll.min(hidden);
+    frame.render_widget(lines.into_iter().skip(hidden - model.scroll).collect::<Text>(), area);
 }
 
 fn text_of(row: &[Run]) -> String {

@@ -1,6 +1,9 @@
 //! Drawing the list of terminals.
 
-use super::model::{PanelModel, SendProgress, TerminalRow};
+use super::{
+    model::{PanelModel, SendProgress, TerminalRow},
+    turns,
+};
 use crate::{
     config::Icons,
     protocol::{
@@ -19,12 +22,14 @@ const MARGIN: usize = 5;
 const GAP: usize = 2;
 /// The other columns give way until the notes have this much.
 const NOTES: usize = 13;
+/// With less room than this, nothing is said of the last turn.
+const LEAST_OF_TURN: usize = 5;
 
 pub fn light(light: Light, colours: bool) -> Span<'static> {
     Span::styled(if colours { "●" } else { Icons::Plain.lit(light) }, colour(light))
 }
 
-fn colour(light: Light) -> Color {
+pub fn colour(light: Light) -> Color {
     match light {
         Light::Green => Color::Green,
         Light::Yellow => Color::Yellow,
@@ -138,7 +143,13 @@ fn line(
     }
     let notes: Vec<_> = notes.iter().map(ToString::to_string).collect();
     let colour = if row.peer.terminal.queue_notes().next().is_some() { Color::Yellow } else { Color::Cyan };
-    spans.push(shorten(&printable(&notes.join(", ")), left).fg(colour));
+    let notes = shorten(&printable(&notes.join(", ")), left);
+    let gap = " ".repeat(if notes.is_empty() { 0 } else { GAP });
+    let left = left.saturating_sub(cells(&notes) + gap.len());
+    spans.push(notes.fg(colour));
+    if let Some(turn) = row.peer.terminal.last_turn.as_ref().filter(|_| left >= LEAST_OF_TURN) {
+        spans.push(Span::styled(gap + &shorten(&printable(&turn.summary()), left), turns::outcome_style(turn.outcome)));
+    }
     Line::from(spans)
 }
 

@@ -35,7 +35,7 @@ struct KeyHelp {
     more: &'static str,
 }
 
-const KEYS: [KeyHelp; 17] = [
+const KEYS: [KeyHelp; 18] = [
     KeyHelp { key: "↑↓", name: "move", more: "also j and k; g and G go to the ends" },
     KeyHelp { key: "/", name: "filter", more: "by name, state, program, directory, branch or note" },
     KeyHelp { key: "space", name: "mark", more: "s, t and m are for the marked rows, else for this one" },
@@ -45,6 +45,7 @@ const KEYS: [KeyHelp; 17] = [
     KeyHelp { key: "y", name: "approve", more: "the dialog in the preview, this once" },
     KeyHelp { key: "n", name: "deny", more: "the dialog in the preview" },
     KeyHelp { key: "u", name: "queue", more: "in it: p pause, r resume, f front, e edit, x withdraw" },
+    KeyHelp { key: "l", name: "log", more: "its turns in place of its screen; again for the screen" },
     KeyHelp { key: "r", name: "rename", more: "" },
     KeyHelp { key: "m", name: "mute", more: "or unmute: a muted terminal is left out of broadcasts" },
     KeyHelp { key: "enter", name: "jump", more: "to its tmux pane" },
@@ -52,10 +53,10 @@ const KEYS: [KeyHelp; 17] = [
     KeyHelp { key: "?", name: "help", more: "" },
     KeyHelp { key: "q", name: "quit", more: "" },
     KeyHelp { key: "pgup pgdn", name: "scroll", more: "the preview" },
-    KeyHelp { key: "esc", name: "clear", more: "marks, results, the filter and the zoom" },
+    KeyHelp { key: "esc", name: "clear", more: "marks, results, the filter, the log and the zoom" },
 ];
 /// The footer has room for this many of them.
-const IN_FOOTER: usize = 15;
+const IN_FOOTER: usize = 16;
 
 pub fn draw(frame: &mut Frame, model: &mut PanelModel) {
     let area = frame.area();
