@@ -174,7 +174,7 @@ pub struct Terminal {
     pub cwd: String,
     pub command: Option<String>,
     pub last_exit: Option<i32>,
-    pub last_turn: Option<LastTurn>,
+    pub last_turn: Option<Box<LastTurn>>,
     pub queued: usize,
     /// Why held text does not go out, if any is paused.
     pub queue_paused: Option<String>,

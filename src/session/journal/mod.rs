@@ -80,7 +80,7 @@ pub struct Journal {
     /// What the ids of entries that are no sends start with.
     pub id_prefix: String,
     pub keeps_typed_commands: bool,
-    pub last_turn: Option<LastTurn>,
+    pub last_turn: Option<Box<LastTurn>>,
     count: u32,
     /// A turn has one for each text that was given to it. The dialog belongs to the last.
     open: Vec<OpenEntry>,
@@ -301,7 +301,7 @@ impl Journal {
             open.conclude(end, report, at);
             let is_real = !open.was_never_submitted(end);
             if is_real && end.cause != EndCause::ProgramStarted {
-                self.last_turn = (open.keeping != Keeping::Nothing).then(|| LastTurn::of(&open.entry));
+                self.last_turn = (open.keeping != Keeping::Nothing).then(|| LastTurn::of(&open.entry).into());
             }
             if is_real && self.is_stored(&open) {
                 self.news.push(LogNews::Ended(open.entry, report.and_then(|report| report.source.clone())));
