@@ -16,6 +16,7 @@ WORDS = "the a test build fix parser error file module return value function whe
 COMMANDS = {
     "the last 20": [],
     "--grep, a rare word": ["--grep", "needle"],
+    "--grep, any case": ["--grep", "(?i)needle|haystack"],
     "--grep, no fixed text": ["--grep", r"\w+\d{9}\b"],
     "--grep, all match, --json": ["--grep", "test", "--json"],
 }

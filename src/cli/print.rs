@@ -43,7 +43,8 @@ pub fn json(value: &impl Serialize) {
 /// JSON must escape only the first 32 control characters, and a terminal acts on more.
 pub fn as_json(value: &impl Serialize) -> String {
     let json = serde_json::to_string(value).unwrap_or_default();
-    if !json.contains(steers_terminal) {
+    // Of those that are left, each starts with one of these bytes.
+    if memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_none() {
         return json;
     }
     json.chars().map(|c| if steers_terminal(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
