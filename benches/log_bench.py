@@ -12,7 +12,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 SEGMENT_BYTES = 4 << 20
-WORDS = "the a test build fix parser error file module return value function when should not into from with".split()
+VOCABULARY = "the a test build fix parser error file module return value function when should not into from with"
+WORDS = VOCABULARY.split()
 COMMANDS = {
     "the last 20": [],
     "--grep, a rare word": ["--grep", "needle"],
