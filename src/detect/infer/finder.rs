@@ -301,9 +301,12 @@ impl Padding {
 pub fn first_box(caret: Caret, rule: Option<&InputRule>, screen: &Screen, probe: &Probe) -> Option<(Look, Place)> {
     let look = Look::around(caret, screen, probe)?;
     let row = screen.row_text(caret.y);
-    let ends_at_caret =
-        |rule: &InputRule| rule.prompt.find(&row).is_some_and(|found| cells(&row[..found.end()]) == caret.x);
-    if !rule.map_or(look.is_like_an_input(), ends_at_caret) {
+    let fits = |rule: &InputRule| {
+        let ends_at_caret = rule.prompt.find(&row).is_some_and(|found| cells(&row[..found.end()]) == caret.x);
+        // A prompt of nothing is everywhere, so only the frame tells.
+        ends_at_caret && (!look.lead().is_empty() || rule.bottom.is_none() || look.is_framed())
+    };
+    if !rule.map_or(look.is_like_an_input(), fits) {
         return None;
     }
     let place = look.place(caret, screen)?;
