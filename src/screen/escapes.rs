@@ -23,6 +23,7 @@ pub struct Emulator {
 
 impl Perform for Emulator {
     fn print(&mut self, ch: char) {
+        self.at_ground = true;
         self.grid.print(ch);
     }
 

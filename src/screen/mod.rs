@@ -174,7 +174,11 @@ impl Screen {
             self.room = end.map_or(0, |_| MAX_SEQUENCE);
             return end.unwrap_or(bytes.len());
         }
-        let used = self.parser.advance_until_terminated(&mut self.emulator, &bytes[..bytes.len().min(self.room)]);
+        // `vte` ends a malformed sequence without a word, and would take all the text after it by its own rules.
+        let mut used = 0;
+        while used < bytes.len().min(self.room) && !self.emulator.at_ground {
+            used += self.parser.advance_until_terminated(&mut self.emulator, &bytes[used..=used]);
+        }
         self.room -= used;
         if std::mem::take(&mut self.emulator.has_begun_title) {
             // `vte` knows no such string, and would print it. It is passed over like the rest of a long sequence.

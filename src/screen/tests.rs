@@ -217,3 +217,10 @@ fn an_emoji_and_its_skin_tone_are_one_character() {
     let screen = screen(10, 2, "👍🏽x 🏽");
     assert_eq!((screen.text().as_str(), screen.cursor()), ("👍🏽x 🏽", (6, 0)));
 }
+
+#[test]
+fn text_after_a_malformed_sequence_is_read_like_any_other() {
+    let mut screen = Screen::new(10, 2);
+    screen.feed(b"\x1b[/3]a\x87b");
+    assert_eq!(screen.text(), "a\u{fffd}b");
+}
