@@ -24,6 +24,10 @@ pub enum Habit {
     OwnCaret,
     /// It draws its caret only while it has the focus.
     ShyCaret,
+    /// Its caret is a block, which stands after the placeholder.
+    TrailingCaret,
+    /// It draws its prompt only while the box is empty, and keeps rows free below it.
+    RoomyBox,
     MovingLogo,
     /// Nothing moves during a turn, and one word in the footer changes.
     Silent,
@@ -46,6 +50,8 @@ impl Habit {
             "no-paste" => Self::NoPaste,
             "own-caret" => Self::OwnCaret,
             "shy-caret" => Self::ShyCaret,
+            "trailing-caret" => Self::TrailingCaret,
+            "roomy-box" => Self::RoomyBox,
             "moving-logo" => Self::MovingLogo,
             "silent" => Self::Silent,
             "box-in-dialog" => Self::BoxInDialog,
@@ -165,7 +171,7 @@ impl Stranger {
             let footer = if is_working && self.habit == Habit::Silent { "occupied" } else { "model-one" };
             rows.extend([RULE.into(), self.input_rows(tick), RULE.into(), footer.into()]);
         }
-        let has_own_caret = matches!(self.habit, Habit::OwnCaret | Habit::ShyCaret);
+        let has_own_caret = matches!(self.habit, Habit::OwnCaret | Habit::ShyCaret | Habit::TrailingCaret);
         let cursor = if has_own_caret { "\x1b[?25l" } else { "\x1b8" };
         let report = match (self.habit, is_working) {
             (Habit::Reports, true) => "\x1b]7501;state=working:app=kimi\x07",
@@ -185,6 +191,11 @@ impl Stranger {
         };
         let caret = if shows_caret { "\x1b[7m \x1b[27m" } else { " " };
         let hint = if self.text.is_empty() { "\x1b[2mSay something\x1b[22m" } else { "" };
-        format!("\x1b[{colour}m{prompt}\x1b[39m{}\x1b7{caret}{hint}", self.text.replace('\n', "\r\n  "))
+        let (prompt, text) = (format!("\x1b[{colour}m{prompt}\x1b[39m"), self.text.replace('\n', "\r\n  "));
+        match self.habit {
+            Habit::TrailingCaret => format!("{prompt}{text}{hint}▋"),
+            Habit::RoomyBox => format!("{}\x1b7{}", if text.is_empty() { prompt } else { text }, "\r\n".repeat(6)),
+            _ => format!("{prompt}{text}\x1b7{caret}{hint}"),
+        }
     }
 }

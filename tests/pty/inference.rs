@@ -42,21 +42,24 @@ fn ask(world: &World, text: &str) -> Value {
 
 #[test]
 fn a_prompt_arrives_once_and_its_reply_is_read() {
-    for_each_habit(&["", "no-paste", "own-caret", "moving-logo", "silent", "reports"], |habit| {
-        let world = world();
-        let _term = stranger(&world, habit);
-        for (text, bytes) in [("hello there", 11), ("#not a command", 15)] {
-            let reply = format!("That was {bytes} bytes.\nAnything else");
-            assert_has(
-                &ask(&world, text),
-                json!({"result": "submitted", "outcome": "done", "output": reply, "truncated": false}),
-            );
-        }
-        for text in ["!rm -r work", " $ rm -r work", "/tmp is full"] {
-            assert!(world.send(&["--to", "t", text]).exits(1).out.contains("start with a word"));
-        }
-        assert_eq!(world.prompts(), ["hello there", " #not a command"]);
-    });
+    for_each_habit(
+        &["", "no-paste", "own-caret", "trailing-caret", "roomy-box", "moving-logo", "silent", "reports"],
+        |habit| {
+            let world = world();
+            let _term = stranger(&world, habit);
+            for (text, bytes) in [("hello there", 11), ("#not a command", 15)] {
+                let reply = format!("That was {bytes} bytes.\nAnything else");
+                assert_has(
+                    &ask(&world, text),
+                    json!({"result": "submitted", "outcome": "done", "output": reply, "truncated": false}),
+                );
+            }
+            for text in ["!rm -r work", " $ rm -r work", "/tmp is full"] {
+                assert!(world.send(&["--to", "t", text]).exits(1).out.contains("start with a word"));
+            }
+            assert_eq!(world.prompts(), ["hello there", " #not a command"]);
+        },
+    );
 }
 
 #[test]

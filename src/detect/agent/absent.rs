@@ -42,10 +42,11 @@ impl Agent {
         };
         let advice = if known.is_none() { self.advice(seen) } else { None };
         let finding = match absence {
-            Absence::Work => {
+            Absence::LeftEditor | Absence::Work => {
                 self.work.phase = WorkPhase::Seen;
                 self.memory.has_draft &= rule.is_some();
-                question::find(seen, false).unwrap_or(Finding::new(State::Thinking, "not at its prompt"))
+                let asked = if absence == Absence::LeftEditor { question::find(seen, false) } else { None };
+                asked.unwrap_or(Finding::new(State::Thinking, "not at its prompt"))
             }
             Absence::OtherMode => Finding::draft(State::Waiting, "the input box is in another mode"),
             Absence::Unclear if advice == Some(Advice::BoxNotFound) => {
@@ -73,7 +74,7 @@ impl Agent {
             let is_stuck = seen.screen.modes().bracketed_paste && !text.is_empty() && seen.still(STUCK_STARTING);
             seen.clock.passed(since, UNKNOWN_DIALOG) && (is_stuck || question::is_menu(text))
         } else {
-            return Absence::Work;
+            return Absence::LeftEditor;
         };
         if is_dialog { Absence::Dialog } else { Absence::Unclear }
     }

@@ -143,16 +143,24 @@ impl Finder {
             look.caret = caret.kind;
             let place = match look.place(caret, screen) {
                 Some(place) => place,
-                None if may_hold_text && self.is_shown => look.place_without_lead(caret, screen).filter(|place| {
-                    self.since == Since::Keys && self.mode_key.is_none()
-                        || self.draft == Some(place.text(caret.y, screen))
-                })?,
+                None if may_hold_text && self.is_shown => self.place_of_odd_draft(&look, caret, screen)?,
                 None => return None,
             };
+            if caret.trails_hint && place.text(caret.y, screen) != rows::text(&self.placeholder) {
+                return None;
+            }
             // With no lead to know it by, whatever stands between two rules would pass for a draft.
             let is_credible = !look.lead().is_empty() || may_hold_text || self.has_same_rows_above(&place, screen);
             is_credible.then_some((look, place))
         })
+    }
+
+    /// A box that has lost its lead counts only while keys are going into it, or it holds what it held.
+    fn place_of_odd_draft(&self, look: &Look, caret: Caret, screen: &Screen) -> Option<Place> {
+        let scrolled =
+            || look.place_without_lead(caret, screen).filter(|_| self.mode_key.is_none() || self.draft.is_some());
+        let place = look.place_without_prompt(caret, screen).or_else(scrolled)?;
+        (self.since == Since::Keys || self.draft == Some(place.text(caret.y, screen))).then_some(place)
     }
 
     /// A box whose look is not known yet. The first may have been a field of the agent's set-up, and so gives way.
@@ -194,6 +202,7 @@ impl Finder {
             place.at_home && self.has_usual_padding(&place, &look, screen) && self.is_placeholder(&place, rule, screen);
         let first =
             if is_empty { place.caret.y } else { (place.rows.start + self.padding.rows_above).min(place.caret.y) };
+        let first = (first..place.caret.y).find(|&y| !place.text_cells(y, screen).is_empty()).unwrap_or(place.caret.y);
         let lines: Vec<_> = (first..=place.caret.y).map(|y| place.text_cells(y, screen)).collect();
         let dress = Dress::of(&place, screen);
         if is_empty {

@@ -13,6 +13,8 @@ use std::ops::Range;
 
 /// How many rows may stand between the text and an edge of the frame.
 const MAX_PADDING: usize = 3;
+/// A frame may keep this many rows free below the text, for a longer draft or a menu.
+const MAX_ROOM: usize = 12;
 /// A prompt of symbols has at most this many.
 const MAX_PROMPT_SYMBOLS: usize = 3;
 /// What the left side of a frame is drawn with.
@@ -70,8 +72,9 @@ impl Look {
             has_top_edge: false,
             has_bottom_edge: false,
         };
-        look.has_top_edge = look.edge_among((0..caret.y).rev(), screen).is_some();
-        look.has_bottom_edge = look.edge_among(caret.y + 1..screen.height(), screen).is_some();
+        look.has_top_edge = look.edge_among((0..caret.y).rev(), MAX_PADDING, screen).is_some();
+        let room = if look.has_top_edge { MAX_ROOM } else { MAX_PADDING };
+        look.has_bottom_edge = look.edge_among(caret.y + 1..screen.height(), room, screen).is_some();
         (caret.x < screen.cols()).then_some(look)
     }
 
@@ -115,10 +118,10 @@ impl Look {
         self.indent + self.lead.len()
     }
 
-    /// The first of these rows that is a rule, if only a few rows of the box come before it.
-    fn edge_among(&self, rows: impl Iterator<Item = usize>, screen: &Screen) -> Option<usize> {
+    /// The first of these rows that is a rule, if at most `padding` rows of the box come before it.
+    fn edge_among(&self, rows: impl Iterator<Item = usize>, padding: usize, screen: &Screen) -> Option<usize> {
         let is_padding = |y: usize| self.has_lead(y, screen) && !self.lead.is_empty() || screen.row(y).is_blank();
-        let mut rows = rows.take(MAX_PADDING + 1);
+        let mut rows = rows.take(padding + 1);
         rows.find(|&y| is_rule(y, screen) || !is_padding(y) && !self.is_beside_frame(y, screen))
             .filter(|&y| is_rule(y, screen))
     }
@@ -155,7 +158,7 @@ impl Look {
         }
         let mut first = self.first_row(caret.y, screen)?;
         if self.is_framed() && first > 0 {
-            first = self.edge_among((0..first).rev(), screen)? + 1;
+            first = self.edge_among((0..first).rev(), MAX_PADDING, screen)? + 1;
         }
         let mut end = caret.y + 1;
         if self.has_bottom_edge {
@@ -185,6 +188,14 @@ impl Look {
         Some(first)
     }
 
+    /// Some agents draw their prompt only while the box is empty, and a draft in its place.
+    pub fn place_without_prompt(&self, caret: Caret, screen: &Screen) -> Option<Place> {
+        let side = self.lead.iter().take_while(|ch| SIDES.contains(ch) || **ch == ' ').count();
+        let bare = Self { lead: self.lead[..side].into(), ..self.clone() };
+        let place = bare.place(caret, screen).filter(|_| side < self.lead.len() && (side > 0 || self.is_framed()))?;
+        (!place.text(caret.y, screen).is_empty()).then_some(Place { at_home: false, ..place })
+    }
+
     /// A draft that is taller than its box has scrolled the lead away. Only its own rows are left to go by.
     pub fn place_without_lead(&self, caret: Caret, screen: &Screen) -> Option<Place> {
         let has_text = |y: usize| {
@@ -203,7 +214,7 @@ impl Look {
     /// The lowest row on which an empty box would have its caret.
     pub fn homes(&self, screen: &Screen) -> impl Iterator<Item = Caret> {
         let rows = (0..screen.height()).rev().filter(|&y| self.has_lead(y, screen) && !is_rule(y, screen));
-        rows.map(|y| Caret { x: self.start(), y, kind: self.caret })
+        rows.map(|y| Caret::new(self.start(), y, self.caret))
     }
 }
 

@@ -24,7 +24,7 @@ use super::{
     evidence::{Activity, Evidence},
     profile::InputRule,
     question,
-    timing::{ANIMATION_GAP, UNKNOWN_DIALOG},
+    timing::{ANIMATION_GAP, ONE_PAINT, UNKNOWN_DIALOG},
 };
 use crate::{
     input::Input,
@@ -60,7 +60,9 @@ pub struct Reading {
 /// Why there is no box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Absence {
-    /// This agent takes its box away while it works.
+    /// The agent has given up the terminal modes that its box needs. It works, or asks a plain question.
+    LeftEditor,
+    /// It takes its box or its caret away while it works.
     Work,
     Dialog,
     /// A symbol has turned it into the box of another mode.
@@ -187,25 +189,61 @@ impl Inference {
         let look = self.finder.look();
         let has_left_editor = look.is_some_and(|look| look.key_mode != key_mode || key_mode.canonical);
         let had_box = look.is_some();
-        if self.finder.caret.is_expected(seen) && !has_left_editor {
+        if has_left_editor {
+            self.in_dialog = false;
+            self.saw_work_without_box();
+            return Absence::LeftEditor;
+        }
+        // Some agents keep the box during work, and take only its caret away.
+        let shows_work =
+            is_expected && had_box && (self.watcher.shows_animation(seen.clock) || self.shows_new_status());
+        if shows_work && !self.in_dialog && !self.offers_choice_since(since) {
+            self.saw_work_without_box();
+            return Absence::Work;
+        }
+        if self.finder.caret.is_expected(seen) {
             return Absence::Unclear;
         }
-        if self.finder.is_after_mode_key() && !has_left_editor && !is_expected {
+        if self.finder.is_after_mode_key() && !is_expected {
             return Absence::OtherMode;
         }
         let has_lasted = seen.clock.passed(since, UNKNOWN_DIALOG);
-        let opens_dialog =
-            self.keeps_box || seen.still(ANIMATION_GAP) && (had_box && !is_expected || self.asks(seen.screen));
-        self.in_dialog = !has_left_editor && (self.in_dialog || has_lasted && opens_dialog);
+        let stands_and_asks = seen.still(ANIMATION_GAP) && (had_box && !is_expected || self.asks(seen.screen));
+        self.in_dialog |= has_lasted && (self.keeps_box || shows_work || stands_and_asks);
         if self.in_dialog {
             Absence::Dialog
-        } else if has_left_editor || has_lasted && had_box && is_expected {
-            self.shows_its_work = true;
-            self.finder.saw_work();
+        } else if has_lasted && had_box && is_expected {
+            self.saw_work_without_box();
             Absence::Work
         } else {
             Absence::Unclear
         }
+    }
+
+    /// Whether a row that came with the turn says how to stop it. Dialogs say "cancel" too, but count no seconds.
+    fn shows_new_status(&self) -> bool {
+        self.watcher.rows.iter().filter(|row| row.born > self.rest.time).any(|row| {
+            words::stop_hint(&row.text)
+                .is_some_and(|hint| !hint.to_lowercase().ends_with("cancel") || counts_seconds(&row.text))
+        })
+    }
+
+    fn saw_work_without_box(&mut self) {
+        self.shows_its_work = true;
+        self.finder.saw_work();
+    }
+
+    /// Whether choices were drawn in one piece as the box went, or later.
+    fn offers_choice_since(&self, since: Time) -> bool {
+        let rows = || self.watcher.rows.iter().filter(|row| !row.letters.is_empty() && row.born + ONE_PAINT >= since);
+        let mut births: Vec<_> = rows().map(|row| row.born).collect();
+        births.sort();
+        births.dedup();
+        births.into_iter().any(|born| {
+            let paint: Vec<_> =
+                rows().filter(|row| row.born.abs_diff(born) <= ONE_PAINT).map(|row| &row.text[..]).collect();
+            words::offer_choice(&paint.join("\n"))
+        })
     }
 }
 
