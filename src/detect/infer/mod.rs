@@ -167,6 +167,7 @@ impl Inference {
     pub fn saw_rest(&mut self, screen: &Screen) {
         self.rest.remember(&self.watcher, self.footer.clone(), &screen.reports().title, !self.has_had_turn);
         self.finder.saw_rest();
+        self.watcher.saw_rest();
         self.end_turn();
     }
 

@@ -61,6 +61,8 @@ pub struct Watcher {
     changes: u64,
     /// Frames that a spinner has shown and left. While one of them is on the screen again, the spinner only stands still.
     frames: Vec<u64>,
+    /// The rows when the agent was last ready. None of them is a spinner's frame.
+    at_rest: Vec<u64>,
     /// The letters of rows that move while the agent is idle.
     ornaments: Vec<String>,
     /// The letters of a row in which seconds are counted, and when they last were.
@@ -128,8 +130,14 @@ impl Watcher {
             remember(&mut self.ornaments, row.letters.clone());
             return false;
         }
-        let has_turned = animation.steps >= ANIMATION_STEPS && row.letters == old.letters && row.text != old.text;
-        if has_turned && scene.in_turn && !self.rows.iter().any(|row| row.frame == old.frame) {
+        // A row that only gains and loses an end may be a reply with a blinking cursor, which stays.
+        let is_other_frame = !row.text.starts_with(&old.text) && !old.text.starts_with(&row.text);
+        let has_turned = animation.steps >= ANIMATION_STEPS && row.letters == old.letters && is_other_frame;
+        if has_turned
+            && scene.in_turn
+            && !self.at_rest.contains(&old.frame)
+            && !self.rows.iter().any(|row| row.frame == old.frame)
+        {
             remember(&mut self.frames, old.frame);
         }
         self.rows[y].animation = Some(animation);
@@ -160,6 +168,10 @@ impl Watcher {
         let (letters, ticked) = self.timer.as_ref()?;
         let is_shown = self.rows.iter().any(|row| row.letters == *letters);
         (is_shown && !clock.passed(*ticked, TIMER_TICK)).then_some(letters)
+    }
+
+    pub fn saw_rest(&mut self) {
+        self.at_rest = self.rows.iter().map(|row| row.frame).collect();
     }
 
     pub fn forget_frames(&mut self) {
