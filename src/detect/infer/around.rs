@@ -1,6 +1,9 @@
 //! The rows around an agent's box, and what they were when it was last at rest.
 
-use super::motion::{WatchedRow, Watcher};
+use super::{
+    motion::{WatchedRow, Watcher},
+    rows::is_line,
+};
 use crate::{protocol::clock::Time, screen::Screen};
 use std::ops::Range;
 
@@ -19,9 +22,8 @@ impl<'a> Around<'a> {
     pub fn read(watcher: &'a Watcher, top: usize, text_rows: Range<usize>, rest: &Rest, screen: &Screen) -> Self {
         let holds_something = |&y: &usize| {
             let row = &watcher.rows[y];
-            let is_bare_line =
-                row.letters.is_empty() && row.text.chars().all(|ch| ch == ' ' || super::rows::is_line(ch));
-            !is_bare_line && !(row.is_rule() && row.letters.is_empty()) && !watcher.is_in_picture(y)
+            let is_only_lines = row.is_rule() || row.text.chars().all(|ch| ch == ' ' || is_line(ch));
+            !(row.letters.is_empty() && is_only_lines || watcher.is_in_picture(y))
         };
         let rows_at = |rows: &mut dyn Iterator<Item = usize>| -> Vec<_> {
             rows.filter(holds_something).map(|y| &watcher.rows[y]).collect()
