@@ -264,7 +264,7 @@ fn an_agent_is_recognised_behind_a_relay_and_left_out_of_all() {
 fn a_profile_is_picked_up_at_the_next_command() {
     let world = World::new();
     let term = world.running("t", "fake agent", json!({"program": "fake", "reason": "fake: a full-screen program"}));
-    assert!(world.explain("t")["hint"].as_str().unwrap().contains("profiles/fake.toml"));
+    assert!(world.explain("t")["hint"].as_str().unwrap().contains("nexus learn"));
     term.types("quit\r");
     world.ready("t");
 
