@@ -26,6 +26,7 @@ macro_rules! patterns {
         $(static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($source).expect("a valid pattern"));)*
     };
 }
+pub(super) use patterns;
 
 patterns! {
     SECRET = r"(?i)\b(pass(word|phrase|code)|pin|secret|token|api.?key|(verification|security) code)\b[^:?›]*[:?›][\s*•●·]*$";

@@ -135,23 +135,29 @@ impl Flavour {
     /// and does nothing for scripts or once `proxy` is gone. After `su`, another user's hooks are not read.
     pub fn init_line(self, proxy: &str) -> String {
         let proxy = shell_quote(proxy);
-        let posix = |interactive: &str, name: &str, login: &str, shell: &str| {
+        let posix = |interactive: &str, name: &str, login: &str, find_shell: &str, shell: &str| {
             format!(
                 "if [[ {interactive} && -t 0 && -t 1 ]]; then \
                  if [[ /dev/fd/0 -ef ${{NEXUS_TTY-}} ]] && kill -0 \"${{NEXUS_PID-}}\" 2>/dev/null; then \
                  if [[ -O ${{NEXUS_HOOKS-}}/{name}.sh ]]; then . \"$NEXUS_HOOKS/{name}.sh\"; fi; \
                  elif [[ -x {proxy} ]]; then export NEXUS_ORIGIN=\"$({proxy} --origin={name}:$$ 2>/dev/null)\"; \
-                 if {login}; then exec {proxy} --from-rc --shell {shell} -l; else exec {proxy} --from-rc --shell {shell}; fi; fi; fi"
+                 {find_shell}if {login}; then exec {proxy} --from-rc --shell {shell} -l; else exec {proxy} --from-rc --shell {shell}; fi; fi; fi"
             )
         };
         match self {
-            Self::Bash => {
-                posix("$- == *i* && -z ${BASH_EXECUTION_STRING+c}", "bash", "shopt -q login_shell", "\"$BASH\"")
-            }
+            Self::Bash => posix(
+                "$- == *i* && -z ${BASH_EXECUTION_STRING+c}",
+                "bash",
+                "shopt -q login_shell",
+                // A login bash takes `$BASH` from the passwd entry, which may name another shell.
+                "[[ ${BASH##*/} == *bash* ]] || BASH=bash; ",
+                "\"$BASH\"",
+            ),
             Self::Zsh => posix(
                 "-o interactive && -z ${ZSH_EXECUTION_STRING+c}${ZSH_SCRIPT+s}",
                 "zsh",
                 "[[ -o login ]]",
+                "",
                 "\"${commands[zsh]:-$SHELL}\"",
             ),
             Self::Fish => format!(

@@ -82,3 +82,19 @@ fn a_system_file_that_sets_zdotdir_is_obeyed() {
         assert_eq!(term.cursor_line(), "moved% ");
     }
 }
+
+/// tmux starts a login bash for someone whose `$SHELL` is bash, whatever their passwd entry says.
+#[test]
+fn the_rc_line_of_a_login_bash_does_not_start_the_passwd_entrys_shell() {
+    let world = World::new();
+    world.add_init_line("bash");
+    world.write(".bash_profile", ". ~/.bashrc\n");
+    world.write("passwd", &format!("me:x:{}:0::{}:/bin/false\n", nix::unistd::getuid(), world.home.display()));
+    world.write("group", "root:x:0:\n");
+    let mut login = world.command("bash", &[]);
+    std::os::unix::process::CommandExt::arg0(&mut login, "-bash");
+    login.env("LD_PRELOAD", "libnss_wrapper.so");
+    login.env("NSS_WRAPPER_PASSWD", world.path("passwd")).env("NSS_WRAPPER_GROUP", world.path("group"));
+    let _term = Term::spawn(login);
+    world.until("1", json!({"program": "bash", "ready": true, "hooked": true}));
+}

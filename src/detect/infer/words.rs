@@ -1,16 +1,11 @@
 //! The English that agents have in common. Words only ever speak against being ready: no box is found by them.
 
+use crate::detect::question::patterns;
 use regex_lite::Regex;
 use std::{ops::Range, sync::LazyLock};
 
 /// The choices of one dialog stand within this many rows.
 const CHOICE_ROWS: usize = 6;
-
-macro_rules! patterns {
-    ($($name:ident = $source:expr;)*) => {
-        $(static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($source).expect("a valid pattern"));)*
-    };
-}
 
 patterns! {
     STOP_HINT = r"(?i)\b(esc(ape)?|(ctrl ?[+-] ?|\^)c)\b\W{0,3}((again|twice|to) )*(interrupt|cancel|stop|abort)\b";
