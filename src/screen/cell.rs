@@ -40,6 +40,8 @@ const ITALIC: u32 = 1 << 29;
 const UNDERLINE: u32 = 1 << 30;
 /// Selective erasing leaves the cell. No SGR sequence changes this.
 const PROTECTED: u32 = 1 << 31;
+/// In the ink: the cell was erased with a background, and not printed. Only drawing takes note of that background.
+const ERASED: u32 = 1 << 31;
 
 fn unpack(half: u32) -> Colour {
     let [_, r, g, b] = half.to_be_bytes();
@@ -64,7 +66,24 @@ impl Style {
     }
 
     pub fn background(self) -> Colour {
-        unpack(self.paper)
+        if self.ink & ERASED == 0 { unpack(self.paper) } else { Colour::Default }
+    }
+
+    /// What erasing leaves while this is the cursor's style.
+    pub(super) fn erased(self) -> Self {
+        match self.paper & COLOUR {
+            0 => Self::default(),
+            background => Self { ink: ERASED, paper: background },
+        }
+    }
+
+    pub(super) fn to_bytes(self) -> [u8; 8] {
+        (u64::from(self.ink) << 32 | u64::from(self.paper)).to_le_bytes()
+    }
+
+    pub(super) fn from_bytes(bytes: [u8; 8]) -> Self {
+        let both = u64::from_le_bytes(bytes);
+        Self { ink: (both >> 32) as u32, paper: both as u32 }
     }
 
     pub(super) fn is_protected(self) -> bool {
@@ -123,6 +142,16 @@ impl Style {
         }
     }
 
+    /// Applies such parameters as they are written: digits, colons and semicolons.
+    pub(super) fn apply_written(&mut self, params: &[u8]) {
+        let number = |digits: &[u8]| {
+            digits.iter().fold(0_u16, |value, digit| value.saturating_mul(10).saturating_add((digit - b'0').into()))
+        };
+        let parts = |param: &[u8]| param.split(|&byte| byte == b':').map(number).collect();
+        let params: Vec<Vec<u16>> = params.split(|&byte| byte == b';').map(parts).collect();
+        self.apply(params.iter().map(Vec::as_slice));
+    }
+
     /// Its attributes, by their SGR numbers.
     fn attributes(self) -> impl Iterator<Item = u8> {
         let all = [(1, BOLD), (2, DIM), (3, ITALIC), (4, UNDERLINE), (7, INVERSE)];
@@ -140,6 +169,9 @@ impl Style {
         for (which, half) in [(38, self.ink), (48, self.paper)] {
             let _ = match unpack(half) {
                 Colour::Default => Ok(()),
+                // Some terminals brighten bold text only in these forms.
+                Colour::Indexed(n @ 0..8) => write!(out, ";{}", which - 8 + n),
+                Colour::Indexed(n @ 8..16) => write!(out, ";{}", which + 44 + n),
                 Colour::Indexed(n) => write!(out, ";{which};5;{n}"),
                 Colour::Rgb(r, g, b) => write!(out, ";{which};2;{r};{g};{b}"),
             };

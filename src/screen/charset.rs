@@ -20,6 +20,13 @@ impl Charsets {
         self.draw_lines[usize::from(slot == b')')] = name == b'0';
     }
 
+    /// Writes the sequences that choose these on a fresh terminal.
+    pub fn write(self, out: &mut String) {
+        out.extend(self.draw_lines[0].then_some("\x1b(0"));
+        out.extend(self.draw_lines[1].then_some("\x1b)0"));
+        out.extend(self.shifted_out.then_some('\x0e'));
+    }
+
     pub fn is_plain(self) -> bool {
         !self.draw_lines[usize::from(self.shifted_out)]
     }

@@ -1,6 +1,6 @@
 //! The screen on its way out again: for a preview, a recording or another terminal.
 
-use super::{Cell, Row, Screen};
+use super::{Cell, Row, Screen, cell::Style};
 use crate::protocol::picture::Run;
 use std::{collections::VecDeque, fmt::Write};
 
@@ -17,16 +17,23 @@ impl Screen {
         let (grid, (x, y), mut out) = (&self.emulator.grid, self.cursor(), String::new());
         if let Some((rows, cursor)) = &grid.main {
             paint(rows, grid.cols, &mut out);
+            self.modes().write_hidden(&mut out);
             let _ = write!(out, "\x1b[0m\x1b[{};{}H\x1b[?1049h", cursor.y + 1, cursor.x + 1);
         }
         paint(&grid.rows, grid.cols, &mut out);
-        let _ = write!(out, "\x1b[{};{}r\x1b[{};{}H", grid.region.start + 1, grid.region.end, y + 1, x + 1);
+        let _ = write!(out, "\x1b[{};{}r", grid.region.start + 1, grid.region.end);
+        out.extend(grid.origin.then_some("\x1b[?6h"));
+        let top = if grid.origin { grid.region.start } else { 0 };
+        let _ = write!(out, "\x1b[{};{}H", y.saturating_sub(top) + 1, x + 1);
         if self.row(y).cells().len() == x && x == grid.cols {
             // Only printing up to the edge leaves a wrap pending.
             out.push('\r');
             paint_row(self.row(y), &mut out);
         }
         grid.cursor.style.write(&mut out);
+        grid.cursor.charsets.write(&mut out);
+        out.extend((!grid.autowrap).then_some("\x1b[?7l"));
+        out.extend(grid.insert.then_some("\x1b[4h"));
         self.modes().write(&mut out);
         self.reports().write(&mut out);
         out
@@ -63,7 +70,7 @@ impl Screen {
     pub fn undo(&mut self) -> String {
         let mut out = String::from(if self.is_at_rest() { "" } else { "\x18" });
         self.modes().undo(&mut out);
-        out.push_str("\x1b>\x1b[0m\x1b(B\x1b[4l\x1b[?6l\x1b[?7h\x1b[r\x1b[0 q");
+        out.push_str("\x1b>\x1b[0m\x1b(B\x0f\x1b[4l\x1b[?6l\x1b[?7h\x1b[r\x1b[0 q");
         if self.reports().status().is_some() {
             out.push_str("\x1b]7501;state=clear\x07");
         }
@@ -78,14 +85,22 @@ fn paint(rows: &VecDeque<Row>, cols: usize, out: &mut String) {
     for (y, row) in rows.iter().enumerate() {
         let first_width = if row.cells().get(1).is_some_and(|cell| cell.ch == Cell::SPACER) { 2 } else { 1 };
         let runs_on = y > 0 && rows[y - 1].wrapped && rows[y - 1].cells().len() + first_width > cols;
-        if !runs_on && !row.cells().is_empty() {
+        let has_fill = row.fill() != Style::default() && row.cells().len() < cols;
+        if row.cells().is_empty() && !has_fill {
+            continue;
+        }
+        if !runs_on || row.cells().is_empty() {
             let _ = write!(out, "\x1b[{}H", y + 1);
         }
         paint_row(row, out);
+        if has_fill {
+            row.fill().write(out);
+            out.push_str("\x1b[K");
+        }
     }
 }
 
-fn paint_row(row: &Row, out: &mut String) {
+pub(super) fn paint_row(row: &Row, out: &mut String) {
     for (style, text) in row.runs() {
         style.write(out);
         out.push_str(&text);

@@ -51,13 +51,14 @@ impl Perform for Emulator {
                 grid.line_feed();
             }
             ([], b'H') => grid.tab_stops.set(grid.column(), true),
+            ([], b'=' | b'>') => self.modes.application_keypad = byte == b'=',
             ([], b'k') => self.has_begun_title = true,
             ([b'#'], b'8') => grid.fill_with_e(),
             ([], b'M') => grid.reverse_line_feed(),
             ([], b'c') => {
                 grid.show_alternate(false);
-                grid.clear();
                 grid.cursor = Cursor::default();
+                grid.clear();
                 grid.tab_stops = TabStops::default();
                 self.modes = Modes::default();
                 self.reports.forget();
@@ -89,6 +90,7 @@ impl Perform for Emulator {
             ([b'"'], 'q') => self.grid.cursor.style.protect(first == 1),
             ([b'>'], 'm') if first == 4 || first == 0 => self.modes.modify_other_keys = second,
             (&[operator @ (b'>' | b'<' | b'=')], 'u') => self.modes.change_kitty(operator, first, second),
+            ([b' '], 'q') => self.modes.cursor_shape = first,
             ([b'!'], 'p') => self.soft_reset(),
             _ => {}
         }
@@ -149,7 +151,7 @@ impl Emulator {
             'T' => grid.insert_rows(grid.region.start, count),
             '@' => grid.row().insert_blanks(x, count.min(cols), cols),
             'P' => grid.row().delete(x, count),
-            'X' => grid.row().erase(x..x + count),
+            'X' => grid.rows[y].erase(x..cols.min(x + count), grid.cursor.style.erased()),
             'b' => (0..count.min(cols)).for_each(|_| grid.print(grid.last_char)),
             'h' | 'l' if first == 4 => grid.insert = action == 'h',
             'r' => {

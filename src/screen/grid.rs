@@ -1,6 +1,9 @@
 //! The cells and the cursor, and the operations that escape sequences perform on them.
 
-use super::{cell::Style, charset::Charsets, history::History, resize::BlankSpace, row::Row, tab_stops::TabStops};
+use super::{
+    cell::Style, charset::Charsets, history::History, resize::BlankSpace, row::Row, styles::StyleChanges,
+    tab_stops::TabStops,
+};
 use crate::protocol::text::width;
 use std::{collections::VecDeque, mem, ops::Range};
 
@@ -167,9 +170,9 @@ impl Grid {
     }
 
     /// Moves the screen and then these lines into the history. The output that follows must fill the screen again.
-    pub fn scroll_past(&mut self, text: &str, lines: u64) {
+    pub fn scroll_past(&mut self, text: &str, lines: u64, changes: StyleChanges) {
         self.scroll_up(self.cursor.y);
-        self.history.push_lines(text, lines);
+        self.history.push_lines(text, lines, self.cursor.style, changes);
         self.cursor.y = 0;
     }
 
@@ -186,9 +189,11 @@ impl Grid {
         if !self.region.contains(&y) {
             return;
         }
+        // On the main screen, lines that are skimmed would differ from those that are laid out.
+        let fill = if self.main.is_some() { self.cursor.style.erased() } else { Style::default() };
         for _ in 0..count.min(self.region.end - y) {
             let mut row = self.rows.remove(from).unwrap_or_default();
-            row.clear();
+            row.clear_to(fill);
             self.rows.insert(to, row);
         }
     }
@@ -209,18 +214,19 @@ impl Grid {
     }
 
     pub fn erase_line(&mut self, how: usize) {
-        let (x, cols) = (self.cursor.x, self.cols);
+        let (x, cols, fill) = (self.cursor.x, self.cols, self.cursor.style.erased());
         // After a resize, a line editor starts anew on this row. At other times it erases one to go on with its line.
         if self.expects_redraw && (how == 2 || (how, x) == (0, 0)) {
             self.end_line_above();
         }
         match how {
+            0 if x == cols => {}
             0 => {
-                self.row().truncate(x);
-                self.row().wrapped &= x == cols;
+                self.row().erase_from(x, fill);
+                self.row().wrapped = false;
             }
-            1 => self.row().erase(0..x + 1),
-            _ => self.row().clear(),
+            1 => self.row().erase(0..cols.min(x + 1), fill),
+            _ => self.row().clear_to(fill),
         }
     }
 
@@ -240,8 +246,9 @@ impl Grid {
                 }
                 self.erase_line(how);
                 let rows = if how == 0 { y + 1..self.rows.len() } else { 0..y };
-                self.rows.range_mut(rows).for_each(Row::clear);
+                self.clear_rows(rows);
             }
+            (3, ..) => self.history.hide(),
             _ => {}
         }
     }
@@ -282,7 +289,13 @@ impl Grid {
             self.rows.range(..used).for_each(|row| self.history.push(row));
             self.history.seal();
         }
-        self.rows.iter_mut().for_each(Row::clear);
+        self.clear_rows(0..self.rows.len());
+    }
+
+    fn clear_rows(&mut self, rows: Range<usize>) {
+        for row in self.rows.range_mut(rows) {
+            row.clear_to(self.cursor.style.erased());
+        }
     }
 
     pub fn restore_cursor(&mut self, saved: Cursor) {

@@ -1,6 +1,11 @@
-//! The rows that scrolled off the main screen, as plain text within a fixed budget.
+//! The rows that scrolled off the main screen, as text within a fixed budget, with their styles beside it.
 
-use super::{Position, row::Row};
+use super::{
+    Position,
+    cell::Style,
+    row::Row,
+    styles::{HistoryStyles, StyleChanges},
+};
 use crate::protocol::text::{cells, width};
 
 const BUDGET: usize = 1 << 20;
@@ -19,6 +24,11 @@ pub struct History {
     first_to_return: u64,
     /// How many rows were ever pushed.
     pushed: u64,
+    styles: HistoryStyles,
+    /// The offset of the text's end, as the styles count it.
+    offset: u64,
+    /// The program has asked for the scrollback before this offset to be erased.
+    hidden_until: u64,
 }
 
 impl History {
@@ -30,18 +40,26 @@ impl History {
         self.pushed
     }
 
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
     pub fn push(&mut self, row: &Row) {
         self.make_room(row.cells().len() * 4);
-        row.write_line(&mut self.text);
+        let start = self.text.len();
+        row.write_styled_line(&mut self.text, |at, style| self.styles.set(self.offset + (at - start) as u64, style));
+        self.offset += (self.text.len() - start) as u64 + u64::from(!row.wrapped);
         self.text.push(if row.wrapped { '\r' } else { '\n' });
         self.end = self.end.after_row(row.cells().len(), row.wrapped);
         self.pushed += 1;
     }
 
     /// Each line counts as one row, however wide it is.
-    pub fn push_lines(&mut self, text: &str, lines: u64) {
+    pub fn push_lines(&mut self, text: &str, lines: u64, first_style: Style, changes: StyleChanges) {
         self.make_room(text.len());
         self.text.push_str(text);
+        self.styles.set_skimmed(self.offset, first_style, changes);
+        self.offset += text.len() as u64;
         self.end = Position::start_of(self.end.row + lines);
         self.pushed += lines;
     }
@@ -54,6 +72,47 @@ impl History {
         self.first_to_return = self.end.row;
     }
 
+    /// A viewer gets none of the present text. Those who read the transcript still do.
+    pub fn hide(&mut self) {
+        self.hidden_until = self.offset;
+    }
+
+    /// Writes the lines from this offset on as output for a terminal, which wraps them to its own width.
+    pub fn write_styled(&self, from: u64, out: &mut String) {
+        let wanted = self.offset.saturating_sub(from.max(self.hidden_until)) as usize;
+        let (mut length, mut rows) = (0, Vec::new());
+        for row in self.text.rsplit('\r') {
+            let row = &row[row.ceil_char_boundary(row.len().saturating_sub(wanted - length))..];
+            length += row.len();
+            rows.push(row);
+            if length == wanted {
+                break;
+            }
+        }
+        let mut styles = self.styles.reader(self.offset - length as u64, self.offset);
+        let mut shown = Style::default();
+        let mut write = |style: Style, text: &str| {
+            if style != shown {
+                style.write(out);
+                shown = style;
+            }
+            out.push_str(text);
+        };
+        for line in rows.into_iter().rev().flat_map(|row| row.split_inclusive('\n')) {
+            styles.read(line, |style, piece| match piece.strip_suffix('\n') {
+                // A line feed would fill the new row with the background.
+                Some(text) => {
+                    write(style, text);
+                    write(Style::default(), "\r\n");
+                }
+                None => write(style, piece),
+            });
+        }
+        if length > 0 && self.text.ends_with('\r') {
+            write(Style::default(), "\r\n");
+        }
+    }
+
     pub fn take(&mut self, out: &mut String) {
         for piece in self.text.split('\r') {
             if piece.starts_with('\n') {
@@ -62,6 +121,7 @@ impl History {
             out.push_str(piece);
         }
         self.text.clear();
+        self.styles = HistoryStyles::default();
         self.lost_columns = self.end.col;
     }
 
@@ -102,7 +162,7 @@ impl History {
         (position, rows.map(|row| (&row[..row.len() - 1], row.ends_with('\r'))))
     }
 
-    /// Takes back up to `count` rows from the end, wrapped to this width. They have lost their styles.
+    /// Takes back up to `count` rows from the end, wrapped to this width.
     pub fn pop_rows(&mut self, count: usize, cols: usize) -> Vec<Row> {
         let mut rows = Vec::new();
         while rows.len() < count && !self.text.is_empty() {
@@ -114,16 +174,28 @@ impl History {
             self.text.pop();
             let start = self.start_of_line(self.text.len());
             let line = self.text.split_off(start).replace('\r', "");
+            let line_offset = self.offset - line.len() as u64 - u64::from(!is_open);
+            let mut styles = self.styles.reader(line_offset, self.offset);
             let mut pieces = cut_to_width(&line, cols);
             let returning = pieces.split_off(pieces.len().saturating_sub(count - rows.len()));
-            for (index, piece) in returning.into_iter().rev().enumerate() {
-                rows.push(Row::plain(piece, is_open || index > 0));
-            }
+            self.offset = line_offset;
             self.end = Position { row: number, col: self.column_at(start) };
             for piece in pieces {
                 self.text.extend([piece, "\r"]);
                 self.end.col += columns(piece);
+                self.offset += piece.len() as u64;
+                styles.read(piece, |_, _| {});
             }
+            let first = rows.len();
+            for (index, piece) in returning.iter().enumerate() {
+                let mut row = Row::default();
+                styles.read(piece, |style, text| row.push_text(text, style));
+                row.wrapped = is_open || index + 1 < returning.len();
+                rows.push(row);
+            }
+            rows[first..].reverse();
+            self.styles.truncate(self.offset);
+            self.hidden_until = self.hidden_until.min(self.offset);
         }
         rows.reverse();
         rows

@@ -7,11 +7,13 @@ mod draw;
 mod escapes;
 mod grid;
 mod history;
+mod mirror;
 mod modes;
 mod resize;
 mod row;
 mod skim;
 mod status_traffic;
+mod styles;
 mod tab_stops;
 #[cfg(test)]
 mod tests;
@@ -19,6 +21,7 @@ mod transcript;
 
 pub use crate::protocol::picture::Colour;
 pub use cell::Cell;
+pub use mirror::Mirror;
 pub use modes::{Modes, ReportedState, Reports};
 pub use resize::BlankSpace;
 pub use row::Row;
@@ -68,7 +71,12 @@ impl Screen {
 
     /// From now on, queries get answers.
     pub fn answer_queries(&mut self) {
-        self.emulator.answers = Some(String::new());
+        self.emulator.answers.get_or_insert_default();
+    }
+
+    /// From now on, a real terminal answers them.
+    pub fn leave_queries(&mut self) {
+        self.emulator.answers = None;
     }
 
     pub fn answers_queries(&self) -> bool {
@@ -153,7 +161,7 @@ impl Screen {
         }
         let skimmed = skim::skim(&output[..output.len().min(MAX_SKIM)], self.height() - 1);
         if skimmed.length > 0 {
-            self.emulator.grid.scroll_past(&skimmed.text, skimmed.lines);
+            self.emulator.grid.scroll_past(&skimmed.text, skimmed.lines, skimmed.changes);
             for start in memchr::memchr_iter(ESC, skimmed.styles) {
                 self.escape(&skimmed.styles[start..]);
             }

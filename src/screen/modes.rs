@@ -8,6 +8,7 @@ const INPUT_MODES: [u16; 7] = [1, 1000, 1002, 1003, 1004, 1006, 2004];
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Modes {
     pub application_cursor: bool,
+    pub(super) application_keypad: bool,
     pub bracketed_paste: bool,
     pub focus_reports: bool,
     /// Which mouse events are reported: 1000, 1002 or 1003.
@@ -16,6 +17,7 @@ pub struct Modes {
     /// Mode 2026: the screen is half drawn.
     pub mid_frame: bool,
     pub cursor_hidden: bool,
+    pub(super) cursor_shape: u16,
     pub alt_screen: bool,
     pub modify_other_keys: u16,
     /// The kitty keyboard protocol keeps a stack of flags for each of the two screens.
@@ -72,11 +74,23 @@ impl Modes {
         })
     }
 
+    /// Without those that a program switches for each frame.
+    pub(super) fn lasting(&self) -> Self {
+        Self { mid_frame: false, cursor_hidden: false, ..self.clone() }
+    }
+
+    /// Writes what the main screen has of its own while the alternate one is shown.
+    pub(super) fn write_hidden(&self, out: &mut String) {
+        out.extend(self.kitty[0].last().map(|flags| format!("\x1b[={flags};1u")));
+    }
+
     /// Writes the sequences that set these modes on a fresh terminal.
     pub(super) fn write(&self, out: &mut String) {
         out.extend(
             INPUT_MODES.iter().filter(|&&mode| self.get(mode) == Some(true)).map(|mode| format!("\x1b[?{mode}h")),
         );
+        out.extend(self.application_keypad.then_some("\x1b="));
+        out.extend((self.cursor_shape != 0).then(|| format!("\x1b[{} q", self.cursor_shape)));
         out.extend(self.cursor_hidden.then_some("\x1b[?25l"));
         out.extend((self.kitty_flags() != 0).then(|| format!("\x1b[={};1u", self.kitty_flags())));
         out.extend((self.modify_other_keys != 0).then(|| format!("\x1b[>4;{}m", self.modify_other_keys)));

@@ -13,22 +13,26 @@ pub struct Row {
     cells: Vec<Cell>,
     /// Zero-width characters, each with the column that it follows.
     accents: Vec<(usize, char)>,
+    /// The background beyond its last cell.
+    fill: Style,
     /// Whether the text goes on in the next row.
     pub wrapped: bool,
 }
 
 impl Row {
-    /// A row of text with no style.
-    pub(super) fn plain(text: &str, wrapped: bool) -> Self {
-        let mut row = Self { wrapped, ..Self::default() };
+    /// Adds text at its end.
+    pub(super) fn push_text(&mut self, text: &str, style: Style) {
         for ch in text.chars() {
-            let x = row.cells.len();
+            let x = self.cells.len();
             match width(ch) {
-                0 => row.add_accent(x.saturating_sub(1), ch),
-                cells => row.put(x, ch, cells > 1, Style::default()),
+                0 => self.add_accent(x.saturating_sub(1), ch),
+                cells => self.put(x, ch, cells > 1, style),
             }
         }
-        row
+    }
+
+    pub(super) fn fill(&self) -> Style {
+        self.fill
     }
 
     pub fn cells(&self) -> &[Cell] {
@@ -50,12 +54,21 @@ impl Row {
 
     /// Appends the row's text: all of it if it wraps, else without trailing blanks.
     pub fn write_line(&self, out: &mut String) {
-        let end = if self.wrapped {
-            self.cells.len()
-        } else {
-            self.cells.iter().rposition(|c| c.ch != ' ').map_or(0, |x| x + 1)
-        };
-        self.write_text(0..end, out);
+        self.write_text(0..self.line_length(), out);
+    }
+
+    /// The same, and `styled` hears of each style with the length that `out` has where it begins.
+    pub(super) fn write_styled_line(&self, out: &mut String, mut styled: impl FnMut(usize, Style)) {
+        let mut x = 0;
+        for run in self.cells[..self.line_length()].chunk_by(|a, b| a.style == b.style) {
+            styled(out.len(), run[0].style);
+            self.write_text(x..x + run.len(), out);
+            x += run.len();
+        }
+    }
+
+    fn line_length(&self) -> usize {
+        if self.wrapped { self.cells.len() } else { self.cells.iter().rposition(|c| c.ch != ' ').map_or(0, |x| x + 1) }
     }
 
     fn write_text(&self, columns: Range<usize>, out: &mut String) {
@@ -114,9 +127,10 @@ impl Row {
         rows
     }
 
-    pub(super) fn clear(&mut self) {
+    pub(super) fn clear_to(&mut self, fill: Style) {
         self.cells.clear();
         self.accents.clear();
+        self.fill = fill;
         self.wrapped = false;
     }
 
@@ -155,7 +169,7 @@ impl Row {
     /// Makes these columns ready to be overwritten.
     fn open(&mut self, columns: Range<usize>) -> &mut [Cell] {
         if self.cells.len() < columns.end {
-            self.cells.resize(columns.end, Cell::BLANK);
+            self.cells.resize(columns.end, Cell { ch: ' ', style: self.fill });
         }
         self.split(columns.start);
         self.split(columns.end);
@@ -179,18 +193,26 @@ impl Row {
         self.accents.retain(|accent| accent.0 < x);
     }
 
-    pub(super) fn erase(&mut self, columns: Range<usize>) {
-        if columns.end >= self.cells.len() {
+    pub(super) fn erase_from(&mut self, x: usize, fill: Style) {
+        self.truncate(x);
+        if fill != self.fill {
+            self.open(x..x);
+            self.fill = fill;
+        }
+    }
+
+    pub(super) fn erase(&mut self, columns: Range<usize>, fill: Style) {
+        if columns.end >= self.cells.len() && fill == self.fill {
             self.truncate(columns.start);
         } else {
-            self.open(columns).fill(Cell::BLANK);
+            self.open(columns).fill(Cell { ch: ' ', style: fill });
         }
     }
 
     pub(super) fn erase_unprotected(&mut self, columns: Range<usize>) {
         for x in (columns.start..columns.end.min(self.cells.len())).rev() {
             if self.cells.get(x).is_some_and(|cell| !cell.style.is_protected()) {
-                self.erase(x..x + 1);
+                self.erase(x..x + 1, Style::default());
             }
         }
     }

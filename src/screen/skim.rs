@@ -1,5 +1,6 @@
 //! Under a flood most lines scroll off before anyone looks. Plain ones go to the history as text, never as cells.
 
+use super::styles::StyleChanges;
 use std::collections::VecDeque;
 
 /// The lines at the start of some output that need no layout.
@@ -12,6 +13,8 @@ pub struct Skimmed<'a> {
     pub lines: u64,
     /// The part of the output whose SGR sequences decide the style after them.
     pub styles: &'a [u8],
+    /// Those sequences, each with its place in the text.
+    pub changes: StyleChanges,
     /// How far the output was looked at. Trying again before this point would find nothing new.
     pub examined: usize,
 }
@@ -22,15 +25,22 @@ pub fn skim(output: &[u8], keep: usize) -> Skimmed<'_> {
     // For each of the latest line ends: its place in the output and in the text, and the last style reset before it.
     let mut ends = VecDeque::with_capacity(keep + 2);
     let (mut at, mut reset, mut lines) = (0, 0, 0);
+    let mut changes = StyleChanges::default();
+    // The sequences of one line wait for its end, since blanks before them may yet be trimmed.
+    let mut in_line = Vec::new();
     loop {
         let run = text_length(&output[at..]);
         text.extend_from_slice(&output[at..at + run]);
         at += run;
         if let Some(length) = sgr_length(&output[at..]) {
             reset = if matches!(&output[at + 2..at + length], b"m" | b"0m") { at } else { reset };
+            in_line.push((text.len(), &output[at..at + length]));
             at += length;
         } else if output[at..].starts_with(b"\r\n") {
             while text.pop_if(|byte| *byte == b' ').is_some() {}
+            for (place, sequence) in in_line.drain(..) {
+                changes.add_sgr(place.min(text.len()), sequence);
+            }
             text.push(b'\n');
             (at, lines) = (at + 2, lines + 1);
             ends.push_back((at, text.len(), reset));
@@ -46,9 +56,14 @@ pub fn skim(output: &[u8], keep: usize) -> Skimmed<'_> {
     text.truncate(text_length);
     let has_c1_control = memchr::memchr_iter(0xc2, &text).any(|lead| text[lead + 1] < 0xa0);
     match String::from_utf8(text) {
-        Ok(text) if !has_c1_control => {
-            Skimmed { length, text, lines: (lines - keep) as u64, styles: &output[reset..length], examined: at }
-        }
+        Ok(text) if !has_c1_control => Skimmed {
+            length,
+            text,
+            lines: (lines - keep) as u64,
+            styles: &output[reset..length],
+            changes,
+            examined: at,
+        },
         _ => nothing,
     }
 }

@@ -224,3 +224,51 @@ fn text_after_a_malformed_sequence_is_read_like_any_other() {
     screen.feed(b"\x1b[/3]a\x87b");
     assert_eq!(screen.text(), "a\u{fffd}b");
 }
+
+/// What a new viewer of this size has after it has caught up, with its scrollback brought back on screen.
+fn all_that_a_viewer_gets(source: &Screen, height: u16) -> Screen {
+    let output = Mirror::with_scrollback().catch_up(source);
+    let mut viewer = screen(source.cols() as u16, source.height() as u16, &output);
+    viewer.resize(source.cols() as u16, height);
+    viewer
+}
+
+#[test]
+fn styles_survive_the_history_whether_lines_are_skimmed_or_laid_out() {
+    let line = "a\x1b[1;31mé界 \x1b[38:5:200mlong enough to wrap  \x1b[22m\r\nstill\x1b[m plain\r\n\r\n";
+    let output = line.repeat(8) + "end";
+    let tall = screen(12, 60, &output);
+    let mut slow = Screen::new(12, 3);
+    output.bytes().for_each(|byte| slow.feed(&[byte]));
+    let visible = |screen: &Screen| {
+        let cells = (0..screen.height()).flat_map(|y| screen.row(y).cells().to_vec());
+        cells.filter(|cell| !cell.is_blank()).collect::<Vec<_>>()
+    };
+    for mut source in [screen(12, 3, &output), slow] {
+        assert_eq!(visible(&all_that_a_viewer_gets(&source, 60)), visible(&tall));
+        source.resize(7, 9);
+        source.resize(12, 4);
+        assert_eq!(visible(&all_that_a_viewer_gets(&source, 60)), visible(&tall));
+    }
+}
+
+#[test]
+fn old_lines_lose_their_colour_before_their_text_and_an_erased_scrollback_is_not_shown() {
+    let mut source = screen(20, 3, &"\x1b[38;2;1;2;3mx\x1b[m\r\n".repeat(30_000));
+    let output = Mirror::with_scrollback().catch_up(&source);
+    assert_eq!(output.matches('x').count(), 30_000);
+    assert!((5000..15_000).contains(&output.matches("2;1;2;3m").count()));
+    source.feed(b"\x1b[H\x1b[2J\x1b[3Jnew");
+    assert_eq!(all_that_a_viewer_gets(&source, 9).text(), "new");
+}
+
+#[test]
+fn a_viewer_of_another_size_gets_what_fits_and_only_what_is_new() {
+    let (mut source, mut mirror) = (screen(10, 4, "1\r\n2\r\n3\r\n4\r\n0123456789\r\n$"), Mirror::with_scrollback());
+    let mut viewer = screen(5, 2, &mirror.fit(&source, 5, 2));
+    assert_eq!((viewer.text(), viewer.cursor()), ("01234\n$".into(), (1, 1)));
+    assert_eq!(mirror.fit(&source, 5, 2), "");
+    source.feed(b"\r\n");
+    viewer.feed(mirror.fit(&source, 5, 2).as_bytes());
+    assert_eq!(viewer.transcript(Position::default(), Position::END).text.trim_end(), "1\n2\n3\n$");
+}
