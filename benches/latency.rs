@@ -13,7 +13,8 @@ use support::{rig::Agent, *};
 
 fn main() {
     let only = env::args().skip(1).find(|arg| !arg.starts_with('-'));
-    let parts: [(&str, fn()); 4] = [("shells", shells), ("many", many), ("flood", flood), ("agents", agents)];
+    let parts: [(&str, fn()); 5] =
+        [("attach", attach), ("shells", shells), ("many", many), ("flood", flood), ("agents", agents)];
     parts.iter().filter(|part| only.as_ref().is_none_or(|only| only == part.0)).for_each(|part| part.1());
 }
 
@@ -21,7 +22,7 @@ fn report(what: &str, mut samples: Vec<Duration>) {
     samples.sort();
     let ms = |at: usize| samples[at].as_secs_f64() * 1e3;
     println!(
-        "{what:<52} median {:8.1} ms   worst {:8.1} ms   n = {}",
+        "{what:<52} median {:8.2} ms   worst {:8.1} ms   n = {}",
         ms(samples.len() / 2),
         ms(samples.len() - 1),
         samples.len()
@@ -47,6 +48,49 @@ fn last_output_to_ready(term: &Term, file: &Path) -> Duration {
             ready => was_busy |= !ready,
         }
         std::thread::sleep(Duration::from_micros(200));
+    }
+}
+
+/// From a key to its echo, when `cat` runs behind this terminal.
+fn echoes(term: &Term) -> Duration {
+    let count = term.byte_count();
+    time(|| {
+        term.types("x");
+        while term.byte_count() == count {
+            std::thread::sleep(Duration::from_micros(20));
+        }
+    })
+}
+
+fn attach() {
+    let world = World::new();
+    let _term = world.open("t", "bash");
+    let lines = r"printf '\e[32m%s\e[0m is a line of the usual length, with some colour in it\n' $(seq 17500)";
+    world.send(&["--to", "t", "--wait", "-q", lines]).exits(0);
+    let whole = |_| {
+        let start = Instant::now();
+        let viewer = world.attach(&["t"]);
+        viewer.stop_emulating();
+        while viewer.byte_count() < 1 << 20 || !viewer.ends_with(b"\x07") {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        start.elapsed()
+    };
+    report("attach with a full scrollback", (0..20).map(whole).collect());
+
+    world.nexus(&["spawn", "--name", "w", "--", "sh", "-c", "echo started; exec cat"]).exits(0);
+    let _server = Tmux::start(&world, &["echo started; exec cat", ";", "set", "status", "off"]);
+    let terms = [world.attach(&["w"]), Term::spawn(world.command("tmux", &["attach"]))];
+    let mut samples = [Vec::new(), Vec::new()];
+    terms.iter().for_each(|term| term.shows("started"));
+    for _ in 0..500 {
+        for (term, samples) in terms.iter().zip(&mut samples) {
+            std::thread::sleep(Duration::from_millis(5));
+            samples.push(echoes(term));
+        }
+    }
+    for (way, samples) in ["nexus attach", "tmux"].into_iter().zip(samples) {
+        report(&format!("echo through {way}"), samples);
     }
 }
 

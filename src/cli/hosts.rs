@@ -5,6 +5,8 @@ use crate::{
     client::{
         fleet::{Fleet, Folders},
         machine::Machine,
+        peer::Peer,
+        select::SelectError,
     },
     config::Config,
 };
@@ -25,6 +27,16 @@ impl Hosts {
     /// For a command that needs no other setting.
     pub fn machines_by_config(&self) -> Vec<Machine> {
         self.machines(&if self.hosts.is_empty() { Config::default() } else { print::load_config() })
+    }
+
+    /// The terminals of the machines that answer. It is an error if there are none.
+    pub fn peers(&self) -> Result<Vec<Peer>> {
+        let Fleet { members, down } = self.survey()?;
+        print::down(&down);
+        if members.is_empty() && down.is_empty() {
+            return Err(SelectError::NoTerminals.into());
+        }
+        Ok(members.into_iter().map(|member| member.peer).collect())
     }
 
     pub fn survey(&self) -> Result<Fleet> {

@@ -6,7 +6,22 @@ use crate::{
     protocol::{text::shell_quote, wire::Label},
 };
 use anyhow::{Context, Result, bail};
-use std::process::Command;
+use std::{env, process::Command};
+
+/// Attaches in a new window of our tmux session, for a key binding, which has no terminal of its own.
+pub fn attach_in_new_window(peer: &Peer) -> Result<()> {
+    let name = peer.label();
+    if config::tmux_socket().is_none() {
+        bail!("{name} has no window; run `nexus attach {name}` in a terminal");
+    }
+    let mut tmux = Command::new("tmux");
+    tmux.arg("new-window").arg(env::current_exe()?).args(["attach", &peer.terminal.id]);
+    let opened = tmux.output().context("cannot run tmux; is it on PATH?")?;
+    if !opened.status.success() {
+        bail!("tmux cannot open a window for {name}: {}", String::from_utf8_lossy(&opened.stderr).trim());
+    }
+    Ok(())
+}
 
 /// Makes the pane the current one of its session, and of our tmux client. Outside its server that is half the way, and
 /// the command for the rest is returned.
@@ -17,7 +32,7 @@ pub fn jump(peer: &Peer) -> Result<Option<String>> {
         bail!("{name} is on another machine; run `nexus jump` on {host}");
     }
     let (Some(socket), Some(pane)) = (&terminal.tmux_socket, &terminal.tmux_pane) else {
-        bail!("{name} is not in tmux; it is the terminal on {}", terminal.tty);
+        bail!("{name} is not in tmux; it is the terminal on {}, and `nexus attach {name}` shows it here", terminal.tty);
     };
     let tmux = |args: &[&str]| {
         Command::new("tmux").args(["-S", socket]).args(args).output().context("cannot run tmux; is it on PATH?")

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::config::Remote;
 use anyhow::Result;
-use std::sync::Arc;
+use std::{process::Command, sync::Arc};
 
 /// The name of this machine in `--host`.
 const LOCAL: &str = "local";
@@ -42,6 +42,11 @@ impl Machine {
 
     pub fn name(&self) -> &str {
         self.host().unwrap_or(LOCAL)
+    }
+
+    /// The ssh that runs `nexus` there on a terminal; `None` for this machine.
+    pub(super) fn on_terminal(&self, arguments: &[String]) -> Option<Result<Command>> {
+        self.0.as_ref().map(|host| host.on_terminal(arguments))
     }
 
     pub(super) fn call(&self, call: Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Result<()> {

@@ -14,6 +14,7 @@ pub mod jump;
 pub mod kill;
 mod local;
 pub mod log;
+pub mod logout;
 pub mod machine;
 pub mod messages;
 pub mod own;

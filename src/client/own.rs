@@ -32,6 +32,12 @@ pub fn terminal() -> Option<Terminal> {
     candidates().into_iter().next()
 }
 
+/// The terminal that is our standard input.
+pub fn window() -> Option<Terminal> {
+    let tty = sys::tty::name(io::stdin())?;
+    candidates().into_iter().find(|terminal| terminal.tty == tty)
+}
+
 /// A test for any terminal that may be the one that we run in.
 pub fn test() -> impl Fn(&Terminal) -> bool + Clone + Send + Sync + use<> {
     let candidates = candidates();

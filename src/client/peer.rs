@@ -117,6 +117,11 @@ impl Peer {
         self.ask_for_state(Query::Reload)
     }
 
+    /// Sets whether it lives on when its window goes, and returns it as it is then.
+    pub fn keep(&self, keep: bool) -> Result<Self> {
+        self.ask_for_state(Query::Keep { keep })
+    }
+
     fn ask_for_state(&self, query: Query) -> Result<Self> {
         self.ask(query, |reply| match reply {
             Reply::State(terminal) => Some(Self::new(&self.machine, *terminal)),
@@ -189,7 +194,7 @@ impl Peer {
     pub fn close(&self) -> Result<()> {
         let name = &self.terminal.name;
         if !self.terminal.windowless {
-            bail!("{name} has a window, and is closed there; this ends only tasks and terminals from `nexus spawn`");
+            bail!("{name} has a window, and is closed there; this ends only tasks and terminals with none");
         }
         link::ask(&self.registration()?, &Query::Close)?;
         stop::await_gone(name, || Ok(!self.is_open_here()))

@@ -12,6 +12,17 @@ use std::{num::NonZeroUsize, time::Duration};
 #[serde(default)]
 pub struct Shell {
     pub command: Option<String>,
+    pub keep: KeepPolicy,
+}
+
+/// Which terminals live on when their window goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KeepPolicy {
+    #[default]
+    Never,
+    Agents,
+    Always,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

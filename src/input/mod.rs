@@ -4,10 +4,12 @@ mod classify;
 mod encode;
 mod keys;
 mod sieve;
+mod typist;
 
 pub use classify::{Classifier, Input};
 pub use keys::{Stroke, parse_keys};
 pub use sieve::{AnswerSieve, STATUS_QUERY};
+pub use typist::Typist;
 
 pub const PASTE_START: &[u8] = b"\x1b[200~";
 pub const PASTE_END: &[u8] = b"\x1b[201~";

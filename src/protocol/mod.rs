@@ -15,4 +15,5 @@ pub const VERSION: u32 = 1;
 
 /// What a proxy can do, for a client that must know before it asks. One that publishes none has revision 0.
 /// Revision 1 has a queue that pauses and takes orders. Revision 2 takes up changed settings. Revision 3 writes the log.
-pub const REVISION: u32 = 3;
+/// Revision 4 can be kept, and takes viewers with a window too.
+pub const REVISION: u32 = 4;

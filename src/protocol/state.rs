@@ -182,6 +182,10 @@ pub struct Terminal {
     pub dropped: usize,
     pub unseen: bool,
     pub windowless: bool,
+    /// It lives on when its window goes.
+    pub keep: bool,
+    /// The id of the terminal that `nexus attach` shows in it.
+    pub attached_to: Option<String>,
     /// The id of the task that runs in it.
     pub task: Option<String>,
     /// Its first process is stopped, as by `nexus pause`.
@@ -240,6 +244,10 @@ pub enum ListNote {
     Queued(usize),
     #[strum(to_string = "unseen")]
     Unseen,
+    #[strum(to_string = "kept")]
+    Kept,
+    #[strum(to_string = "attached to another")]
+    ShowsAnother,
     #[strum(to_string = "no window")]
     NoWindow,
     #[strum(to_string = "agent exited")]
@@ -280,6 +288,8 @@ impl Terminal {
             self.kept_from_broadcasts().map(ListNote::Exempt),
             (self.queued > 0).then_some(ListNote::Queued(self.queued)),
             self.unseen.then_some(ListNote::Unseen),
+            self.keep.then_some(ListNote::Kept),
+            self.attached_to.is_some().then_some(ListNote::ShowsAnother),
             (self.windowless && self.task.is_none() && self.owner.is_none()).then_some(ListNote::NoWindow),
             self.status.agent_exited.then_some(ListNote::AgentExited),
             (!self.tags.is_empty()).then(|| ListNote::Tags(format!("@{}", self.tags.join(" @")))),
@@ -306,6 +316,11 @@ impl Terminal {
 
     pub fn writes_log(&self) -> bool {
         self.revision >= 3
+    }
+
+    /// Whether its proxy knows `Keep`, `View` and `Showing`.
+    pub fn can_be_kept(&self) -> bool {
+        self.revision >= 4
     }
 
     /// How long it has been in its state.

@@ -387,6 +387,16 @@ pub enum Query {
         cols: u16,
         rows: u16,
     },
+    /// `Attach` for any terminal. It is a query of its own, since an older proxy would pass over `read_only`.
+    View(ViewRequest),
+    /// `nexus attach` shows this terminal in the one that is asked, for as long as the connection is open.
+    Showing {
+        terminal: Box<Terminal>,
+    },
+    /// Whether it lives on when its window goes. Answered with the state.
+    Keep {
+        keep: bool,
+    },
     /// Only for a windowless terminal: end all that runs in it.
     Close,
     Label(Label),
@@ -402,6 +412,18 @@ pub enum Query {
     EditHeld {
         send_id: String,
     },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ViewRequest {
+    pub cols: u16,
+    pub rows: u16,
+    /// Its keys are dropped, and its size changes nothing.
+    pub read_only: bool,
+    pub scrollback: bool,
+    /// The token of a pass in the terminal's folder. Typing into a terminal that has a window takes one.
+    pub pass: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,9 +9,10 @@ use std::ffi::OsString;
 pub const ABOUT: &str = "Your shell, in a proxy that knows what the terminal is doing";
 
 /// Each option with its value and meaning, for `--help`, the man page and completions.
-pub const OPTIONS: [(&str, &str, &str); 7] = [
+pub const OPTIONS: [(&str, &str, &str); 8] = [
     ("--name", "NAME", "Name this terminal (default: the next number)"),
     ("--tag", "TAG", "Tag it; repeatable"),
+    ("--keep", "", "Live on when the window goes; `nexus attach` shows it again"),
     ("--shell", "PATH", "The real shell (default: shell.command, $SHELL, the passwd entry, /bin/sh)"),
     ("--from-rc", "", "Started by the `nexus init` line: leave $SHELL as it is"),
     ("-l", "", "Start it as a login shell"),
@@ -26,6 +27,7 @@ pub struct ShellArgs {
     pub name: Option<String>,
     pub tags: Vec<String>,
     pub shell: Option<String>,
+    pub keep: bool,
     pub from_rc: bool,
     /// The shell and its pid, when the rc line asks for their origin.
     pub origin_of: Option<(Flavour, i32)>,
@@ -61,6 +63,7 @@ impl ShellArgs {
                         None => args.warnings.push(format!("{flag} needs a value")),
                     }
                 }
+                "--keep" => args.keep = true,
                 "--from-rc" => args.from_rc = true,
                 "--origin" if inline.is_some() => args.origin_of = inline.as_deref().and_then(shell_and_pid),
                 "--help" | "-h" => args.print = Some(help()),
@@ -70,7 +73,8 @@ impl ShellArgs {
                     args.rest.push(arg);
                 }
                 _ => {
-                    if let Some(meant) = TAKE_A_VALUE.iter().find(|ours| strsim::damerau_levenshtein(ours, flag) == 1) {
+                    let mut ours = TAKE_A_VALUE.iter().chain(&["--keep"]);
+                    if let Some(meant) = ours.find(|ours| strsim::damerau_levenshtein(ours, flag) == 1) {
                         args.warnings.push(format!("unknown option {flag}; did you mean {meant}?"));
                     } else {
                         args.not_ours = true;

@@ -9,6 +9,7 @@ mod control;
 mod disk_thread;
 mod driver;
 pub(crate) mod fault;
+mod keeping;
 mod lookout;
 mod origin;
 mod publish;

@@ -92,6 +92,9 @@ pub fn run_terminal(
     let session = Session::new(spec.size.ws_col, spec.size.ws_row, spec.first_process.root(&terminal), catalog);
     let trace = TraceLog::from_env(terminal.short_id(), warnings);
     let mut driver = SessionDriver::new(session, Publisher::new(files, terminal), settings, trace);
+    if matches!(spec.first_process, FirstProcess::Shell { args, .. } if args.keep) {
+        driver.keeping.choice = Some(true);
+    }
     match spec.window {
         Some(tty) => {
             warn(warnings);

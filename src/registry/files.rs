@@ -5,6 +5,7 @@ use super::{
     inlet::{FRAMES, INPUT, Inlet},
     make_private,
     names::{NameClaim, NameDesk, NameTaken, Naming},
+    places::is_of_ended_login,
     private_file, roots,
 };
 use crate::{hooks::Flavour, protocol::state::Terminal, sys};
@@ -34,6 +35,8 @@ pub struct TerminalFiles {
     pub input: Inlet,
     /// The setting `send.plain_lines`.
     pub takes_plain_lines: bool,
+    /// Whether it goes to another runtime folder when its own has gone for good, as at the last logout.
+    pub may_move: bool,
     pub control: UnixListener,
     /// The runtime folder, open for as long as we want to hear of removals from it.
     watched: Option<File>,
@@ -74,6 +77,7 @@ impl TerminalFiles {
             frames: Inlet::fifo(folder.join(FRAMES))?,
             input: Inlet::input(folder)?,
             takes_plain_lines: false,
+            may_move: false,
             control,
             watched: None,
         })
@@ -93,8 +97,14 @@ impl TerminalFiles {
     pub fn rebuild(&mut self, name: &str) -> io::Result<String> {
         let naming = self.name.take().map_or_else(|| Naming::Preferred(name.into()), Naming::Claimed);
         self.remove();
-        let anew = Self::create_in(&self.root, &self.folder, &self.nonce)?;
-        *self = Self { takes_plain_lines: self.takes_plain_lines, ..anew };
+        // Only the system can make the folder of a login, and it would mount another over ours.
+        let anew = match self.folder.file_name() {
+            Some(id) if self.may_move && is_of_ended_login(&self.root) => {
+                Self::create(&id.to_string_lossy(), &self.nonce)?
+            }
+            _ => Self::create_in(&self.root, &self.folder, &self.nonce)?,
+        };
+        *self = Self { takes_plain_lines: self.takes_plain_lines, may_move: self.may_move, ..anew };
         self.watch();
         if let Ok(number) = name.parse::<u64>() {
             self.count(|last| last.max(number))?;

@@ -3,6 +3,7 @@
 mod files;
 mod inlet;
 mod names;
+mod pass;
 mod places;
 mod privacy;
 mod profiles;
@@ -11,6 +12,7 @@ mod ticket;
 pub use files::TerminalFiles;
 pub use inlet::Inlet;
 pub use names::{NameClaim, NameTaken, Naming};
+pub use pass::Pass;
 pub use places::{folder_of_hosts, roots, roots_of_other_names};
 pub use privacy::{NotPrivate, RuntimeFolderError, check_private, make_private, private_file, replace_private};
 pub use profiles::{profile_files, profile_sources};

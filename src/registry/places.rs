@@ -48,6 +48,15 @@ fn root_of_host(state: &Path) -> PathBuf {
     state.join(format!("{OF_HOST}{}", sys::hostname()))
 }
 
+/// Whether this runtime folder was in that of a login, which the system has removed.
+pub(super) fn is_of_ended_login(root: &Path) -> bool {
+    root.starts_with(login_path()) && login_folder().is_none()
+}
+
 fn login_folder() -> Option<PathBuf> {
-    Some(PathBuf::from(format!("/run/user/{}", sys::uid()))).filter(|folder| folder.is_dir())
+    Some(login_path()).filter(|folder| folder.is_dir())
+}
+
+fn login_path() -> PathBuf {
+    format!("/run/user/{}", sys::uid()).into()
 }

@@ -45,10 +45,6 @@ impl Session {
         self.commands.list(outputs, &self.screen, now)
     }
 
-    pub fn repaint(&self) -> String {
-        self.screen.repaint()
-    }
-
     pub fn output_is_at_rest(&self) -> bool {
         self.unparsed.is_empty() && self.screen.is_at_rest()
     }

@@ -22,6 +22,7 @@ mod status;
 mod tests;
 mod turns;
 mod unmarked;
+mod window;
 
 pub use attention::Alert;
 pub use journal::LogNews;
@@ -97,6 +98,8 @@ pub struct Session {
     status: StatusProtocol,
     schedule: Schedule,
     outbox: Outbox,
+    /// The terminal that `nexus attach` shows in this one.
+    shown_terminal: Option<Box<Terminal>>,
 }
 
 /// The last reading of the wall clock, from which later ones are worked out.
@@ -131,6 +134,7 @@ impl Session {
             status: StatusProtocol::new(),
             schedule: Schedule::default(),
             outbox: Outbox::default(),
+            shown_terminal: None,
         }
     }
 
@@ -213,6 +217,7 @@ impl Session {
     pub fn describe(&self, terminal: &mut Terminal) {
         let shell = self.detector.shell();
         terminal.status.clone_from(&self.verdict().status);
+        self.describe_shown_terminal(terminal);
         terminal.cwd.clone_from(&self.kernel.cwd);
         if let Some(command) = shell.command() {
             // A leading space keeps a command, and the secret in it, out of a shell's history too.

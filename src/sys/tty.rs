@@ -120,10 +120,26 @@ pub fn cells(cols: u16, rows: u16) -> Winsize {
 }
 
 pub fn size(fd: impl AsFd) -> Winsize {
+    try_size(fd).unwrap_or(cells(0, 0))
+}
+
+/// It fails for a terminal that has hung up.
+pub fn try_size(fd: impl AsFd) -> io::Result<Winsize> {
     let mut size = cells(0, 0);
     // SAFETY: TIOCGWINSZ writes one `winsize`.
-    unsafe { libc::ioctl(fd.as_fd().as_raw_fd(), libc::TIOCGWINSZ, &mut size) };
-    size
+    check(unsafe { libc::ioctl(fd.as_fd().as_raw_fd(), libc::TIOCGWINSZ, &mut size) })?;
+    Ok(size)
+}
+
+/// Closes the terminal that we were started on, for which sshd or an emulator may be waiting.
+pub fn let_go() {
+    if let Ok(nothing) = OpenOptions::new().read(true).write(true).open("/dev/null") {
+        let _ = unistd::dup2_stdin(&nothing);
+        let _ = unistd::dup2_stdout(&nothing);
+        let _ = unistd::dup2_stderr(&nothing);
+    }
+    // The leader of a session or a job cannot leave it, and has to ignore its hang-ups.
+    let _ = unistd::setsid();
 }
 
 pub fn set_size(fd: impl AsFd, size: &Winsize) -> io::Result<()> {

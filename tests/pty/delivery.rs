@@ -75,6 +75,21 @@ fn keys_are_held_until_a_slow_program_has_taken_the_text() {
 }
 
 #[test]
+fn a_viewers_keys_are_held_like_the_users() {
+    let world = World::new();
+    let _term = world.agent("t", "slow");
+    let viewer = world.attach(&["t"]);
+    viewer.shows("»");
+    let sender = stalled_send(&world);
+    viewer.types("mine");
+    let sent = Ran::wait_for(sender).exits(4);
+    assert!(sent.about("t")["reason"].as_str().unwrap().contains("someone is typing"), "{sent:?}");
+    world.remove("busy");
+    viewer.shows("» hellomine");
+    assert_eq!(world.read("enters"), "");
+}
+
+#[test]
 fn the_users_keys_win_in_the_end_and_ctrl_c_at_once() {
     for (keys, cause) in [("mine", "someone is typing"), ("\x03", "Ctrl-C")] {
         let world = World::new();

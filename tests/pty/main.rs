@@ -1,6 +1,7 @@
 //! The three programs, on real PTYs.
 
 mod ask;
+mod attaching;
 mod bounded;
 mod broadcast;
 mod chat;
@@ -18,6 +19,7 @@ mod host_name;
 mod hosts;
 mod inference;
 mod invisible;
+mod keeping;
 mod learn;
 mod lifecycle;
 mod lockout;

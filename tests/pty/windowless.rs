@@ -49,7 +49,6 @@ fn it_answers_queries_and_reports_what_goes_wrong() {
         (&["spawn", "--", "no-such"], 1, "no program `no-such`"),
         (&["kill", "window"], 1, "has a window"),
         (&["kill", "nobody"], 1, "no task or terminal"),
-        (&["attach", "window"], 1, "has a window"),
         (&["attach", "q"], 1, "needs a terminal"),
     ] {
         assert!(world.nexus(args).exits(code).err.contains(cause), "{args:?}");

@@ -3,6 +3,7 @@
 mod claude_setups;
 mod codex_setups;
 mod inferred;
+mod lasting;
 mod log;
 mod more_setups;
 mod other_setups;

@@ -37,7 +37,7 @@ pub const SHELLS: [&str; 3] = ["bash", "zsh", "fish"];
 pub const NEXUS_SHELL: &str = env!("CARGO_BIN_EXE_nexus-shell");
 
 /// Only ever reached by a failure, so it can be generous to a loaded machine.
-fn deadline() -> Duration {
+pub fn deadline() -> Duration {
     Duration::from_secs(std::env::var("NEXUS_TEST_PATIENCE").map_or(90, |seconds| seconds.parse().unwrap()))
 }
 

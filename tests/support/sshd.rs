@@ -1,4 +1,4 @@
-use super::{World, until};
+use super::{NEXUS_SHELL, World, until};
 use nix::unistd::{getgid, getuid};
 use std::{net::TcpListener, process::Child};
 
@@ -31,6 +31,18 @@ impl Sshd {
         // Another test may take the port between our finding it free and sshd's start.
         let free_port = || TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         until("sshd listens", || Self::listen(world, free_port()))
+    }
+
+    /// One that the world's own ssh and `--host` reach as `box`. A login runs `nexus-shell`, with the world's variables.
+    pub fn for_logins(world: &World) -> Self {
+        let sshd = Self::start(world, NEXUS_SHELL);
+        world.write("ssh_config", &format!("Host box\n{}", sshd.settings));
+        let nexus = env!("CARGO_BIN_EXE_nexus");
+        let remote = format!("[remote]\nssh = ['ssh', '-F', 'ssh_config']\nnexus = '{nexus}'\ntimeout = '80s'\n");
+        world.write(".config/nexus/config.toml", &format!("[shell]\ncommand = '/bin/bash'\n{remote}"));
+        let exports: String = world.env.iter().map(|(name, value)| format!("export {name}='{value}'\n")).collect();
+        world.write(".bash_profile", &format!("PS1='login$ '\n{exports}{}", world.read(".bash_profile")));
+        sshd
     }
 
     fn listen(world: &World, port: u16) -> Result<Self, String> {

@@ -3,7 +3,7 @@ use nix::{
     fcntl::OFlag,
     poll::{PollFd, PollFlags, poll},
     pty::{self, Winsize},
-    sys::termios::{Termios, tcgetattr},
+    sys::termios::{FlowArg, Termios, tcflow, tcgetattr},
 };
 use std::{
     fs::{File, OpenOptions},
@@ -146,6 +146,31 @@ impl Term {
         )
     }
 
+    /// Every cell with its colours and attributes, the cursor and the modes. A blank shows only its background.
+    pub fn appearance(&self) -> String {
+        let cells = self.cells(|cell| {
+            let paper = format!("{:?}{}", cell.bgcolor(), if cell.inverse() { "!" } else { "" });
+            match cell.contents().trim() {
+                "" => format!(" {paper}"),
+                text => format!("{text}{paper}{:?}{}", cell.fgcolor(), if cell.bold() { "*" } else { "" }),
+            }
+        });
+        let cursor = self.seen.lock().unwrap().parser.screen().cursor_position();
+        format!("{} {cursor:?} {}", cells.replace("Default", ""), self.modes())
+    }
+
+    pub fn modes(&self) -> String {
+        let seen = self.seen.lock().unwrap();
+        let screen = seen.parser.screen();
+        let input = screen.input_mode_formatted();
+        format!("{} {} {}", input.escape_ascii(), screen.alternate_screen(), screen.hide_cursor())
+    }
+
+    /// While it does not flow, it takes no output.
+    pub fn set_flowing(&self, flowing: bool) {
+        tcflow(&self.slave, if flowing { FlowArg::TCOON } else { FlowArg::TCOOFF }).unwrap();
+    }
+
     fn cells(&self, show: impl Fn(&vt100::Cell) -> String) -> String {
         let seen = self.seen.lock().unwrap();
         let (screen, (rows, cols)) = (seen.parser.screen(), seen.parser.screen().size());
@@ -154,6 +179,10 @@ impl Term {
 
     pub fn bytes(&self) -> Vec<u8> {
         self.seen.lock().unwrap().bytes.clone()
+    }
+
+    pub fn ends_with(&self, bytes: &[u8]) -> bool {
+        self.seen.lock().unwrap().bytes.ends_with(bytes)
     }
 
     pub fn byte_count(&self) -> usize {

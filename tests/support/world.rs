@@ -1,6 +1,6 @@
 use super::{NEXUS_SHELL, Term, deadline, has, signal, until};
 use nix::{
-    sys::signal::{Signal, killpg},
+    sys::signal::{Signal, kill, killpg},
     unistd::Pid,
 };
 use serde_json::{Value, json};
@@ -163,6 +163,11 @@ impl World {
         Term::spawn(self.command(NEXUS_SHELL, &["--name", name, "--shell", shell]))
     }
 
+    /// `nexus attach` on a terminal of its own.
+    pub fn attach(&self, args: &[&str]) -> Term {
+        Term::spawn(self.command("nexus", &[&["attach"], args].concat()))
+    }
+
     /// A wrapped shell at its prompt.
     #[track_caller]
     pub fn open(&self, name: &str, shell: &str) -> Term {
@@ -257,6 +262,10 @@ impl Drop for World {
     /// A relay such as `script` outlives the hang-up that ends everything else.
     fn drop(&mut self) {
         self.end_windowless();
+        // One that is kept may not have noticed yet that its window has gone.
+        for state in self.states().iter().filter(|state| state["keep"] == true) {
+            let _ = kill(Pid::from_raw(state["pid"].as_i64().unwrap() as i32), Signal::SIGTERM);
+        }
         for state in self.states().iter().filter(|state| state["kind"] == "remote") {
             let _ = killpg(Pid::from_raw(state["program_pid"].as_i64().unwrap() as i32), Signal::SIGKILL);
         }

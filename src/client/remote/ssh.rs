@@ -12,7 +12,10 @@ use crate::{
         stop::Stop,
     },
     config::Remote,
-    protocol::{clock::ms, text::shorten},
+    protocol::{
+        clock::ms,
+        text::{shell_words, shorten},
+    },
 };
 use anyhow::{Context, Result, anyhow, bail};
 use std::{
@@ -29,9 +32,12 @@ use std::{
 
 /// Any login shell can read this. A command run by sshd seldom has the user's own folders on its `PATH`.
 const FIND_NEXUS: &str =
-    r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin" exec nexus bridge'"#;
+    r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin" exec nexus "$@"' sh"#;
 /// A host's settings for logging in do not suit. These add to [`jump::OPTIONS`].
 const OPTIONS: [&str; 3] = ["ClearAllForwardings=yes", "RemoteCommand=none", "PermitLocalCommand=no"];
+/// Every key reaches the far end, so ssh has no escape key, and must notice a dead connection by itself.
+const ON_TERMINAL: [&str; 9] =
+    ["-tt", "-e", "none", "-o", "LogLevel=error", "-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=3"];
 /// A shell's exit code for a command that it cannot find.
 const NOT_FOUND: i32 = 127;
 /// What OpenSSH prints when it would have had to ask a person. Its exit code is the same for every failure.
@@ -88,25 +94,27 @@ impl Host {
         if let Some(connection) = current.as_ref().filter(|connection| lock(&connection.state).lost.is_none()) {
             return Ok(connection.clone());
         }
-        let connection = Connection::open(self.command()?, self.settings.timeout)?;
+        let connection = Connection::open(self.command(&["-T"], "bridge")?, self.settings.timeout)?;
         // The caller's own call has not gone out, so a failure here must not count as `Lost`.
         connection.call(&Call::Ping, &Stop::default(), &mut |_| {}).map_err(|error| anyhow!("{error}"))?;
         Ok(current.insert(connection).clone())
     }
 
-    fn command(&self) -> Result<Command> {
+    pub fn on_terminal(&self, arguments: &[String]) -> Result<Command> {
+        self.command(&ON_TERMINAL, &shell_words(arguments))
+    }
+
+    /// `arguments` are those of `nexus`, quoted for a shell.
+    fn command(&self, options: &[&str], arguments: &str) -> Result<Command> {
         let Remote { ssh, nexus, timeout } = &self.settings;
         let (program, own_options) = ssh.split_first().context("remote.ssh is empty; set it to [\"ssh\"]")?;
         let mut command = Command::new(program);
         jump::stand_in_for_shell(&mut command);
-        command.args(own_options).arg("-T");
+        command.args(own_options).args(options);
         command.args(jump::OPTIONS.iter().chain(&OPTIONS).flat_map(|option| ["-o", option]));
         // A shorter time in the user's ssh configuration must not overrule ours.
         command.arg("-o").arg(format!("ConnectTimeout={}", timeout.as_secs().min(86_400) + 2));
-        command
-            .arg("--")
-            .arg(&self.name)
-            .arg(nexus.as_ref().map_or(FIND_NEXUS.into(), |nexus| format!("{nexus} bridge")));
+        command.arg("--").arg(&self.name).arg(format!("{} {arguments}", nexus.as_deref().unwrap_or(FIND_NEXUS)));
         Ok(command)
     }
 }

@@ -1,12 +1,14 @@
 //! Connections to the control socket: one query in, JSON lines out. Nothing here waits for a client.
 
 pub mod queries;
+mod viewer_keys;
 mod viewers;
 
 use super::lookout::LookId;
 use crate::{
     protocol::{
         clock::ms,
+        state::Terminal,
         wire::{MAX_TEXT, Query, Reply},
     },
     screen::Position,
@@ -22,13 +24,16 @@ use std::{
     },
     time::Duration,
 };
-use viewers::ViewerKeys;
+use viewer_keys::ViewerKeys;
+use viewers::Viewer;
 
 const MAX_CLIENTS: usize = 200;
 /// A query can carry an edited text, in which JSON doubles each quote and line break.
 const MAX_QUERY: usize = 2 * MAX_TEXT + (16 << 10);
 /// A reader that falls this far behind is dropped.
 const MAX_UNSENT: usize = 4 << 20;
+/// How much memory a client keeps once it has taken all, such as the scrollback.
+const IDLE_CAPACITY: usize = 16 << 10;
 /// How long a closing terminal waits for a client to take what is left for it.
 const LAST_MOMENT: Duration = ms(200);
 
@@ -55,11 +60,10 @@ pub enum Interest {
     Pictures {
         sent: Option<u64>,
     },
-    /// `in_step` is whether it has had the whole screen and all output since.
-    Attached {
-        size: (u16, u16),
-        in_step: bool,
-    },
+    /// It is a viewer.
+    Attached,
+    /// It runs in this terminal, and shows that other one.
+    Showing(Box<Terminal>),
     Recording,
     /// It has this held text open in an editor.
     Editing {
@@ -90,6 +94,7 @@ pub struct ControlClient {
     pub interest: Interest,
     /// The look at the settings that its query waits for.
     pub look: Option<LookId>,
+    viewer: Option<Viewer>,
     /// What an attached client has typed.
     keys: ViewerKeys,
     gone: bool,
@@ -103,6 +108,7 @@ impl ControlClient {
             unsent: VecDeque::new(),
             interest: Interest::Unknown,
             look: None,
+            viewer: None,
             keys: ViewerKeys::default(),
             gone: false,
         }
@@ -138,6 +144,7 @@ impl ControlClient {
                 }
             }
         }
+        self.unsent.shrink_to(IDLE_CAPACITY);
     }
 
     /// `None` if nothing is wanted of its socket, whose hang-up would wake us all the same.
@@ -159,7 +166,7 @@ impl ControlClient {
                 self.keys.end();
             }
             Ok(count) if self.interest == Interest::Unknown => self.query.extend(&buffer[..count]),
-            Ok(count) if matches!(self.interest, Interest::Attached { .. }) => self.keys.add(&buffer[..count]),
+            Ok(count) if self.viewer.as_ref().is_some_and(Viewer::may_type) => self.keys.add(&buffer[..count]),
             Ok(_) => {}
         }
         self.gone |= self.query.len() > MAX_QUERY;
@@ -180,7 +187,7 @@ impl ControlClient {
             Interest::Asked(_) => false,
             Interest::Nothing => self.gone || self.unsent.is_empty(),
             // What a viewer typed before it left still counts.
-            Interest::Attached { .. } => self.keys.are_all_passed_on(),
+            Interest::Attached => self.keys.are_all_passed_on(),
             _ => self.gone,
         }
     }
@@ -190,6 +197,10 @@ impl ControlClient {
 pub struct ControlClients {
     /// The oldest first.
     pub all: Vec<ControlClient>,
+    /// Counts the times that someone has typed, to tell who did so last.
+    typings: u64,
+    /// The count when someone last typed at the window.
+    window_typed: u64,
 }
 
 impl ControlClients {

@@ -5,7 +5,7 @@ use crate::{
     protocol::{
         clock::Time,
         state::{Terminal, check_label},
-        wire::{Label, Query, Receipt, Reply, TurnReport},
+        wire::{Label, Query, Receipt, Reply, TurnReport, ViewRequest},
     },
     screen::Position,
     session::{Effect, Session},
@@ -24,6 +24,8 @@ pub fn needs_judgement(query: &Query) -> bool {
             | Query::ManageQueue { .. }
             | Query::EditHeld { .. }
             | Query::Close
+            | Query::Keep { .. }
+            | Query::Showing { .. }
     )
 }
 
@@ -59,7 +61,11 @@ pub fn answer(
         (Query::Attach { .. } | Query::Close, _) if !terminal.windowless => {
             client.tell(&Reply::Error("it has a window".into()));
         }
-        (Query::Label(_) | Query::Close, _) => client.tell(&state()),
+        (Query::Label(_) | Query::Close | Query::Keep { .. }, _) => client.tell(&state()),
+        (Query::Showing { terminal }, _) => {
+            client.tell(&Reply::Accepted);
+            client.interest = Interest::Showing(terminal);
+        }
         (Query::Watch { output }, _) => {
             client.tell(&state());
             client.interest = Interest::Watch { output: output.then(Position::default) };
@@ -83,9 +89,10 @@ pub fn answer(
         (Query::Read { part }, Some(session)) => client.tell(&Reply::Turn(session.read(part))),
         (Query::Reload, Some(_)) => client.tell(&state()),
         (Query::Pictures, Some(_)) => client.interest = Interest::Pictures { sent: None },
-        (Query::Attach { cols, rows }, Some(_)) => {
-            client.tell(&Reply::Accepted);
-            client.interest = Interest::Attached { size: (cols, rows), in_step: false };
+        (Query::Attach { cols, rows }, Some(_)) => client.attach(&ViewRequest { cols, rows, ..ViewRequest::default() }),
+        (Query::View(request), Some(session)) => {
+            client.attach(&request);
+            session.mark_seen(now);
         }
         (Query::History { outputs }, Some(session)) => client.tell(&Reply::History(session.history(outputs, now))),
         (Query::Explain, Some(session)) => {

@@ -1,130 +1,128 @@
-//! Clients that are attached to a windowless terminal. After its query, such a connection carries plain bytes both ways.
+//! Clients that are attached. After its query, such a connection carries plain bytes both ways.
 
-use super::{ControlClients, Interest};
-use crate::session::Session;
+use super::{ControlClient, ControlClients, Interest, MAX_UNSENT};
+use crate::{
+    protocol::{
+        state::check_size,
+        wire::{Reply, ViewRequest},
+    },
+    screen::{Mirror, Screen},
+};
 use std::mem;
 
 /// A viewer that falls this far behind skips to the present, so that it never holds the program up.
 const MAX_BEHIND: usize = 256 << 10;
-/// Ends any sequence, and undoes what the output that was skipped would have undone.
-const WIPE: &str = "\x18\x1b[?1049l\x1b[?1;1000;1002;1003;1004;1006;2004;2026l\x1b[?7;25h\x1b[r\x1b[0m\x1b[H\x1b[J";
 
-/// A viewer with this many keys waiting is not read, so the rest waits in its socket and in its own terminal.
-const MAX_WAITING_KEYS: usize = 64 << 10;
-const DROPPING: &str =
-    "\r\n[nexus: the program has not taken your keys; the rest are dropped until you press Ctrl-C]\r\n";
-
-/// What a viewer has typed and the program has had no room for.
-#[derive(Default)]
-pub(super) struct ViewerKeys {
-    waiting: Vec<u8>,
-    intake: Intake,
+pub(super) struct Viewer {
+    /// `None` if its terminal does not know, or has one that no terminal can be given.
+    size: Option<(u16, u16)>,
+    read_only: bool,
+    /// The count of typings when it last typed.
+    typed: u64,
+    /// Whether it has had the whole screen, and all output since.
+    in_step: bool,
+    /// How much it may have left to take before it skips. That is more while it takes the scrollback.
+    allowance: usize,
+    mirror: Mirror,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Intake {
-    #[default]
-    Keeping,
-    /// Nothing after a gap is kept, since it could make another command of what came before.
-    DroppingUntil { interrupt: u8 },
-    /// The viewer has left, and all that it typed has been read.
-    Ended,
+impl Viewer {
+    pub fn may_type(&self) -> bool {
+        !self.read_only
+    }
+
+    /// Its size, if the program's output is for another and would garble its screen.
+    fn odd_size(&self, screen: &Screen) -> Option<(u16, u16)> {
+        self.size.filter(|&(cols, rows)| (cols.into(), rows.into()) != (screen.cols(), screen.height()))
+    }
+
+    /// What it must be sent now, if it has taken all that it was sent before.
+    fn catch_up(&mut self, screen: &Screen) -> String {
+        let output = match self.odd_size(screen) {
+            Some((cols, rows)) => self.mirror.fit(screen, cols, rows),
+            None if self.in_step => String::new(),
+            None => self.mirror.catch_up(screen),
+        };
+        self.in_step = self.odd_size(screen).is_none();
+        self.allowance = MAX_UNSENT.min(MAX_BEHIND + output.len());
+        output
+    }
 }
 
-impl ViewerKeys {
-    pub fn wants_more(&self) -> bool {
-        self.intake != Intake::Ended && !self.is_full()
-    }
-
-    fn is_full(&self) -> bool {
-        self.intake == Intake::Keeping && self.waiting.len() >= MAX_WAITING_KEYS
-    }
-
-    pub fn add(&mut self, mut keys: &[u8]) {
-        if let Intake::DroppingUntil { interrupt } = self.intake {
-            let Some(at) = memchr::memchr(interrupt, keys) else { return };
-            keys = &keys[at..];
-            self.intake = Intake::Keeping;
-        }
-        self.waiting.extend(keys);
-    }
-
-    pub fn end(&mut self) {
-        self.intake = Intake::Ended;
-    }
-
-    pub fn are_all_passed_on(&self) -> bool {
-        self.intake == Intake::Ended && self.waiting.is_empty()
+impl ControlClient {
+    pub(super) fn attach(&mut self, request: &ViewRequest) {
+        self.tell(&Reply::Accepted);
+        self.interest = Interest::Attached;
+        // Whoever comes to type wants the terminal at their size from the start.
+        self.keys.has_pressed = !request.read_only;
+        self.viewer = Some(Viewer {
+            size: check_size((request.cols, request.rows)).ok(),
+            read_only: request.read_only,
+            typed: 0,
+            in_step: false,
+            allowance: MAX_BEHIND,
+            mirror: if request.scrollback { Mirror::with_scrollback() } else { Mirror::default() },
+        });
     }
 }
 
 impl ControlClients {
+    fn viewers(&self) -> impl Iterator<Item = &Viewer> {
+        self.all.iter().filter(|client| !client.gone).filter_map(|client| client.viewer.as_ref())
+    }
+
+    pub fn has_viewers(&self) -> bool {
+        self.viewers().next().is_some()
+    }
+
     pub fn show_viewers(&mut self, output: &[u8]) {
         for client in &mut self.all {
             let behind = client.behind();
-            if let Interest::Attached { in_step, .. } = &mut client.interest {
-                *in_step &= behind < MAX_BEHIND;
-                if *in_step {
+            if let Some(viewer) = &mut client.viewer {
+                viewer.in_step &= behind < viewer.allowance;
+                if viewer.in_step {
                     client.write(output);
                 }
             }
         }
     }
 
-    /// Gives the whole screen to viewers that are new or have skipped output. The output must be at rest.
-    pub fn repaint_viewers(&mut self, session: &Session) {
+    /// Gives the screen to viewers that are new, have skipped output or have another size. The output must be at rest.
+    pub fn repaint_viewers(&mut self, screen: &Screen) {
         for client in self.all.iter_mut().filter(|client| client.behind() == 0) {
-            if let Interest::Attached { in_step, .. } = &mut client.interest
-                && !*in_step
-            {
-                *in_step = true;
-                client.write([WIPE, &session.repaint()].concat().as_bytes());
+            if let Some(viewer) = &mut client.viewer {
+                let output = viewer.catch_up(screen);
+                client.write(output.as_bytes());
             }
         }
     }
 
-    /// The size of the viewer that came last.
-    pub fn viewed_size(&self) -> Option<(u16, u16)> {
-        self.all.iter().rev().filter(|client| !client.gone).find_map(|client| match client.interest {
-            Interest::Attached { size, .. } => Some(size),
-            _ => None,
-        })
+    /// The terminal's size has changed. Viewers of any other get no more of the program's own output.
+    pub fn resized(&mut self, cols: u16, rows: u16) {
+        for viewer in self.all.iter_mut().filter_map(|client| client.viewer.as_mut()) {
+            viewer.in_step &= viewer.size.is_none_or(|size| size == (cols, rows));
+        }
     }
 
-    pub fn has_viewers_keys(&self) -> bool {
-        self.all.iter().any(|client| !client.keys.waiting.is_empty())
+    pub fn window_typed(&mut self) {
+        self.typings += 1;
+        self.window_typed = self.typings;
     }
 
-    /// Whether a viewer has so many keys waiting that it is not read.
-    pub fn has_unread_viewer(&self) -> bool {
-        self.all.iter().any(|client| client.keys.is_full())
+    pub fn window_left(&mut self) {
+        self.window_typed = 0;
     }
 
-    pub fn take_viewers_keys(&mut self) -> Vec<u8> {
-        self.all.iter_mut().flat_map(|client| mem::take(&mut client.keys.waiting)).collect()
-    }
-
-    /// If a viewer has pressed the interrupt key, returns that and what it typed next. All other keys that wait are
-    /// discarded, as the kernel discards those that it has.
-    pub fn take_viewers_keys_from(&mut self, interrupt: u8) -> Vec<u8> {
-        let from_interrupt = self.all.iter_mut().find_map(|client| {
-            let at = memchr::memrchr(interrupt, &client.keys.waiting)?;
-            Some(mem::take(&mut client.keys.waiting).split_off(at))
-        });
-        let Some(keys) = from_interrupt else { return Vec::new() };
-        // The rest of another viewer's paste must not go to the shell that comes back.
-        self.drop_viewers_keys_until(interrupt);
+    /// The size of whoever typed last, if that is a viewer.
+    pub fn typists_size(&mut self) -> Option<(u16, u16)> {
         for client in &mut self.all {
-            client.keys.waiting.clear();
+            if let Some(viewer) = &mut client.viewer
+                && mem::take(&mut client.keys.has_pressed)
+            {
+                self.typings += 1;
+                viewer.typed = self.typings;
+            }
         }
-        keys
-    }
-
-    /// Reads the viewers that are not read, only to find their interrupt key, and tells them so.
-    pub fn drop_viewers_keys_until(&mut self, interrupt: u8) {
-        for client in self.all.iter_mut().filter(|client| client.keys.is_full()) {
-            client.keys.intake = Intake::DroppingUntil { interrupt };
-            client.write(DROPPING.as_bytes());
-        }
+        self.viewers().filter(|viewer| viewer.typed > self.window_typed).max_by_key(|viewer| viewer.typed)?.size
     }
 }

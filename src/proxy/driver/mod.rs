@@ -7,11 +7,13 @@ mod serving;
 mod with_assistant;
 mod with_log;
 mod with_status;
+mod with_window;
 
 use super::{
     assistant::{AssistantLink, AssistantProgram},
     control::{ControlClients, Interest},
     fault::TestFault,
+    keeping::Keeping,
     lookout::Lookout,
     publish::{Publisher, Titles},
     relay::{Chunk, PlacedMark, Relay},
@@ -45,6 +47,7 @@ pub struct SessionDriver {
     unclaimed: VecDeque<Unclaimed>,
     pub publisher: Publisher,
     pub clients: ControlClients,
+    pub keeping: Keeping,
     /// A client has asked for this windowless terminal to be closed.
     pub asked_to_close: bool,
     /// Its supervisor has begun to end it, so its program's exit status is no result.
@@ -85,6 +88,7 @@ impl SessionDriver {
             unclaimed: VecDeque::new(),
             publisher,
             clients: ControlClients::default(),
+            keeping: Keeping::default(),
             asked_to_close: false,
             assistant_program: None,
             assistant: None,
@@ -107,6 +111,7 @@ impl SessionDriver {
     /// From now on the session answers the program's queries, and clients may attach.
     pub fn go_without_window(&mut self) {
         self.publisher.terminal.windowless = true;
+        self.publisher.files.may_move = true;
         if let Some(session) = &mut self.session {
             session.go_without_window();
         }
@@ -246,6 +251,7 @@ impl SessionDriver {
 
     /// Brings the published state up to date with the session.
     fn publish(&mut self, now: Time) {
+        self.follow_keeping();
         let changed = self.publisher.publish(self.session.as_ref(), now);
         if changed && self.clients.any(Interest::is_watching) {
             let state = Reply::State(Box::new(self.publisher.terminal.clone()));
@@ -293,6 +299,10 @@ impl SessionDriver {
             output += &session.take_status_output(now);
         }
         relay.write_to_window(output.as_bytes());
+        if relay.window.is_none() && !output.is_empty() {
+            // These are alerts, which a viewer hears in the window's place.
+            self.clients.show_viewers(output.as_bytes());
+        }
     }
 
     /// After a panic: the terminal stays listed, and is never ready again.

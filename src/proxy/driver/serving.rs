@@ -15,7 +15,7 @@ use crate::{
         lookout::LookId,
         relay::Relay,
     },
-    registry::NameTaken,
+    registry::{NameTaken, Pass},
     session::Event,
 };
 
@@ -26,6 +26,10 @@ enum Unheeded {
     NameTaken(#[from] NameTaken),
     #[error("the disk with its config does not answer; it keeps its settings until that does")]
     SlowDisk,
+    #[error("it has no window to end with; `nexus kill` ends it")]
+    NoWindow,
+    #[error("typing into a terminal that has a window takes write access to the runtime folder; try --read-only")]
+    NoPass,
 }
 
 impl SessionDriver {
@@ -71,7 +75,10 @@ impl SessionDriver {
     fn take_request(&mut self, claimed: ClaimedRequest, relay: &mut Relay, now: Time) {
         let ClaimedRequest { send_id, request } = claimed;
         match request {
-            Ok(request) if self.session.is_some() => {
+            Ok(mut request) if self.session.is_some() => {
+                if self.skips_for_shown_terminal(&send_id, &mut request) {
+                    return;
+                }
                 self.clients.tell_followers(&send_id, &Reply::Accepted);
                 self.step(Event::Request { send_id, request }, relay, now);
             }
@@ -118,6 +125,7 @@ impl SessionDriver {
                 self.carry_out(effects, relay, now);
             }
         }
+        self.follow_shown_terminal(now);
         if let Some(session) = &mut self.session {
             session.set_recording(self.clients.any(Interest::is_recording));
         }
@@ -130,6 +138,17 @@ impl SessionDriver {
                 return Err(Unheeded::SlowDisk);
             }
             Query::Close if self.publisher.terminal.windowless => self.asked_to_close = true,
+            Query::Keep { keep: false } if self.publisher.terminal.windowless => return Err(Unheeded::NoWindow),
+            Query::Keep { keep } => {
+                self.keeping.choice = Some(*keep);
+                self.publish(now);
+            }
+            Query::View(request) if !request.read_only && !self.publisher.terminal.windowless => {
+                let folder = &self.publisher.files.folder;
+                if !request.pass.as_ref().is_some_and(|pass| Pass::redeem(folder, pass)) {
+                    return Err(Unheeded::NoPass);
+                }
+            }
             Query::Label(label) => {
                 if let Some(name) = &label.name
                     && *name != self.publisher.terminal.name
@@ -166,7 +185,7 @@ impl SessionDriver {
             for client in &mut self.clients.all {
                 queries::stream_picture(client, session);
             }
-            self.clients.repaint_viewers(session);
+            self.clients.repaint_viewers(session.screen());
         }
     }
 }

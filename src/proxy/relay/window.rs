@@ -28,10 +28,14 @@ pub struct Window {
     flags: Termios,
     raw: Option<RawMode>,
     unwritten: WriteQueue,
+    /// How many bytes it has ever taken.
+    taken: u64,
     /// Output that waits while the window is lent to the chat.
     held: Option<Vec<u8>>,
     /// Output that takes our overlay off the screen. It goes out before any other.
     eraser: Option<String>,
+    /// It has stopped taking output, and the program goes on without it.
+    skipping: bool,
     hung_up: bool,
 }
 
@@ -50,7 +54,18 @@ impl Window {
             None => io::stdin().as_fd().try_clone_to_owned()?.into(),
         };
         let unwritten = WriteQueue::default();
-        Ok(Self { input, output, flags, raw: None, unwritten, held: None, eraser: None, hung_up: false })
+        Ok(Self {
+            input,
+            output,
+            flags,
+            raw: None,
+            unwritten,
+            taken: 0,
+            held: None,
+            eraser: None,
+            skipping: false,
+            hung_up: false,
+        })
     }
 
     /// Enters raw mode. Returns the whole lines typed before that: raw mode would turn a Ctrl-D among them into a NUL.
@@ -82,8 +97,9 @@ impl Window {
         }
     }
 
-    pub fn size(&self) -> Winsize {
-        tty::size(io::stdin())
+    /// `None` once it has hung up.
+    pub fn size(&self) -> Option<Winsize> {
+        tty::try_size(io::stdin()).ok()
     }
 
     pub fn has_hung_up(&self) -> bool {
@@ -93,7 +109,7 @@ impl Window {
     /// Adds its input and then, while output waits for it, its output.
     pub(super) fn add_waits<'a>(&'a self, wants_keys: bool, waits: &mut Vec<Wait<'a>>) {
         waits.push(Wait { fd: self.input.as_fd(), read: wants_keys && self.held.is_none(), write: false });
-        if self.is_behind() {
+        if !self.unwritten.is_empty() {
             waits.push(Wait::writable(self.output.as_fd()));
         }
     }
@@ -122,9 +138,19 @@ impl Window {
         let _ = termios::tcflush(io::stdin(), FlushArg::TCIFLUSH);
     }
 
-    /// Whether it has yet to take output that was written to it.
+    /// Whether the program waits for it to take output.
     pub(super) fn is_behind(&self) -> bool {
-        !self.unwritten.is_empty()
+        !self.unwritten.is_empty() && !self.skipping
+    }
+
+    /// How many bytes it has ever taken, if more wait for it.
+    pub fn stopped_at(&self) -> Option<u64> {
+        (!self.unwritten.is_empty()).then_some(self.taken)
+    }
+
+    /// While it skips, all that is written to it is dropped.
+    pub fn set_skipping(&mut self, skipping: bool) {
+        self.skipping = skipping;
     }
 
     pub(super) fn takes_output(&self) -> bool {
@@ -132,6 +158,9 @@ impl Window {
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
+        if self.skipping {
+            return self.send(&[]);
+        }
         if !bytes.is_empty() {
             self.wipe_overlay();
         }
@@ -145,9 +174,11 @@ impl Window {
     }
 
     fn send(&mut self, bytes: &[u8]) {
+        let offered = self.unwritten.pending.len() + bytes.len();
         if self.unwritten.send(&self.output, bytes).is_err() {
             self.hung_up = true;
         }
+        self.taken += (offered - self.unwritten.pending.len()) as u64;
     }
 
     /// Waits until it has taken all output. Returns false if it took none for as long as `patience`.

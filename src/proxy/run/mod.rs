@@ -4,15 +4,17 @@ mod children;
 mod signalled;
 mod status_answers;
 mod viewers_keys;
+mod window_loss;
 
 pub use children::End;
 
 use super::{
     driver::SessionDriver,
-    relay::{Chunk, Readable, Relay, Window},
+    relay::{Chunk, Readable, Relay},
     supervision::Supervisor,
 };
 use crate::{
+    input::Typist,
     protocol::clock::{Time, earliest, ms},
     session::Event,
     sys::{
@@ -28,6 +30,7 @@ use std::{
     time::{Duration, Instant},
 };
 use viewers_keys::Stall;
+use window_loss::WindowPace;
 
 /// The rest of a mark follows at once, so output that only looks like the start of one is not held for long.
 const HOLD_OUTPUT: Duration = ms(20);
@@ -51,8 +54,12 @@ struct Proxy {
     first_process: Pid,
     /// How that ended. A supervisor can keep the terminal open for longer.
     ended: Option<End>,
-    /// The size for when neither a window nor a viewer gives one.
-    default_size: Winsize,
+    /// The window's last size, or that which a terminal with none was opened with.
+    own_size: Winsize,
+    /// The size of a viewer that has typed last, which takes the place of that.
+    viewers_size: Option<(u16, u16)>,
+    window_typist: Typist,
+    window_pace: WindowPace,
     started: Instant,
     /// The latest output and the latest keys. They are kept here so that their memory is used again.
     chunk: Chunk,
@@ -72,7 +79,7 @@ struct Wakeup {
     called: bool,
 }
 
-/// Relays until the first process or the window goes, and returns how the terminal ended.
+/// Relays until the first process goes, or the window of a terminal that is not kept, and returns how the terminal ended.
 pub fn run(
     mut relay: Relay,
     driver: SessionDriver,
@@ -92,7 +99,10 @@ pub fn run(
         supervisor,
         first_process,
         ended: None,
-        default_size,
+        own_size: default_size,
+        viewers_size: None,
+        window_typist: Typist::default(),
+        window_pace: WindowPace::KeepsUp,
         started: Instant::now(),
         chunk: Chunk::default(),
         keys: early_keys,
@@ -101,6 +111,8 @@ pub fn run(
     };
     let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(HUNG_UP);
     proxy.guarded(|driver, relay, now| driver.step(Event::Closed, relay, now));
+    // A viewer of another size has not seen the last output yet.
+    proxy.guarded(|driver, _, _| driver.catch_up_clients());
     let first_process_end = proxy.ended;
     proxy.guarded(|driver, _, now| driver.log_closing(first_process_end, now));
     proxy.outwait_status_answer();
@@ -139,11 +151,6 @@ impl Proxy {
         }
     }
 
-    /// A terminal ends with its window.
-    fn check_window(&self) -> Option<End> {
-        self.relay.window.as_ref().is_some_and(Window::has_hung_up).then_some(HUNG_UP)
-    }
-
     fn wait(&self, signals: &Signals) -> io::Result<Wakeup> {
         let mut waits = Vec::with_capacity(8);
         waits.push(Wait::readable(signals.as_fd()));
@@ -153,6 +160,7 @@ impl Proxy {
 
         let due = earliest(self.driver.due(), self.holding_since.map(|since| since + HOLD_OUTPUT));
         let due = earliest(due, self.stall.as_ref().map(Stall::due));
+        let due = earliest(due, self.window_pace.due());
         sys::wait(&mut waits, due.map(|due| due.saturating_sub(self.started.elapsed())))?;
 
         let driver_waits = &waits[relay_end..];
@@ -203,13 +211,11 @@ impl Proxy {
     }
 
     fn attend_to_clients(&mut self) {
-        if mem::take(&mut self.driver.asked_to_close) {
+        if self.supervisor.is_some() && mem::take(&mut self.driver.asked_to_close) {
             self.close_by_supervisor();
         }
-        if self.relay.window.is_none() {
-            self.resize();
-            self.pass_viewers_keys();
-        }
+        self.follow_viewers_size();
+        self.pass_viewers_keys();
         self.guarded(|driver, relay, now| {
             driver.catch_up_clients();
             driver.assist(relay, now);
@@ -267,19 +273,30 @@ impl Proxy {
         self.pass_keys();
     }
 
+    /// Passes on the window's input.
     fn pass_keys(&mut self) {
         let mut keys = mem::take(&mut self.keys);
         self.sift(&mut keys);
+        if self.window_typist.follow(&keys) {
+            self.driver.clients.window_typed();
+            self.follow_viewers_size();
+        }
         if self.driver.has_assistant() && !keys.is_empty() {
             self.guarded(|driver, relay, now| driver.intercept(&mut keys, relay, now));
         }
-        if !keys.is_empty() {
-            if !self.driver.holds_keys() {
-                self.relay.forward_keys(&keys);
-            }
-            self.guarded(|driver, relay, now| driver.step(Event::Input(&keys), relay, now));
-        }
+        self.deliver_keys(&keys);
         self.keys = keys;
+    }
+
+    /// Anyone's keys go this way, so that a send holds them all back alike.
+    fn deliver_keys(&mut self, keys: &[u8]) {
+        if keys.is_empty() {
+            return;
+        }
+        if !self.driver.holds_keys() {
+            self.relay.forward_keys(keys);
+        }
+        self.guarded(|driver, relay, now| driver.step(Event::Input(keys), relay, now));
     }
 
     /// Returns whether there was any.

@@ -1,7 +1,7 @@
 //! What the poll loop does about each signal, and the terminal's size.
 
 use super::{End, Proxy};
-use crate::{protocol::state::check_size, session::Event, sys::tty};
+use crate::{proxy::relay::Window, session::Event, sys::tty};
 use nix::{
     pty::Winsize,
     sys::signal::Signal::{self, *},
@@ -22,6 +22,8 @@ impl Proxy {
             SIGWINCH => {
                 if let Some(window) = &mut self.relay.window {
                     window.wipe_overlay_after_resize();
+                    self.driver.clients.window_typed();
+                    self.viewers_size = None;
                 }
                 self.resize();
             }
@@ -35,30 +37,40 @@ impl Proxy {
             // Like a shell, we outlast these.
             SIGINT | SIGQUIT | SIGTSTP => {}
             _ if self.supervisor.is_some() => self.close_by_supervisor(),
+            SIGHUP => return self.hang_up(),
             _ => return Some(End::Signal(signal as i32)),
         }
         None
     }
 
+    /// The size follows whoever typed last.
+    pub(super) fn follow_viewers_size(&mut self) {
+        let size = self.driver.clients.typists_size();
+        if size != self.viewers_size {
+            self.viewers_size = size;
+            self.resize();
+        }
+    }
+
     pub(super) fn resize(&mut self) {
-        let Some(size) = self.size_to_set() else { return };
+        if let Some(size) = self.relay.window.as_ref().and_then(Window::size) {
+            self.own_size = size;
+        }
+        let size = match self.viewers_size {
+            Some((cols, rows)) if (cols, rows) != (self.own_size.ws_col, self.own_size.ws_row) => {
+                tty::cells(cols, rows)
+            }
+            _ => self.own_size,
+        };
+        if self.relay.window.is_none() && size == tty::size(&self.relay.pty.master) {
+            return;
+        }
         let Winsize { ws_col: cols, ws_row: rows, .. } = size;
         if let Some(supervisor) = &mut self.supervisor {
             supervisor.resized(cols, rows);
         }
         let _ = tty::set_size(&self.relay.pty.master, &size);
+        self.driver.clients.resized(cols, rows);
         self.guarded(|driver, relay, now| driver.step(Event::Resize { cols, rows }, relay, now));
-    }
-
-    /// The window's size. With no window it is the latest viewer's or the default, and `None` if that is set already.
-    fn size_to_set(&self) -> Option<Winsize> {
-        if let Some(window) = &self.relay.window {
-            return Some(window.size());
-        }
-        let size = match self.driver.clients.viewed_size().map(check_size) {
-            Some(Ok((cols, rows))) => tty::cells(cols, rows),
-            _ => self.default_size,
-        };
-        (size != tty::size(&self.relay.pty.master)).then_some(size)
     }
 }

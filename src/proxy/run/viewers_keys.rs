@@ -28,8 +28,7 @@ impl Proxy {
             if self.driver.is_recording() {
                 self.judge();
             }
-            self.keys = keys;
-            self.pass_keys();
+            self.deliver_keys(&keys);
         }
         self.follow_stall();
     }

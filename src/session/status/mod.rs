@@ -8,6 +8,7 @@ mod reporter;
 use super::{Effect, Session};
 use crate::{
     config::StatusReports,
+    detect::Verdict,
     input::STATUS_QUERY,
     protocol::{
         clock::{Clock, Time, ms},
@@ -153,6 +154,7 @@ impl Session {
 
     /// Follows a judgement.
     pub(super) fn follow_status(&mut self, clock: &mut Clock) {
+        let borrowed = self.borrowed_status().map(|status| Verdict { status, ..Verdict::default() });
         let verdict = self.detector.verdict();
         let status = &mut self.status;
         let is_at_prompt = (verdict.status.kind, verdict.status.state) == (Kind::Shell, State::Idle);
@@ -164,7 +166,7 @@ impl Session {
             _ => {}
         }
         let unseen = status.outcome.filter(|_| self.attention.unseen);
-        let record = Record::of(verdict, unseen, self.screen.modes().alt_screen);
+        let record = Record::of(borrowed.as_ref().unwrap_or(verdict), unseen, self.screen.modes().alt_screen);
         // The window may be another proxy, which must not take an agent at work for idle.
         let is_urgent = verdict.agent().is_some() && !verdict.status.state.at_input();
         status.reporter.follow(record, is_urgent, &status.exchange, clock);

@@ -1,43 +1,102 @@
 //! `nexus attach`.
 
-use super::{exit::Exit, print};
+use super::{exit::Exit, hosts::Hosts, print};
 use crate::{
     client::{
-        attach::{Attachment, DetachKey},
-        own, select,
+        attach::{self, AttachOptions, DetachKey},
+        peer::Peer,
+        select,
     },
-    protocol::text::printable,
+    protocol::text::{printable, shorten_start},
 };
-use anyhow::{Result, bail};
-use std::io::{self, IsTerminal};
+use anyhow::{Context, Result, bail};
+use std::io::{self, IsTerminal, Write};
 
-/// Show and use a windowless terminal or a task here, until the detach key
+/// Show and use another terminal or a task here, with its scrollback, until the detach key
 #[derive(clap::Args)]
 pub struct Args {
-    /// A name, a task's id, or 8 or more characters of a terminal's id
-    target: String,
+    /// A name, a task's id, or 8 or more characters of a terminal's id (default: the only one, or a choice)
+    target: Option<String>,
+    /// Only watch: your keys and your size do not reach it
+    #[arg(long)]
+    read_only: bool,
     /// The key that detaches, written as for --keys
-    #[arg(long, value_name = "KEY", default_value = "ctrl+]", value_parser = DetachKey::parse)]
+    #[arg(long, value_name = "KEY", default_value = DetachKey::USUAL, value_parser = DetachKey::parse)]
     detach_key: DetachKey,
+    #[command(flatten)]
+    hosts: Hosts,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let peer = select::one(&args.target)?;
+    let peers = args.hosts.peers()?;
+    let peer = match &args.target {
+        Some(word) => select::one_of(word, &peers)?,
+        None => choose(&peers)?,
+    };
+    show(peer, &AttachOptions { detach_key: args.detach_key.clone(), read_only: args.read_only })
+}
+
+pub fn is_on_terminal() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+pub fn show(peer: &Peer, options: &AttachOptions) -> Result<Exit> {
     let name = printable(&peer.terminal.name);
-    if !peer.terminal.windowless {
-        bail!("{name} has a window of its own; `nexus jump {name}` goes there, and `nexus read {name}` prints it");
-    } else if own::test()(&peer.terminal) {
-        bail!("{name} is this terminal");
-    } else if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+    attach::refuse_ring(peer)?;
+    if !is_on_terminal() {
         bail!("attaching needs a terminal; `nexus read {name}` prints the screen");
     }
-    let attachment = Attachment::open(&peer, &args.detach_key)?;
-    print::note(format_args!("[attached to {name}; {} detaches]", args.detach_key.name));
-    attachment.show()?;
+    let how = if options.read_only { ", read-only" } else { "" };
+    attach::attach(peer, options, || {
+        print::note(format_args!("[attached to {name}{how}; {} detaches]", options.detach_key.name));
+    })?;
     if peer.is_open_here() {
         print::note(format_args!("[detached from {name}]"));
-    } else {
+    } else if peer.machine.host().is_none() {
         print::note(format_args!("[{name} has closed]"));
     }
     Ok(Exit::Done)
+}
+
+/// Terminals with no window come first, since there is no other way to them.
+fn choose(peers: &[Peer]) -> Result<&Peer> {
+    let showing_us = attach::showing_us();
+    let is_candidate = |peer: &&Peer| !showing_us.contains(&peer.terminal.id) && peer.terminal.attached_to.is_none();
+    let mut candidates: Vec<_> = peers.iter().filter(is_candidate).collect();
+    let is_out_of_sight = |peer: &&Peer| peer.terminal.windowless && peer.terminal.task.is_none();
+    if candidates.iter().any(is_out_of_sight) {
+        candidates.retain(is_out_of_sight);
+    }
+    match candidates[..] {
+        [] => bail!("there is no other terminal to attach to; `nexus ls` lists them"),
+        [only] => Ok(only),
+        _ if is_on_terminal() => ask(&candidates),
+        _ => {
+            let names: Vec<_> = candidates.iter().map(|peer| peer.label()).collect();
+            bail!("say which terminal: {}", printable(&names.join(", ")))
+        }
+    }
+}
+
+fn ask<'a>(candidates: &[&'a Peer]) -> Result<&'a Peer> {
+    // Letters, since many terminals have a number for a name.
+    let letters = || ('a'..='z').map(String::from).chain(std::iter::repeat(String::new()));
+    let row = |(peer, letter): (&&Peer, String)| {
+        let status = &peer.terminal.status;
+        let key = if letter.is_empty() { letter } else { format!("{letter})") };
+        vec![key, peer.label(), status.word().into(), status.program.clone(), shorten_start(&peer.folder(), 36)]
+    };
+    for line in print::table(&candidates.iter().zip(letters()).map(row).collect::<Vec<_>>(), print::columns()) {
+        print::note(line);
+    }
+    let _ = write!(io::stderr(), "Attach to which? Type its letter or name: ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    let answer = answer.trim();
+    if answer.is_empty() {
+        bail!("none was chosen");
+    }
+    let by_letter = letters().zip(candidates).find(|(letter, _)| letter == answer).map(|(_, peer)| peer);
+    let chosen = by_letter.or_else(|| candidates.iter().find(|peer| peer.label() == answer));
+    chosen.copied().with_context(|| format!("`{}` is none of these; run it again", printable(answer)))
 }

@@ -2,8 +2,8 @@
 
 use super::{exit::Exit, init, print};
 use crate::{
-    client::{self, fleet, log::Health, peer::Peer},
-    config::{self, Config, ConfigFile},
+    client::{self, fleet, log::Health, logout, peer::Peer},
+    config::{self, Config, ConfigFile, KeepPolicy},
     internals::{self, Flavour, RuntimeFolderError, TerminalFiles, proxy_args, real_shell},
     protocol::{
         state::State,
@@ -41,6 +41,7 @@ pub fn run() -> Exit {
         ("log", health.map_or(vec![Check::Fine("off".into())], log)),
         ("shell", shell(&config)),
         ("terminals", terminals()),
+        ("kept", kept(&config)),
         ("tmux", tmux(&config)),
         ("tasks", if state_answers { vec![tasks()] } else { Vec::new() }),
         ("assistant", vec![assistant(&config)]),
@@ -177,6 +178,29 @@ fn terminals() -> Vec<Check> {
     let peers = fleet::here().unwrap_or_default();
     let mut checks = vec![Check::Fine(format!("{} open", peers.len()))];
     checks.extend(client::in_parallel(&peers, |_, peer| trouble_with(peer)).into_iter().flatten());
+    checks
+}
+
+/// Nothing if no terminal is kept, or will be.
+fn kept(config: &Config) -> Vec<Check> {
+    let terminals: Vec<_> = fleet::here().unwrap_or_default().into_iter().map(|peer| peer.terminal).collect();
+    let mut checks = Vec::new();
+    for terminal in &terminals {
+        let name = &terminal.name;
+        if terminal.keep && terminal.windowless {
+            let program = &terminal.status.program;
+            checks.push(Check::Fine(format!(
+                "{name} runs {program} with no window; `nexus attach {name}` shows it, and `nexus kill {name}` ends it"
+            )));
+        } else if terminal.keep {
+            checks.push(Check::Fine(format!("{name} will outlive its window")));
+        }
+        if (terminal.keep || terminal.windowless || config.shell.keep != KeepPolicy::Never)
+            && let Some(risk) = logout::risk(terminal)
+        {
+            checks.push(Check::Advice(format!("{name}: {risk}")));
+        }
+    }
     checks
 }
 

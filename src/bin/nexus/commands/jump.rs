@@ -1,8 +1,15 @@
 //! `nexus jump`.
 
-use super::{exit::Exit, print};
+use super::{attach, exit::Exit, print};
 use crate::{
-    client::{fleet, jump::jump, own, peer::Peer, select},
+    client::{
+        attach::{AttachOptions, DetachKey},
+        fleet,
+        jump::{attach_in_new_window, jump},
+        own,
+        peer::Peer,
+        select,
+    },
     protocol::{
         state::Need,
         text::{printable, shell_quote},
@@ -14,7 +21,7 @@ use std::{env, process::Command};
 /// Go to the tmux pane that needs a person
 ///
 /// That is the next one that is blocked, the longest blocked first, or whose queue is paused; else the one whose result
-/// has gone unseen longest; else one that has dropped text.
+/// has gone unseen longest; else one that has dropped text. A terminal with no window is attached to.
 #[derive(clap::Args)]
 pub struct Args {
     /// Go to this terminal: a name, or 8 or more characters of an id
@@ -27,7 +34,16 @@ pub fn run(args: &Args) -> Result<Exit> {
         Some(word) => select::one_of(word, &peers)?,
         None => neediest(peers.iter().collect()).context("no other terminal needs you")?,
     };
-    if let Some(command) = jump(peer)? {
+    let shows_it = |other: &&Peer| {
+        other.terminal.attached_to.as_ref() == Some(&peer.terminal.id) && other.terminal.tmux_pane.is_some()
+    };
+    let place = peers.iter().find(shows_it).filter(|_| peer.terminal.windowless).unwrap_or(peer);
+    if place.terminal.windowless && attach::is_on_terminal() {
+        let detach_key = DetachKey::parse(DetachKey::USUAL).map_err(anyhow::Error::msg)?;
+        return attach::show(peer, &AttachOptions { detach_key, read_only: false });
+    } else if place.terminal.windowless {
+        attach_in_new_window(peer)?;
+    } else if let Some(command) = jump(place)? {
         print::note(printable(&format!(
             "{} is now the current pane of its session; to go there, run: {command}",
             peer.label()

@@ -8,6 +8,7 @@ mod explain;
 mod history;
 mod init;
 mod jump;
+mod keep;
 mod kill;
 mod label;
 mod learn;
@@ -61,6 +62,7 @@ enum Command {
     Queue(queue::Args),
     Spawn(spawn::Args),
     Attach(attach::Args),
+    Keep(keep::Args),
     Run(run::Args),
     Tasks(tasks::Args),
     Output(output::Args),
@@ -124,6 +126,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Supervise => internals::supervise().map(|()| Exit::Done),
         Command::Spawn(args) => spawn::run(args),
         Command::Attach(args) => attach::run(&args),
+        Command::Keep(args) => keep::run(&args),
         Command::Run(args) => run::run(args),
         Command::Tasks(args) => tasks::run(&args),
         Command::Kill(args) => kill::kill(&args),

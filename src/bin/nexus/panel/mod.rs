@@ -1,6 +1,7 @@
 //! `nexus top`. This file has the terminal and the threads; the others decide and draw.
 
 mod action;
+mod attaching;
 mod editor;
 mod keys;
 mod mode;
@@ -70,6 +71,8 @@ struct PanelLoop {
     sends: Vec<JoinHandle<()>>,
     queues: QueueWorker,
     quit_on_jump: bool,
+    /// Lets the thread that reads keys go on, after one that may have led to an attach.
+    read_on: Sender<()>,
 }
 
 /// The terminal whose pictures or turns are coming.
@@ -102,14 +105,28 @@ pub fn run(machines: &[Machine], config: &Config, quit_on_jump: bool) -> Result<
     let mut terminal = ratatui::try_init()?;
     let _ = execute!(io::stdout(), EnableBracketedPaste);
     let for_keys = events.clone();
+    let (read_on, may_read_on) = mpsc::channel();
     thread::spawn(move || {
-        while event::read().is_ok_and(|event| for_keys.send(PanelEvent::Terminal(event)).is_ok()) {}
+        while let Ok(event) = event::read() {
+            let must_wait = attaching::may_follow(&event);
+            if for_keys.send(PanelEvent::Terminal(event)).is_err() || must_wait && may_read_on.recv().is_err() {
+                break;
+            }
+        }
         let _ = for_keys.send(PanelEvent::Quit);
     });
     let for_queues = events.clone();
     let queues = QueueWorker::start(move |id, answer| drop(for_queues.send(PanelEvent::Queue(id, answer))));
-    let mut panel =
-        PanelLoop { model, events, previewed: None, turns_feed: None, sends: Vec::new(), queues, quit_on_jump };
+    let mut panel = PanelLoop {
+        model,
+        events,
+        previewed: None,
+        turns_feed: None,
+        sends: Vec::new(),
+        queues,
+        quit_on_jump,
+        read_on,
+    };
     let result = panel.serve(&mut terminal, &inbox);
     let _ = execute!(io::stdout(), DisableBracketedPaste);
     let _ = terminal.show_cursor();
@@ -136,11 +153,21 @@ impl PanelLoop {
             let frame_end = Instant::now() + FRAME;
             while let Some(event) = next {
                 self.model.now = SystemTime::now();
+                let keys_wait = matches!(&event, PanelEvent::Terminal(event) if attaching::may_follow(event));
                 for action in self.take(event) {
                     match action {
                         PanelAction::Quit => return Ok(()),
+                        PanelAction::Jump(peer) if attaching::is_the_way_to(&peer) => {
+                            self.model.notice = attaching::attach(&peer, terminal)?;
+                            if self.quit_on_jump && self.model.notice.is_none() {
+                                return Ok(());
+                            }
+                        }
                         action => self.perform(action),
                     }
+                }
+                if keys_wait {
+                    let _ = self.read_on.send(());
                 }
                 next = frame_end.checked_duration_since(Instant::now()).and_then(|left| inbox.recv_timeout(left).ok());
             }

@@ -48,7 +48,7 @@ const KEYS: [KeyHelp; 18] = [
     KeyHelp { key: "l", name: "log", more: "its turns in place of its screen; again for the screen" },
     KeyHelp { key: "r", name: "rename", more: "" },
     KeyHelp { key: "m", name: "mute", more: "or unmute: a muted terminal is left out of broadcasts" },
-    KeyHelp { key: "enter", name: "jump", more: "to its tmux pane" },
+    KeyHelp { key: "enter", name: "jump", more: "to its tmux pane, or attach to it until ctrl+]" },
     KeyHelp { key: "z", name: "zoom", more: "give the preview the whole screen" },
     KeyHelp { key: "?", name: "help", more: "" },
     KeyHelp { key: "q", name: "quit", more: "" },

@@ -1,17 +1,21 @@
-//! Showing a windowless terminal of this machine on our own terminal, and passing our keys to it.
+//! Attaching to a terminal of this machine, through its control socket.
 
-use super::{local::link, peer::Peer};
+use super::{AttachOptions, Display};
 use crate::{
-    input::{Classifier, Input, Stroke, parse_keys},
-    protocol::{clock::ms, wire::Query},
-    screen::Screen,
+    client::{local::link, peer::Peer},
+    input::{Classifier, Input},
+    protocol::{
+        clock::ms,
+        wire::{Query, ViewRequest},
+    },
+    registry::Pass,
     sys::{
         self, Wait,
         signals::Signals,
         tty::{self, RawMode},
     },
 };
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use nix::sys::{
     signal::Signal::{SIGHUP, SIGINT, SIGTERM, SIGWINCH},
     termios,
@@ -25,32 +29,13 @@ use std::{
 
 /// How long the rest of an escape sequence is awaited.
 const SEQUENCE_GAP: Duration = ms(25);
-const SAVE_TITLE: &str = "\x1b[22;2t";
-const RESTORE_TITLE: &str = "\x1b[23;2t";
 const FOCUS_OUT: &[u8] = b"\x1b[O";
-
-#[derive(Clone)]
-pub struct DetachKey {
-    pub name: String,
-    stroke: Stroke,
-}
-
-impl DetachKey {
-    pub fn parse(name: &str) -> Result<Self, String> {
-        match &parse_keys(name)?[..] {
-            [stroke @ Stroke::Key { .. }] => Ok(Self { name: name.into(), stroke: stroke.clone() }),
-            _ => Err("name one key, such as ctrl+] or f12".into()),
-        }
-    }
-}
 
 pub struct Attachment<'a> {
     peer: &'a Peer,
+    options: &'a AttachOptions,
     stream: UnixStream,
-    /// Follows what the program does to our terminal, so that it can be undone.
-    screen: Screen,
     keys: Classifier,
-    detach: &'a Stroke,
 }
 
 #[derive(Default)]
@@ -62,24 +47,27 @@ struct SiftedKeys {
 
 impl<'a> Attachment<'a> {
     /// Connects, and leaves our terminal as it is.
-    pub fn open(peer: &'a Peer, detach: &'a DetachKey) -> Result<Self> {
-        let size = tty::size(io::stdin());
-        let screen = Screen::new(size.ws_col, size.ws_row);
-        Ok(Self { peer, stream: connect(peer)?, screen, keys: Classifier::default(), detach: &detach.stroke })
+    pub fn open(peer: &'a Peer, options: &'a AttachOptions) -> Result<Self> {
+        Ok(Self { peer, options, stream: connect(peer, options, true)?, keys: Classifier::default() })
     }
 
-    /// Takes over our terminal until the detach key, a signal, or the other terminal's end.
     pub fn show(mut self) -> Result<()> {
+        let signals = Signals::catch(&[SIGWINCH, SIGHUP, SIGINT, SIGTERM])?;
+        let mut display = Display::new()?;
         // What was on this screen goes to the scrollback.
-        tty::show(format!("{}{SAVE_TITLE}", "\n".repeat(self.screen.height() - 1)))?;
+        tty::show("\n".repeat(display.screen.height() - 1))?;
         let _raw = RawMode::enter(termios::tcgetattr(io::stdin())?)?;
-        let result = self.relay();
-        let _ = tty::show(format!("{}{RESTORE_TITLE}", self.screen.undo()));
+        let result = self.relay(signals, &mut display);
+        display.undo();
         result
     }
 
-    fn relay(&mut self) -> Result<()> {
-        let mut signals = Signals::catch(&[SIGWINCH, SIGHUP, SIGINT, SIGTERM])?;
+    fn relay(&mut self, mut signals: Signals, display: &mut Display) -> Result<()> {
+        // A ring that leads through ssh is in no list. This title comes back if there is one.
+        let own_title = format!("\x1b]2;nexus attach {}\x07", uuid::Uuid::new_v4().simple());
+        tty::show(&own_title)?;
+        let ring = memchr::memmem::Finder::new(&own_title);
+        let mut has_old_size = false;
         let mut input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
         let mut buffer = vec![0; 64 << 10];
         loop {
@@ -90,8 +78,10 @@ impl<'a> Attachment<'a> {
             let [signalled, typed, printed] = waits.map(|wait| wait.read);
             if printed {
                 let Ok(count @ 1..) = self.stream.read(&mut buffer) else { return Ok(()) };
-                self.screen.feed(&buffer[..count]);
-                tty::show(&buffer[..count])?;
+                if ring.find(&buffer[..count]).is_some() {
+                    bail!("{} shows this terminal already; attach from another", self.peer.label());
+                }
+                display.show(&buffer[..count])?;
             }
             let count = if typed { input.read(&mut buffer)? } else { 0 };
             let timed_out = !(typed || printed || signalled);
@@ -101,22 +91,24 @@ impl<'a> Attachment<'a> {
             let signals = if signalled { signals.take() } else { Vec::new() };
             let input_has_ended = typed && count == 0;
             if keys.detach || input_has_ended || signals.iter().any(|&signal| signal != SIGWINCH) {
-                if self.screen.modes().focus_reports {
+                if display.screen.modes().focus_reports {
                     let _ = self.stream.write_all(FOCUS_OUT);
                 }
                 return Ok(());
             }
-            if signals.contains(&SIGWINCH) {
+            has_old_size |= signals.contains(&SIGWINCH);
+            // The end of a connection ends its paste, and the rest of that would count as keys.
+            if has_old_size && !self.keys.in_paste() {
+                has_old_size = false;
                 // Attaching anew brings the new size and a whole picture.
-                let size = tty::size(io::stdin());
-                self.screen.resize(size.ws_col, size.ws_row);
-                self.stream = connect(self.peer)?;
+                display.follow_size();
+                self.stream = connect(self.peer, self.options, false)?;
             }
         }
     }
 
-    /// `None` ends the wait for the rest of a sequence. The proxy answers the program's queries, so our terminal's own
-    /// answers are dropped.
+    /// `None` ends the wait for the rest of a sequence. The window or the proxy answers the program's queries, so our
+    /// terminal's own answers are dropped.
     fn sift(&mut self, bytes: Option<&[u8]>) -> SiftedKeys {
         let mut keys = SiftedKeys::default();
         let mut in_paste = self.keys.in_paste();
@@ -124,7 +116,7 @@ impl<'a> Attachment<'a> {
             if input == Input::PasteEdge {
                 in_paste = !in_paste;
             }
-            if !in_paste && self.detach.is_sent_as(bytes) {
+            if !in_paste && self.options.detach_key.stroke.is_sent_as(bytes) {
                 keys.detach = true;
             }
             if !keys.detach && input != Input::Reply {
@@ -139,8 +131,20 @@ impl<'a> Attachment<'a> {
     }
 }
 
-fn connect(peer: &Peer) -> Result<UnixStream> {
+fn connect(peer: &Peer, options: &AttachOptions, scrollback: bool) -> Result<UnixStream> {
     let entry = peer.registration()?;
+    let (terminal, read_only) = (&entry.terminal, options.read_only);
     let size = tty::size(io::stdin());
-    link::connect(&entry, &Query::Attach { cols: size.ws_col, rows: size.ws_row })?.into_stream(&entry)
+    let (cols, rows) = (size.ws_col, size.ws_row);
+    let needs_pass = !terminal.windowless && !read_only;
+    let pass = needs_pass.then(|| Pass::issue(&entry.folder)).transpose();
+    let pass = pass.context("cannot write to the runtime folder; --read-only does not need to")?;
+    let query = if terminal.can_be_kept() {
+        Query::View(ViewRequest { cols, rows, read_only, scrollback, pass: pass.as_ref().map(Pass::token) })
+    } else if terminal.windowless && !read_only {
+        Query::Attach { cols, rows }
+    } else {
+        bail!("{0} runs an older nexus, which cannot do that; `nexus read {0}` prints its screen", terminal.name);
+    };
+    link::connect(&entry, &query)?.into_stream(&entry)
 }
