@@ -36,6 +36,9 @@ pub struct Request {
     /// The log's `by`. An older client or bridge leaves it out.
     #[serde(default)]
     pub by: Option<String>,
+    /// It was held in a terminal that has closed, and is to be held paused. Only a proxy of revision 4 may get this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub restored: bool,
 }
 
 /// Who makes a request, in their own words.
@@ -69,7 +72,16 @@ impl Request {
     /// Gated, and skipped if the terminal is busy.
     pub fn new(payload: Payload, author: impl Into<Author>) -> Self {
         let Author { description: sender, by } = author.into();
-        Self { payload, on_busy: OnBusy::Skip, alone: false, for_shell: false, chosen: None, sender, by }
+        Self {
+            payload,
+            on_busy: OnBusy::Skip,
+            alone: false,
+            for_shell: false,
+            chosen: None,
+            sender,
+            by,
+            restored: false,
+        }
     }
 
     /// Where it came from, as the log names it.
