@@ -23,6 +23,7 @@ mod log;
 pub mod protocol;
 mod proxy;
 mod registry;
+mod saved;
 mod screen;
 mod session;
 mod sys;

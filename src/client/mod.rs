@@ -25,6 +25,7 @@ pub mod queue;
 pub mod record;
 mod remote;
 pub mod report;
+pub mod restore;
 pub mod select;
 pub mod spawn;
 pub mod stop;

@@ -1,6 +1,9 @@
 //! A send in the queue, and what may keep it there although its terminal is ready.
 
-use crate::protocol::wire::{OnBusy, Request};
+use crate::protocol::{
+    state::{Kind, Status},
+    wire::{OnBusy, Request},
+};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum PauseCause {
@@ -18,6 +21,10 @@ pub enum PauseCause {
     EditAbandoned,
     #[error("{program} is suspended")]
     Suspended { program: String },
+    #[error("its terminal was restored")]
+    Restored,
+    #[error("it is for {program}, which must be started here first")]
+    Awaits { program: String },
 }
 
 pub struct Hold {
@@ -32,7 +39,28 @@ pub struct Hold {
 
 impl Hold {
     pub fn new(request: Request) -> Self {
-        Self { request, pause: None, editing: false, program_away: false }
+        let pause = request.restored.then_some(PauseCause::Restored);
+        Self { request, pause, editing: false, program_away: false }
+    }
+
+    /// Restored text has lost its process. It is given to the one that the person sees there now, if that is its program.
+    pub fn resume(&mut self, status: &Status) {
+        self.pause = None;
+        if !self.request.restored {
+            return;
+        }
+        match &mut self.request.chosen {
+            Some(chosen) if matches!(chosen.kind, Kind::Shell | Kind::Program) => chosen.kind = Kind::Shell,
+            Some(chosen) if chosen.kind == status.kind && chosen.program == status.program => {
+                chosen.pid = status.program_pid;
+            }
+            Some(chosen) => {
+                self.pause = Some(PauseCause::Awaits { program: chosen.program.clone() });
+                return;
+            }
+            None => {}
+        }
+        self.request.restored = false;
     }
 
     pub fn needs_success(&self) -> bool {

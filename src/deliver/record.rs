@@ -160,7 +160,7 @@ impl SendRecord {
     }
 
     /// As in a shell's history, a leading space keeps text out of the log.
-    fn is_private(&self, request: &Request) -> bool {
+    pub fn is_private(&self, request: &Request) -> bool {
         self.met_password_prompt || request.payload.summary().starts_with([' ', '\t'])
     }
 

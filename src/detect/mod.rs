@@ -16,6 +16,7 @@ mod program;
 mod question;
 mod relay;
 mod reply_rules;
+mod resume_rules;
 mod shell;
 mod timing;
 pub mod turn;
@@ -29,6 +30,7 @@ pub use foreground::Root;
 pub use profile::{Keys, Profile};
 pub use question::asks_for_secret;
 pub use reply_rules::ReplyFile;
+pub use resume_rules::{MessageRules, ResumeRules};
 pub use shell::MarkTally;
 pub use verdict::Verdict;
 

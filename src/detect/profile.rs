@@ -1,14 +1,17 @@
 //! The profile format. docs/profiles.md is its reference.
 
 use super::{
+    catalog::Catalog,
     infer,
+    names::Names,
     reply_rules::ReplyRules,
+    resume_rules::ResumeRules,
     timing::{INFERRED_START, USUAL_START},
 };
 use crate::{
     config::Pattern,
     input::{Stroke, parse_keys},
-    protocol::{clock::ms, state::RuleSource},
+    protocol::{clock::ms, probe::Process, state::RuleSource},
     screen::{Modes, Screen},
 };
 use serde::Deserialize;
@@ -104,9 +107,20 @@ pub struct Profile {
     pub timing: Timing,
     #[serde(default)]
     pub reply: ReplyRules,
+    pub resume: Option<ResumeRules>,
 }
 
 impl Profile {
+    /// The arguments of the first of these processes that is its program. `None` if it has put a title in their place.
+    pub fn arguments_in<'a>(&self, group: &'a [Process], catalog: &Catalog) -> Option<&'a [String]> {
+        let is_it = |process: &&Process| Names::of(process, catalog).fit(&self.matcher, Some(&self.name));
+        let process = group.iter().filter(|process| !process.piped).find(is_it)?;
+        let script = Names::of(process, catalog).script();
+        let own = script.and_then(|script| process.argv.iter().position(|word| word == script)).unwrap_or(0);
+        // A program that takes a title soon after its start may be seen with its arguments or without.
+        self.matcher.titles.is_empty().then(|| process.argv.get(own + 1..)).flatten()
+    }
+
     pub fn always_shows_box(&self) -> bool {
         self.infers_box() || self.input.as_ref().is_some_and(InputRule::always_shown)
     }

@@ -34,6 +34,16 @@ pub enum LogError {
     Unusable { folder: PathBuf, error: io::Error },
 }
 
+impl LogError {
+    pub fn in_folder(folder: &Path, error: io::Error) -> Self {
+        let folder = folder.to_owned();
+        match NotPrivate::in_error(&error) {
+            Some(flaw) => Self::NotPrivate { folder, flaw },
+            None => Self::Unusable { folder, error },
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct LogFolder {
     pub path: PathBuf,
@@ -66,23 +76,11 @@ impl LogFolder {
     }
 
     pub fn about(&self, error: io::Error) -> LogError {
-        let folder = self.path.clone();
-        match NotPrivate::in_error(&error) {
-            Some(flaw) => LogError::NotPrivate { folder, flaw },
-            None => LogError::Unusable { folder, error },
-        }
+        LogError::in_folder(&self.path, error)
     }
 
-    /// Makes the folder if it is missing, and checks that it is ours alone.
     pub fn make(&self) -> io::Result<()> {
-        // Under `sudo -E` the variable may name the user's folder, and what root made there would lock them out.
-        if sys::uid() == 0
-            && let Some(nearest) = self.path.ancestors().find_map(|path| fs::metadata(path).ok())
-            && nearest.uid() != 0
-        {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, NotPrivate::OtherOwner));
-        }
-        registry::make_private(&self.path)
+        make_own_folder(&self.path)
     }
 
     pub fn exists(&self) -> bool {
@@ -156,6 +154,18 @@ impl Segment {
             opened => opened.map(Some),
         }
     }
+}
+
+/// Makes a folder in the state folder if it is missing, and checks that it is ours alone.
+pub fn make_own_folder(folder: &Path) -> io::Result<()> {
+    // Under `sudo -E` the variable may name the user's folder, and what root made there would lock them out.
+    if sys::uid() == 0
+        && let Some(nearest) = folder.ancestors().find_map(|path| fs::metadata(path).ok())
+        && nearest.uid() != 0
+    {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, NotPrivate::OtherOwner));
+    }
+    registry::make_private(folder)
 }
 
 pub fn segment_limit(settings: &config::Log) -> u64 {

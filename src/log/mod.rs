@@ -18,7 +18,7 @@ mod search;
 mod writer;
 
 pub use filter::Filter;
-pub use folder::{LogError, LogFolder};
+pub use folder::{LogError, LogFolder, files_in, make_own_folder};
 pub use line::Skipped;
 pub use loss::Loss;
 pub use removal::{Cleared, clear, tidy};

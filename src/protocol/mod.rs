@@ -6,6 +6,7 @@ pub mod log;
 pub mod picture;
 pub mod probe;
 pub mod queue;
+pub mod saved;
 pub mod state;
 pub mod text;
 pub mod wire;
@@ -15,5 +16,5 @@ pub const VERSION: u32 = 1;
 
 /// What a proxy can do, for a client that must know before it asks. One that publishes none has revision 0.
 /// Revision 1 has a queue that pauses and takes orders. Revision 2 takes up changed settings. Revision 3 writes the log.
-/// Revision 4 can be kept, and takes viewers with a window too.
+/// Revision 4 can be kept, takes viewers with a window too, and takes restored text.
 pub const REVISION: u32 = 4;

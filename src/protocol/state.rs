@@ -175,6 +175,8 @@ pub struct Terminal {
     pub command: Option<String>,
     pub last_exit: Option<i32>,
     pub last_turn: Option<Box<LastTurn>>,
+    /// The agent's own id for the conversation that it is in.
+    pub conversation: Option<String>,
     pub queued: usize,
     /// Why held text does not go out, if any is paused.
     pub queue_paused: Option<String>,
@@ -320,6 +322,10 @@ impl Terminal {
 
     /// Whether its proxy knows `Keep`, `View` and `Showing`.
     pub fn can_be_kept(&self) -> bool {
+        self.revision >= 4
+    }
+
+    pub fn takes_restored_text(&self) -> bool {
         self.revision >= 4
     }
 

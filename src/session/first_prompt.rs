@@ -41,6 +41,7 @@ impl Session {
             let turn = self.first_prompt.turns.id_for_submission(self.detector.verdict());
             self.first_prompt.under_way = Some(turn);
             self.change_journal(now, |journal, at| journal.first_prompt(turn, &text, at));
+            self.tell_tenant_of_first(&text, now);
             let submission = self.submission(text, now);
             self.change_first_prompt(now, |turns, at| turns.submit(submission, at));
         }
@@ -82,6 +83,7 @@ impl Session {
         for event in self.first_prompt.turns.take_events() {
             if let TurnEvent::Ended(end) = event {
                 self.first_prompt.under_way = None;
+                self.end_tenants_turn(&end, now);
                 let turns = &mut self.first_prompt.turns;
                 let report = turns.report(end.turn, Position::default(), self.detector.verdict(), &self.screen);
                 self.change_journal(now, |journal, at| journal.end(&end, report.as_ref(), at));

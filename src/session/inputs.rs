@@ -81,6 +81,7 @@ impl Session {
         } else if let Some(prompt) = prompt.filter(|prompt| !prompt.is_empty()) {
             // An agent at work takes a further prompt, and a command from its list may start work.
             self.log_submission(&prompt, Source::User, now);
+            self.tell_tenant_of(&prompt, now);
         }
     }
 
@@ -92,6 +93,9 @@ impl Session {
         let verdict = self.detector.verdict();
         if token.input == Input::Enter && verdict.agent().is_some() {
             self.schedule.watch_closely(now, schedule::AFTER_SUBMIT);
+        }
+        if token.input.is_key() {
+            self.tenancy.note_input(now);
         }
         self.log_key(token, source, now);
         self.key_for_first_prompt(token, now);

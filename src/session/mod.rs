@@ -18,6 +18,7 @@ mod queue;
 pub mod replay;
 mod schedule;
 mod status;
+mod tenancy;
 #[cfg(test)]
 mod tests;
 mod turns;
@@ -28,6 +29,7 @@ pub use attention::Alert;
 pub use journal::LogNews;
 pub use outbox::Effect;
 pub use prompt::OpenLine;
+pub use tenancy::{Finding, Inquiry, PromptClue};
 
 use crate::{
     config::Config,
@@ -51,6 +53,7 @@ use keyboard::Keyboard;
 use outbox::Outbox;
 use schedule::{Pace, Schedule};
 use status::StatusProtocol;
+use tenancy::Tenancy;
 
 /// Output is parsed at the latest when this much has gathered.
 const MAX_UNPARSED: usize = 48 << 10;
@@ -94,6 +97,7 @@ pub struct Session {
     journal: Journal,
     keyboard: Keyboard,
     sends: Sends,
+    tenancy: Tenancy,
     attention: Attention,
     status: StatusProtocol,
     schedule: Schedule,
@@ -130,6 +134,7 @@ impl Session {
             journal: Journal::default(),
             keyboard: Keyboard::default(),
             sends: Sends::default(),
+            tenancy: Tenancy::default(),
             attention: Attention::default(),
             status: StatusProtocol::new(),
             schedule: Schedule::default(),
@@ -226,6 +231,7 @@ impl Session {
         terminal.revision = REVISION;
         terminal.last_exit = shell.last_exit;
         terminal.last_turn.clone_from(&self.journal.last_turn);
+        terminal.conversation = self.conversation().cloned();
         terminal.queued = self.sends.queued();
         terminal.queue_paused = self.sends.pause_cause().map(|cause| cause.to_string());
         terminal.dropped = self.sends.dropped();
@@ -353,6 +359,7 @@ impl Session {
             self.commands.hide_output();
             self.journal.withhold_output();
         }
+        self.follow_tenant(now);
         self.follow_turns(&mut clock);
         self.advance_sends(backlog, &mut clock);
         let is_blocked = self.verdict().status.state == State::Blocked;

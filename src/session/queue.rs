@@ -21,7 +21,7 @@ impl Session {
     }
 
     pub fn manage_queue(&mut self, order: QueueOrder, now: Time) -> (Result<Vec<Held>, QueueError>, Vec<Effect>) {
-        let listing = self.sends.manage(order).map(|()| self.sends.listing());
+        let listing = self.sends.manage(order, &self.detector.verdict().status).map(|()| self.sends.listing());
         (listing, self.queue_changed(now))
     }
 

@@ -51,6 +51,7 @@ impl Session {
                 TurnEvent::Ended(end) => {
                     self.outbox.trace(|| format!("turn ended {} ({:?})", end.outcome.name(), end.cause));
                     self.call_attention_to(&end, now);
+                    self.end_tenants_turn(&end, now);
                     let report = self.report_turn(end.turn, self.journal.wants_output(end.turn));
                     self.change_journal(now, |journal, at| journal.end(&end, report.as_ref(), at));
                     if end.was_stopped {
@@ -73,6 +74,7 @@ impl Session {
     /// Enter is about to be pressed on this text.
     pub(super) fn submit(&mut self, text: String, source: Source, now: Time) {
         self.log_submission(&text, source, now);
+        self.tell_tenant_of(&text, now);
         let submission = self.submission(text, now);
         self.change_turns(now, |turns, at| turns.submit(submission, at));
     }

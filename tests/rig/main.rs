@@ -8,6 +8,7 @@ mod log;
 mod more_setups;
 mod other_setups;
 mod outcomes;
+mod restore;
 mod sandboxes;
 #[path = "../support/mod.rs"]
 mod support;

@@ -157,6 +157,12 @@ impl<'a> Agent<'a> {
         (world.open(name, "bash"), Self::start_with(world, name, setup))
     }
 
+    /// The agent that something else has started in this terminal.
+    pub fn running_in(world: &'a World, name: &str) -> Self {
+        let state = world.until(name, json!({"kind": "agent"}));
+        Self { world, name: name.into(), launch: state["program_pid"].to_string() }
+    }
+
     fn run(world: &'a World, name: &str, program: &str, command_line: &str) -> Self {
         world.ready(name);
         world.send(&["--to", name, command_line]).exits(0);

@@ -8,6 +8,7 @@ use super::{
     Action, View,
     ending::{Ending, StopCause},
     gate::{Decision, decide},
+    hold::PauseCause,
     job::Job,
     ledger::Ledger,
     record::{DroppedText, SendRecord, SendState, Typist},
@@ -70,9 +71,12 @@ impl Sends {
     }
 
     pub fn accept(&mut self, id: String, request: Request, state: State, now: Time) {
-        let waiting = || self.open.iter().filter_map(SendRecord::waiting_request);
+        // A queue that was full must come back whole, and still leave room for the command that starts its agent.
+        let is_alike = |other: &&Request| other.restored == request.restored;
+        let waiting = || self.open.iter().filter_map(SendRecord::waiting_request).filter(is_alike);
         let bytes: usize = waiting().map(|request| request.payload.summary().len()).sum();
         let is_full = waiting().count() >= MAX_WAITING || bytes >= MAX_WAITING_BYTES;
+        let restored = request.restored.then(|| request.clone());
         self.open.push(SendRecord {
             id,
             state: SendState::Accepted { request, since: now },
@@ -84,6 +88,8 @@ impl Sends {
         self.trace(index, "accepted");
         if is_full {
             self.end_with(index, &Ending::QueueFull, state);
+        } else if let Some(request) = restored {
+            self.hold(index, request, PauseCause::Restored.to_string(), state);
         }
     }
 

@@ -13,7 +13,7 @@ use crate::{
     protocol::{
         clock::Time,
         queue::QueueOrder,
-        state::{Kind, State},
+        state::{Kind, State, Status},
         wire::{Cancel, Delivery, Held, Payload, Receipt, Request},
     },
 };
@@ -37,6 +37,14 @@ impl Sends {
 
     pub fn queued(&self) -> usize {
         self.holds().count()
+    }
+
+    /// The held texts that may be written to disk. Keys never are.
+    pub fn storable(&self) -> impl Iterator<Item = &Request> {
+        self.open.iter().filter_map(|record| {
+            let request = &record.hold()?.request;
+            (matches!(request.payload, Payload::Text { .. }) && !record.is_private(request)).then_some(request)
+        })
     }
 
     /// How many held texts were dropped, and are still listed.
@@ -70,10 +78,10 @@ impl Sends {
         withdrawn
     }
 
-    pub fn manage(&mut self, order: QueueOrder) -> Result<(), QueueError> {
+    pub fn manage(&mut self, order: QueueOrder, status: &Status) -> Result<(), QueueError> {
         match order {
             QueueOrder::Pause => self.change_holds(|hold| _ = hold.pause.get_or_insert(PauseCause::Requested)),
-            QueueOrder::Resume => self.change_holds(|hold| hold.pause = None),
+            QueueOrder::Resume => self.change_holds(|hold| hold.resume(status)),
             QueueOrder::Front { send_id } => {
                 let index = self.held_index(&send_id)?;
                 self.open[..=index].rotate_right(1);
@@ -226,7 +234,7 @@ impl Sends {
         let mut is_behind_edit = false;
         let mut index = 0;
         while let Some(record) = self.open.get(index) {
-            let Some(hold) = record.hold() else {
+            let Some(hold) = record.hold().filter(|hold| !hold.request.restored) else {
                 index += 1;
                 continue;
             };

@@ -3,9 +3,11 @@
 mod inbox;
 mod prober;
 mod reloading;
+mod saver;
 mod serving;
 mod with_assistant;
 mod with_log;
+mod with_saved;
 mod with_status;
 mod with_window;
 
@@ -33,6 +35,7 @@ use crate::{
 };
 use inbox::Unclaimed;
 use prober::Prober;
+use saver::{Inquirer, Saver};
 use std::{collections::VecDeque, os::fd::AsFd};
 
 /// While this many reads of the pipes wait for a slow disk, the rest waits in the pipes.
@@ -55,6 +58,8 @@ pub struct SessionDriver {
     /// The command line of a program that runs in place of a shell.
     first_command: Option<String>,
     scribe: Scribe,
+    saver: Saver,
+    inquirer: Inquirer,
     /// `None` where there can be no assistant, whatever the settings.
     assistant_program: Option<AssistantProgram>,
     assistant: Option<AssistantLink>,
@@ -77,11 +82,14 @@ impl SessionDriver {
         }
         let terminal = &publisher.terminal;
         session.set_short_id(terminal.short_id());
+        session.set_first_command(terminal.command.clone());
         let folder = &publisher.files.folder;
         Self {
             was_told_to_end: false,
             first_command: terminal.command.clone(),
             scribe: Scribe::new(settings.config.log, terminal, folder.parent().unwrap_or(folder)),
+            saver: Saver::new(),
+            inquirer: Inquirer::new(),
             session: Some(session),
             prober: Prober::default(),
             settings,
@@ -139,7 +147,8 @@ impl SessionDriver {
 
     pub fn chores_due(&self) -> Option<Time> {
         let look = self.settings.lookout.as_ref().and_then(Lookout::due);
-        earliest(earliest(self.publisher.due(), look), self.assistant.as_ref().and_then(AssistantLink::due))
+        let assistant = self.assistant.as_ref().and_then(AssistantLink::due);
+        earliest(earliest(self.publisher.due(), look), earliest(assistant, self.inquiry_due()))
     }
 
     pub fn due(&self) -> Option<Time> {
@@ -253,6 +262,7 @@ impl SessionDriver {
     fn publish(&mut self, now: Time) {
         self.follow_keeping();
         let changed = self.publisher.publish(self.session.as_ref(), now);
+        self.save();
         if changed && self.clients.any(Interest::is_watching) {
             let state = Reply::State(Box::new(self.publisher.terminal.clone()));
             self.clients.tell(&state, Interest::is_watching);
@@ -287,6 +297,7 @@ impl SessionDriver {
         if let Some(lookout) = &mut self.settings.lookout {
             lookout.ask_if_due(now);
         }
+        self.inquire(now);
         self.assist(relay, now);
         self.write_to_window(relay, now);
     }
@@ -326,7 +337,7 @@ impl SessionDriver {
     pub fn close(&mut self, relay: &mut Relay) {
         self.close_assistant(relay);
         // Whoever finds the terminal gone may look in the log next.
-        self.finish_log();
+        self.finish_writing();
         self.publisher.files.remove();
         self.clients.finish();
         if let Some(titles) = &mut self.publisher.titles {

@@ -7,6 +7,7 @@ use super::{
 use crate::{
     protocol::{
         clock::Time,
+        saved::CloseCause,
         state::check_label,
         wire::{Delivery, Query, Receipt, Reply},
     },
@@ -137,7 +138,10 @@ impl SessionDriver {
             Query::Reload if !look.is_some_and(|look| self.settings.has_finished(look)) => {
                 return Err(Unheeded::SlowDisk);
             }
-            Query::Close if self.publisher.terminal.windowless => self.asked_to_close = true,
+            Query::Close if self.publisher.terminal.windowless => {
+                self.save_end(CloseCause::Closed);
+                self.asked_to_close = true;
+            }
             Query::Keep { keep: false } if self.publisher.terminal.windowless => return Err(Unheeded::NoWindow),
             Query::Keep { keep } => {
                 self.keeping.choice = Some(*keep);

@@ -9,7 +9,10 @@ use crate::{
     proxy::{run::End, scribe::ReplyLead},
     session::LogNews,
 };
-use std::{env, time::Duration};
+use std::{
+    env,
+    time::{Duration, Instant},
+};
 
 /// How long a closing terminal waits for the disk: with a window that someone is looking at, and with none.
 const WINDOW_PATIENCE: Duration = ms(500);
@@ -52,8 +55,11 @@ impl SessionDriver {
         self.scribe.record(entry, None, terminal);
     }
 
-    pub(super) fn finish_log(&mut self) {
+    pub(super) fn finish_writing(&mut self) {
         let terminal = &self.publisher.terminal;
-        self.scribe.finish(if terminal.windowless { WINDOWLESS_PATIENCE } else { WINDOW_PATIENCE }, terminal);
+        let patience = if terminal.windowless { WINDOWLESS_PATIENCE } else { WINDOW_PATIENCE };
+        let began = Instant::now();
+        self.scribe.finish(patience, terminal);
+        self.saver.finish(patience.saturating_sub(began.elapsed()));
     }
 }

@@ -1,12 +1,13 @@
 //! `nexus ls`.
 
-use super::{exit::Exit, hosts::Hosts, print};
+use super::{exit::Exit, hosts::Hosts, ls_closed, print};
 use crate::{
     client::{
         self,
         fleet::{Down, Fleet, Folders, Member},
         own,
         peer::Peer,
+        restore::{self, ClosedTerminal},
         select::SelectError,
     },
     config::Icons,
@@ -21,12 +22,18 @@ pub struct Args {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    /// List those that ended in the last 7 days with an agent, held text or a given name, for `nexus restore`
+    #[arg(long, conflicts_with = "hosts")]
+    closed: bool,
     #[command(flatten)]
     hosts: Hosts,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     let config = print::load_config();
+    if args.closed {
+        return ls_closed::run(args.json);
+    }
     let machines = args.hosts.machines(&config);
     let Fleet { members, down } = Fleet::survey(&machines, &Folders::default())?;
     let exit = Exit::of_count(machines.len() - down.len(), machines.len());
@@ -46,6 +53,11 @@ pub fn run(args: &Args) -> Result<Exit> {
         print::listing(&["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "NOTES", last], rows);
     } else if down.is_empty() {
         print::note(SelectError::NoTerminals);
+        // After a reboot, this is where someone looks for their terminals.
+        let is_lost = |closed: &ClosedTerminal| closed.cause.is_accident() && closed.is_from_here();
+        if restore::closed().is_ok_and(|survey| survey.closed.iter().any(is_lost)) {
+            print::note("some have died or lost their window; see `nexus ls --closed` and `nexus restore --all`");
+        }
     }
     let absent = |down: &Down| vec![down.host.clone(), "unreachable".into(), down.reason.clone()];
     for line in print::table(&down.iter().map(absent).collect::<Vec<_>>(), None) {

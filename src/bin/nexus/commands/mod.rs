@@ -14,6 +14,7 @@ mod label;
 mod learn;
 mod log;
 mod ls;
+mod ls_closed;
 mod manuals;
 mod mcp;
 mod output;
@@ -21,6 +22,7 @@ mod queue;
 mod read;
 mod record;
 mod replay;
+mod restore;
 mod run;
 mod spawn;
 mod status;
@@ -63,6 +65,7 @@ enum Command {
     Spawn(spawn::Args),
     Attach(attach::Args),
     Keep(keep::Args),
+    Restore(restore::Args),
     Run(run::Args),
     Tasks(tasks::Args),
     Output(output::Args),
@@ -110,7 +113,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Exit> {
     // A program that we start gets the limits of our caller.
-    if !matches!(command, Command::Spawn(_) | Command::Run(_) | Command::Supervise) {
+    if !matches!(command, Command::Spawn(_) | Command::Restore(_) | Command::Run(_) | Command::Supervise) {
         allow_many_files();
     }
     match command {
@@ -127,6 +130,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Spawn(args) => spawn::run(args),
         Command::Attach(args) => attach::run(&args),
         Command::Keep(args) => keep::run(&args),
+        Command::Restore(args) => restore::run(&args),
         Command::Run(args) => run::run(args),
         Command::Tasks(args) => tasks::run(&args),
         Command::Kill(args) => kill::kill(&args),

@@ -1,5 +1,9 @@
 //! An agent's whole reply, from the conversation file that its profile names. The screen may hold only its end.
 
+mod identity;
+
+pub use identity::{identify, is_stored};
+
 use crate::{
     detect::ReplyFile,
     protocol::{
@@ -102,6 +106,25 @@ fn expand(template: &str, pid: i32, escape: fn(&str) -> String) -> Option<String
     all_set.then(|| fill(template, |key| value(key).map(|found| escape(&found))))
 }
 
+/// Each template as each process fills it in, without repeats.
+fn expand_for_each(templates: &[String], pids: &[i32], escape: fn(&str) -> String) -> Vec<String> {
+    let for_process = |&pid: &i32| templates.iter().filter_map(move |template| expand(template, pid, escape));
+    let mut expanded: Vec<_> = pids.iter().flat_map(for_process).collect();
+    expanded.sort();
+    expanded.dedup();
+    expanded
+}
+
+fn matching(patterns: &[String]) -> impl Iterator<Item = PathBuf> {
+    patterns.iter().filter_map(|pattern| glob::glob(pattern).ok()).flatten().flatten()
+}
+
+fn written_since(patterns: &[String], epoch_ms: u64) -> Vec<PathBuf> {
+    let since = UNIX_EPOCH + Duration::from_millis(epoch_ms.saturating_sub(FILE_TIME_SLACK_MS));
+    let is_recent = |found: fs::Metadata| found.is_file() && found.modified().is_ok_and(|at| at >= since);
+    matching(patterns).filter(|path| fs::metadata(path).is_ok_and(is_recent)).collect()
+}
+
 struct ReplyFiles {
     paths: Vec<PathBuf>,
     /// Whether they are known to be this agent's.
@@ -110,27 +133,14 @@ struct ReplyFiles {
 
 /// The files written since the prompt: those that are known to be this agent's, or else all.
 fn files(rules: &ReplyFile, source: &ReplySource) -> ReplyFiles {
-    let each = |templates: &[String], escape| -> Vec<String> {
-        source
-            .pids
-            .iter()
-            .flat_map(|&pid| templates.iter().filter_map(move |template| expand(template, pid, escape)))
-            .collect()
-    };
-    let since = UNIX_EPOCH + Duration::from_millis(source.at_ms.saturating_sub(FILE_TIME_SLACK_MS));
-    let is_recent = |path: &PathBuf| fs::metadata(path).and_then(|found| found.modified()).is_ok_and(|at| at >= since);
-    let mut patterns = each(&rules.glob, glob::Pattern::escape);
-    patterns.sort();
-    patterns.dedup();
-    let recent: Vec<_> =
-        patterns.iter().filter_map(|pattern| glob::glob(pattern).ok()).flatten().flatten().filter(is_recent).collect();
+    let recent = written_since(&expand_for_each(&rules.glob, &source.pids, glob::Pattern::escape), source.at_ms);
 
     let open: Vec<_> = source.pids.iter().flat_map(|&pid| sys::open_files(pid)).collect();
     let field = |path: &String| {
         let json: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
         Some(json.pointer(&rules.owner_field)?.as_str()?.to_string())
     };
-    let ids: Vec<_> = each(&rules.owner, str::to_string).iter().filter_map(field).collect();
+    let ids: Vec<_> = expand_for_each(&rules.owner, &source.pids, str::to_string).iter().filter_map(field).collect();
     let is_own = |path: &&PathBuf| open.contains(path) || ids.iter().any(|id| path.to_string_lossy().contains(id));
     let own: Vec<_> = recent.iter().filter(is_own).cloned().collect();
     let are_own = !own.is_empty();
