@@ -33,6 +33,7 @@ mod queue;
 mod recordings;
 mod reloading;
 mod resizing;
+mod restore;
 mod shell_lines;
 mod sshd;
 mod startup;

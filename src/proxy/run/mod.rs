@@ -110,10 +110,11 @@ pub fn run(
         stall: None,
     };
     let end = caught.and_then(|signals| proxy.serve(signals)).unwrap_or(HUNG_UP);
+    let first_process_end = proxy.ended;
+    proxy.guarded(|driver, _, now| driver.note_end(end, first_process_end, now));
     proxy.guarded(|driver, relay, now| driver.step(Event::Closed, relay, now));
     // A viewer of another size has not seen the last output yet.
     proxy.guarded(|driver, _, _| driver.catch_up_clients());
-    let first_process_end = proxy.ended;
     proxy.guarded(|driver, _, now| driver.log_closing(first_process_end, now));
     proxy.outwait_status_answer();
     proxy.driver.close(&mut proxy.relay);
