@@ -37,6 +37,8 @@ impl Proxy {
             // Like a shell, we outlast these.
             SIGINT | SIGQUIT | SIGTSTP => {}
             _ if self.supervisor.is_some() => self.close_by_supervisor(),
+            // The loss of one window can bring several.
+            SIGHUP if self.relay.window.is_none() => {}
             SIGHUP => return self.hang_up(),
             _ => return Some(End::Signal(signal as i32)),
         }

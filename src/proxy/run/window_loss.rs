@@ -46,11 +46,8 @@ impl Proxy {
         None
     }
 
-    /// A terminal ends with its window, unless it is kept. One loss can bring several hang-ups.
+    /// A terminal ends with its window, unless it is kept.
     pub(super) fn hang_up(&mut self) -> Option<End> {
-        if self.relay.window.is_none() {
-            return None;
-        }
         if self.driver.may_hold_unseen_agent() {
             self.judge();
         }
