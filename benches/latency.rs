@@ -57,7 +57,7 @@ fn echoes(term: &Term) -> Duration {
     time(|| {
         term.types("x");
         while term.byte_count() == count {
-            std::thread::sleep(Duration::from_micros(20));
+            std::thread::yield_now();
         }
     })
 }
@@ -83,6 +83,7 @@ fn attach() {
     let terms = [world.attach(&["w"]), Term::spawn(world.command("tmux", &["attach"]))];
     let mut samples = [Vec::new(), Vec::new()];
     terms.iter().for_each(|term| term.shows("started"));
+    terms.iter().for_each(Term::stop_emulating);
     for _ in 0..500 {
         for (term, samples) in terms.iter().zip(&mut samples) {
             std::thread::sleep(Duration::from_millis(5));

@@ -89,7 +89,8 @@ impl History {
                 break;
             }
         }
-        let mut styles = self.styles.reader(self.offset - length as u64, self.offset);
+        let mut offset = self.offset - length as u64;
+        let styles = self.styles.reader(offset);
         let mut shown = Style::default();
         let mut write = |style: Style, text: &str| {
             if style != shown {
@@ -99,7 +100,7 @@ impl History {
             out.push_str(text);
         };
         for line in rows.into_iter().rev().flat_map(|row| row.split_inclusive('\n')) {
-            styles.read(line, |style, piece| match piece.strip_suffix('\n') {
+            styles.read(offset, line, |style, piece| match piece.strip_suffix('\n') {
                 // A line feed would fill the new row with the background.
                 Some(text) => {
                     write(style, text);
@@ -107,6 +108,7 @@ impl History {
                 }
                 None => write(style, piece),
             });
+            offset += line.len() as u64;
         }
         if length > 0 && self.text.ends_with('\r') {
             write(Style::default(), "\r\n");
@@ -165,6 +167,10 @@ impl History {
     /// Takes back up to `count` rows from the end, wrapped to this width.
     pub fn pop_rows(&mut self, count: usize, cols: usize) -> Vec<Row> {
         let mut rows = Vec::new();
+        if count == 0 {
+            return rows;
+        }
+        let styles = self.styles.reader(self.offset.saturating_sub((count * (cols * 4 + 1)) as u64));
         while rows.len() < count && !self.text.is_empty() {
             let is_open = self.text.ends_with('\r');
             let number = self.end.row - u64::from(!is_open);
@@ -174,22 +180,20 @@ impl History {
             self.text.pop();
             let start = self.start_of_line(self.text.len());
             let line = self.text.split_off(start).replace('\r', "");
-            let line_offset = self.offset - line.len() as u64 - u64::from(!is_open);
-            let mut styles = self.styles.reader(line_offset, self.offset);
+            self.offset -= line.len() as u64 + u64::from(!is_open);
             let mut pieces = cut_to_width(&line, cols);
             let returning = pieces.split_off(pieces.len().saturating_sub(count - rows.len()));
-            self.offset = line_offset;
             self.end = Position { row: number, col: self.column_at(start) };
             for piece in pieces {
                 self.text.extend([piece, "\r"]);
                 self.end.col += columns(piece);
                 self.offset += piece.len() as u64;
-                styles.read(piece, |_, _| {});
             }
-            let first = rows.len();
+            let (first, mut offset) = (rows.len(), self.offset);
             for (index, piece) in returning.iter().enumerate() {
                 let mut row = Row::default();
-                styles.read(piece, |style, text| row.push_text(text, style));
+                styles.read(offset, piece, |style, text| row.push_text(text, style));
+                offset += piece.len() as u64;
                 row.wrapped = is_open || index + 1 < returning.len();
                 rows.push(row);
             }

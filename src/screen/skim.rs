@@ -26,21 +26,17 @@ pub fn skim(output: &[u8], keep: usize) -> Skimmed<'_> {
     let mut ends = VecDeque::with_capacity(keep + 2);
     let (mut at, mut reset, mut lines) = (0, 0, 0);
     let mut changes = StyleChanges::default();
-    // The sequences of one line wait for its end, since blanks before them may yet be trimmed.
-    let mut in_line = Vec::new();
     loop {
         let run = text_length(&output[at..]);
         text.extend_from_slice(&output[at..at + run]);
         at += run;
         if let Some(length) = sgr_length(&output[at..]) {
             reset = if matches!(&output[at + 2..at + length], b"m" | b"0m") { at } else { reset };
-            in_line.push((text.len(), &output[at..at + length]));
+            changes.add_sgr(text.len(), &output[at..], length);
             at += length;
         } else if output[at..].starts_with(b"\r\n") {
             while text.pop_if(|byte| *byte == b' ').is_some() {}
-            for (place, sequence) in in_line.drain(..) {
-                changes.add_sgr(place.min(text.len()), sequence);
-            }
+            changes.trim_to(text.len());
             text.push(b'\n');
             (at, lines) = (at + 2, lines + 1);
             ends.push_back((at, text.len(), reset));

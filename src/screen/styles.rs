@@ -4,9 +4,10 @@
 //! trimming and re-wrapping.
 
 use super::cell::Style;
-use std::collections::VecDeque;
+use std::{collections::VecDeque, mem};
 
 const BUDGET: usize = 128 << 10;
+const MAX_STRETCHES: usize = 1024;
 /// A stretch is closed at this size, since the oldest is dropped whole.
 const MAX_STRETCH: usize = 4 << 10;
 /// After this much text in one style, a new stretch is smaller than the distance written out.
@@ -15,6 +16,10 @@ const MAX_DISTANCE: u64 = 4 << 10;
 const MORE: u8 = 0xff;
 /// Comes before a whole style. No SGR sequence has this byte.
 const WHOLE: u8 = 0;
+/// Comes before a distance that leads back.
+const BACK: u8 = 1;
+/// Most SGR sequences are within this length, and copying a fixed length takes no call.
+const SHORT: usize = 24;
 
 /// Changes of style. Each is its distance from the one before, and then either a whole style or an SGR sequence
 /// without its `ESC [`. A flood's sequences are only copied here, and parsed if someone attaches.
@@ -22,16 +27,35 @@ const WHOLE: u8 = 0;
 pub struct StyleChanges {
     bytes: Vec<u8>,
     /// Where the last one is, from the start of the stretch.
-    last: u64,
+    last: usize,
 }
 
 impl StyleChanges {
-    pub fn add_sgr(&mut self, at: usize, sequence: &[u8]) {
-        self.add_distance(at as u64);
-        self.bytes.extend_from_slice(&sequence[2..]);
+    /// Adds the sequence of this length that `output` starts with. `at` is its place in the text.
+    #[inline]
+    pub fn add_sgr(&mut self, at: usize, output: &[u8], length: usize) {
+        if self.bytes.capacity() == 0 {
+            self.bytes.reserve(output.len() + SHORT);
+        }
+        self.add_distance(at);
+        let end = self.bytes.len() + length - 2;
+        match output[2..].first_chunk::<SHORT>() {
+            Some(short) if length <= SHORT => self.bytes.extend_from_slice(short),
+            _ => self.bytes.extend_from_slice(&output[2..length]),
+        }
+        self.bytes.truncate(end);
     }
 
-    fn add_style(&mut self, at: u64, style: Style) {
+    /// Blanks have been trimmed off the text, which now has this length. Changes among them move to its end.
+    pub fn trim_to(&mut self, length: usize) {
+        if self.last > length {
+            self.bytes.extend([0, BACK]);
+            self.bytes.extend(((self.last - length) as u32).to_le_bytes());
+            self.last = length;
+        }
+    }
+
+    fn add_style(&mut self, at: usize, style: Style) {
         self.add_distance(at);
         if style == Style::default() {
             self.bytes.push(b'm');
@@ -41,47 +65,15 @@ impl StyleChanges {
         }
     }
 
-    fn add_distance(&mut self, at: u64) {
+    #[inline]
+    fn add_distance(&mut self, at: usize) {
         let mut distance = at - self.last;
         while distance >= MORE.into() {
             self.bytes.push(MORE);
-            distance -= u64::from(MORE);
+            distance -= usize::from(MORE);
         }
         self.bytes.push(distance as u8);
         self.last = at;
-    }
-}
-
-/// The styles from one offset up to the start of the next stretch.
-#[derive(Debug)]
-struct Stretch {
-    start: u64,
-    first_style: Style,
-    changes: StyleChanges,
-}
-
-impl Stretch {
-    fn size(&self) -> usize {
-        size_of::<Self>() + self.changes.bytes.len()
-    }
-
-    /// Adds its changes that are before `end`.
-    fn read(&self, end: u64, found: &mut Vec<StyleFrom>) {
-        let mut next = StyleFrom { offset: self.start, style: self.first_style };
-        let mut rest = &self.changes.bytes[..];
-        while next.offset < end {
-            found.push(next);
-            let Some(more) = rest.iter().position(|&byte| byte != MORE) else { return };
-            next.offset += more as u64 * u64::from(MORE) + u64::from(rest[more]);
-            rest = &rest[more + 1..];
-            if let Some((style, after)) = rest.strip_prefix(&[WHOLE]).and_then(<[u8]>::split_first_chunk) {
-                next.style = Style::from_bytes(*style);
-                rest = after;
-            } else if let Some(length) = memchr::memchr(b'm', rest) {
-                next.style.apply_written(&rest[..length]);
-                rest = &rest[length + 1..];
-            }
-        }
     }
 }
 
@@ -91,101 +83,145 @@ struct StyleFrom {
     style: Style,
 }
 
+/// Adds `next`, and the changes that follow from it, to `found`. Each takes the place of any that are not before it.
+fn decode(mut next: StyleFrom, mut changes: &[u8], found: &mut Vec<StyleFrom>) {
+    loop {
+        while found.pop_if(|earlier| earlier.offset >= next.offset).is_some() {}
+        found.push(next);
+        let Some(more) = changes.iter().position(|&byte| byte != MORE) else { return };
+        next.offset += more as u64 * u64::from(MORE) + u64::from(changes[more]);
+        changes = &changes[more + 1..];
+        if let Some((style, rest)) = changes.strip_prefix(&[WHOLE]).and_then(<[u8]>::split_first_chunk) {
+            next.style = Style::from_bytes(*style);
+            changes = rest;
+        } else if let Some((distance, rest)) = changes.strip_prefix(&[BACK]).and_then(<[u8]>::split_first_chunk) {
+            next.offset -= u64::from(u32::from_le_bytes(*distance));
+            changes = rest;
+        } else if let Some(length) = memchr::memchr(b'm', changes) {
+            next.style.apply_written(&changes[..length]);
+            changes = &changes[length + 1..];
+        }
+    }
+}
+
+/// The styles from one offset up to the start of the next stretch.
+#[derive(Debug)]
+struct Stretch {
+    first: StyleFrom,
+    /// How many bytes its changes take.
+    length: usize,
+}
+
 #[derive(Debug)]
 pub struct HistoryStyles {
     stretches: VecDeque<Stretch>,
-    size: usize,
-    /// The style at the end of the text. `None` if it is not known without parsing, so the last stretch cannot go on.
-    present: Option<Style>,
+    /// The changes of all stretches. As one ring, they leave no holes in the heap.
+    changes: VecDeque<u8>,
+    /// The last change. `None` if it is not known without parsing, so that the last stretch cannot go on.
+    present: Option<StyleFrom>,
+    /// Where a change is put together, so that its memory is used again.
+    scratch: Vec<u8>,
 }
 
 impl Default for HistoryStyles {
     fn default() -> Self {
-        Self { stretches: VecDeque::new(), size: 0, present: Some(Style::default()) }
+        let present = Some(StyleFrom { offset: 0, style: Style::default() });
+        Self { stretches: VecDeque::new(), changes: VecDeque::new(), present, scratch: Vec::new() }
     }
 }
 
 impl HistoryStyles {
     /// The text from this offset on has this style.
     pub fn set(&mut self, offset: u64, style: Style) {
-        if self.present == Some(style) {
-            return;
+        let has_room = self.stretches.back().is_some_and(|last| last.length < MAX_STRETCH);
+        match self.present {
+            Some(present) if present.style == style => return,
+            Some(present) if has_room && offset - present.offset < MAX_DISTANCE => {
+                let mut change = StyleChanges { bytes: mem::take(&mut self.scratch), last: 0 };
+                change.bytes.clear();
+                change.add_style((offset - present.offset) as usize, style);
+                self.append(&change.bytes);
+                self.scratch = change.bytes;
+            }
+            _ => self.begin(offset, style),
         }
-        let can_go_on = |last: &&mut Stretch| {
-            self.present.is_some()
-                && last.size() < MAX_STRETCH
-                && offset - last.start - last.changes.last < MAX_DISTANCE
-        };
-        if let Some(last) = self.stretches.back_mut().filter(can_go_on) {
-            self.size -= last.size();
-            last.changes.add_style(offset - last.start, style);
-            self.size += last.size();
-        } else {
-            self.begin(Stretch { start: offset, first_style: style, changes: StyleChanges::default() });
-        }
-        self.present = Some(style);
+        self.present = Some(StyleFrom { offset, style });
     }
 
     /// The text from this offset on was not laid out. `changes` may go on beyond its end.
-    pub fn set_skimmed(&mut self, start: u64, first_style: Style, changes: StyleChanges) {
+    pub fn set_skimmed(&mut self, offset: u64, first_style: Style, changes: StyleChanges) {
         if changes.bytes.is_empty() {
-            self.set(start, first_style);
+            self.set(offset, first_style);
         } else {
-            self.begin(Stretch { start, first_style, changes });
+            self.begin(offset, first_style);
+            self.append(&changes.bytes);
             self.present = None;
         }
     }
 
-    fn begin(&mut self, stretch: Stretch) {
+    fn begin(&mut self, offset: u64, style: Style) {
+        if self.stretches.len() == MAX_STRETCHES {
+            self.drop_oldest();
+        }
+        self.stretches.push_back(Stretch { first: StyleFrom { offset, style }, length: 0 });
+    }
+
+    /// Adds changes to the last stretch.
+    fn append(&mut self, changes: &[u8]) {
+        while self.changes.len() + changes.len() > BUDGET && self.stretches.len() > 1 {
+            self.drop_oldest();
+        }
+        if self.changes.capacity() == 0 {
+            self.changes.reserve_exact(BUDGET);
+        }
+        self.changes.extend(changes);
         if let Some(last) = self.stretches.back_mut() {
-            last.changes.bytes.shrink_to_fit();
+            last.length += changes.len();
         }
-        self.size += stretch.size();
-        while self.size > BUDGET
-            && let Some(oldest) = self.stretches.pop_front()
-        {
-            self.size -= oldest.size();
+    }
+
+    fn drop_oldest(&mut self) {
+        if let Some(oldest) = self.stretches.pop_front() {
+            self.changes.drain(..oldest.length);
         }
-        self.stretches.push_back(stretch);
     }
 
     /// The text from this offset on has been taken back.
     pub fn truncate(&mut self, offset: u64) {
-        while let Some(last) = self.stretches.pop_back_if(|last| last.start >= offset) {
-            self.size -= last.size();
+        while let Some(last) = self.stretches.pop_back_if(|last| last.first.offset >= offset) {
+            self.changes.truncate(self.changes.len() - last.length);
         }
         self.present = None;
     }
 
-    /// For reading the text from `start` up to `end`.
-    pub fn reader(&self, start: u64, end: u64) -> StyleReader {
-        let first = self.stretches.partition_point(|stretch| stretch.start <= start).saturating_sub(1);
+    /// For reading the text from this offset on.
+    pub fn reader(&self, offset: u64) -> StyleReader {
+        let first = self.stretches.partition_point(|stretch| stretch.first.offset <= offset).saturating_sub(1);
+        let mut at: usize = self.stretches.range(..first).map(|stretch| stretch.length).sum();
         let mut changes = Vec::new();
-        for (index, stretch) in self.stretches.iter().enumerate().skip(first) {
-            stretch.read(self.stretches.get(index + 1).map_or(end, |next| next.start), &mut changes);
+        for stretch in self.stretches.range(first..) {
+            let encoded: Vec<u8> = self.changes.range(at..at + stretch.length).copied().collect();
+            decode(stretch.first, &encoded, &mut changes);
+            at += stretch.length;
         }
-        StyleReader { changes: changes.into(), offset: start, style: Style::default() }
+        StyleReader { changes }
     }
 }
 
-/// Goes through the history's text in order, and gives it its styles.
+/// Gives the history's text its styles.
 pub struct StyleReader {
-    changes: VecDeque<StyleFrom>,
-    offset: u64,
-    style: Style,
+    changes: Vec<StyleFrom>,
 }
 
 impl StyleReader {
-    /// Cuts the next text into pieces of one style.
-    pub fn read<'a>(&mut self, mut text: &'a str, mut take: impl FnMut(Style, &'a str)) {
+    /// Cuts the text that is at this offset into pieces of one style.
+    pub fn read<'a>(&self, mut offset: u64, mut text: &'a str, mut take: impl FnMut(Style, &'a str)) {
         while !text.is_empty() {
-            while let Some(change) = self.changes.pop_front_if(|change| change.offset <= self.offset) {
-                self.style = change.style;
-            }
-            let length = self.changes.front().map_or(text.len(), |next| (next.offset - self.offset) as usize);
+            let (past, coming) = self.changes.split_at(self.changes.partition_point(|change| change.offset <= offset));
+            let length = coming.first().map_or(text.len(), |next| (next.offset - offset) as usize);
             let (piece, rest) = text.split_at(text.ceil_char_boundary(length));
-            take(self.style, piece);
-            self.offset += piece.len() as u64;
+            take(past.last().map_or(Style::default(), |change| change.style), piece);
+            offset += piece.len() as u64;
             text = rest;
         }
     }
