@@ -150,8 +150,20 @@ impl SavedFolder {
                 Err(problem) => survey.problems.push(format!("{} is skipped: {problem}", path.display())),
             }
         }
+        self.remove_leftovers()?;
         survey.closed.sort_by_key(|closed| std::cmp::Reverse(closed.time));
         Ok(survey)
+    }
+
+    /// What is left of a terminal that died during its first write.
+    fn remove_leftovers(&self) -> io::Result<()> {
+        for path in log::files_in(&self.path, "lock")? {
+            let id = path.file_stem().unwrap_or_default().to_string_lossy();
+            if !self.file(&id, "json").exists() && is_older(&path, KEPT_FOR) && !self.is_open(&id) {
+                let _ = self.remove(&id);
+            }
+        }
+        Ok(())
     }
 
     /// The lock also tells of a terminal whose runtime folder has been removed.

@@ -98,6 +98,17 @@ fn options_come_back_and_the_opening_prompt_does_not() {
     assert_eq!(Agent::running_in(&world, "t").prompts(), [""; 0]);
 }
 
+/// pi writes its name over its arguments, so only the command line has them.
+#[test]
+fn an_opening_prompt_proves_the_conversation_of_an_agent_that_hides_its_arguments() {
+    let world = world_that_keeps_homes();
+    let _term =
+        world.running("t", "pi --model mock-other --api-key SECRET 'count the stars'", json!({"kind": "agent"}));
+    let id = conversation_of(&world, "t");
+    let saved = world.until_saved("t", id.as_str().unwrap());
+    assert!(saved.contains("mock-other") && !saved.contains("SECRET") && !saved.contains("stars"), "{saved}");
+}
+
 #[test]
 fn an_agent_that_cannot_resume_starts_anew_and_the_report_says_so() {
     let world = world_that_keeps_homes();

@@ -95,7 +95,8 @@ fn start_agent(peer: &Peer, start: &AgentStart, author: &Author, on_accepted: im
     if status.state == State::Blocked {
         return Some(Remark::Blocked);
     }
-    if waited.outcome == Some(Outcome::Timeout) {
+    // An agent with a daemon can come back in the middle of its turn.
+    if waited.outcome == Some(Outcome::Timeout) && status.state != State::Thinking {
         return Some(Remark::StillStarting { program, cause: status.reason });
     }
     if status.kind == Kind::Agent {

@@ -93,7 +93,9 @@ fn kept_values(word: &str, name: &str, operands: &[String], rules: &ResumeRules)
     }
     if word != name {
         let joined = &word[name.len()..];
-        return takes(joined.strip_prefix('=').unwrap_or(joined)).then_some(0);
+        // A prompt that starts with a dash can look like a short option with its value.
+        let value = joined.strip_prefix('=').or(Some(joined).filter(|value| !value.contains(' ')))?;
+        return takes(value).then_some(0);
     }
     let values = if is_list { operands } else { operands.get(..1)? };
     (!values.is_empty() && values.iter().all(|value| takes(value))).then_some(values.len())
@@ -137,6 +139,8 @@ mod tests {
             ("claude '--SECRET is a flag' --model", "", "--model"),
             ("codex -c key=SECRET -c model=o3 -mo3 SECRET", "-c model=o3 -mo3", "-c"),
             ("gemini -i SECRET -iSECRET --prompt-interactive=SECRET --yolo false", "", "--yolo"),
+            ("gemini -e one SECRET", "-e one", ""),
+            ("opencode --prompt '-make it SECRET'", "", "-m"),
             ("cline -kSECRET --key SECRET -p SECRET", "-p", "-k --key"),
             ("pi --api-key=SECRET --model m @file SECRET", "--model m", "--api-key"),
             ("qwen --openai-base-url https://me:SECRET@host", "", "--openai-base-url"),

@@ -18,6 +18,7 @@ use crate::{
 };
 use std::time::Duration;
 use tenant::Tenant;
+use words::PlainWords;
 
 /// A program that ends this soon after some input was asked to.
 const TIME_TO_QUIT: Duration = ms(5000);
@@ -100,6 +101,9 @@ impl Session {
         };
         agent.cwd.clone_from(&self.kernel.cwd);
         let mut tenant = Tenant::new(agent, profile.clone(), verdict.status.program_pid, self.time_of_day.epoch_ms);
+        if let Some(word) = arguments.unwrap_or(&PlainWords::of(line).words).last() {
+            tenant.suspect_opening(word);
+        }
         tenant.follow(verdict.status.state, &self.kernel.probe, now);
         Some(tenant)
     }

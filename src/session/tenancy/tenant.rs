@@ -67,6 +67,12 @@ impl Tenant {
         Self { agent, group, profile, pids, started_ms, state: None, inputs: 0, prompt: None, looks }
     }
 
+    /// This last word of its command line may be a prompt, whose turn we may not see. It is never stored.
+    pub fn suspect_opening(&mut self, word: &str) {
+        let clue = PromptClue { gist: gist(word), at_ms: self.started_ms, earlier: None, shown: Some(String::new()) };
+        self.prompt = Some(clue).filter(|clue| !clue.gist.is_empty() && self.agent.conversation.is_none());
+    }
+
     pub fn is(&self, status: &Status) -> bool {
         status.program_pid == self.group && status.program == self.agent.profile
     }
@@ -76,7 +82,8 @@ impl Tenant {
         self.pids.extend(probe.processes.iter().map(|process| process.pid));
         // A conversation that is chosen from a menu shows only as a change of state.
         let before = self.state.replace(state);
-        if before != Some(state) && (self.has_owner_files() || before.is_none()) {
+        let may_have_had_opening = self.inputs == 0 && state.at_input();
+        if before != Some(state) && (self.has_owner_files() || before.is_none() || may_have_had_opening) {
             self.look_after(Duration::ZERO, now);
         }
     }
@@ -129,8 +136,15 @@ impl Tenant {
             started_ms: self.started_ms,
             cwd: self.agent.cwd.clone(),
             known: self.agent.conversation.as_ref().map(|conversation| conversation.id.clone()),
-            prompt: self.prompt.clone().filter(|prompt| prompt.shown.is_some() || !self.stores_late()),
+            prompt: self.prompt.clone().filter(|prompt| self.is_stored_by_now(prompt)),
         })
+    }
+
+    fn is_stored_by_now(&self, prompt: &PromptClue) -> bool {
+        match self.inputs {
+            0 => self.state.is_some_and(State::at_input),
+            _ => prompt.shown.is_some() || !self.stores_late(),
+        }
     }
 
     pub fn take_finding(&mut self, inquiry: &Inquiry, finding: Finding) {

@@ -13,6 +13,7 @@ use anyhow::Result;
 /// An agent is started on its own conversation, never with its opening prompt. No other command runs again, and held text
 /// comes back paused. `nexus ls --closed` lists what can be restored.
 #[derive(clap::Args)]
+#[command(override_usage = "nexus restore [OPTIONS] <TARGET... | --all>")]
 pub struct Args {
     /// A name, a glob, an @tag or an id from `nexus ls --closed`
     #[arg(value_name = "TARGET", value_delimiter = ',', required_unless_present = "all")]
