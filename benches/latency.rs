@@ -13,8 +13,14 @@ use support::{rig::Agent, *};
 
 fn main() {
     let only = env::args().skip(1).find(|arg| !arg.starts_with('-'));
-    let parts: [(&str, fn()); 5] =
-        [("attach", attach), ("shells", shells), ("many", many), ("flood", flood), ("agents", agents)];
+    let parts: [(&str, fn()); 6] = [
+        ("attach", attach),
+        ("restore", restore),
+        ("shells", shells),
+        ("many", many),
+        ("flood", flood),
+        ("agents", agents),
+    ];
     parts.iter().filter(|part| only.as_ref().is_none_or(|only| only == part.0)).for_each(|part| part.1());
 }
 
@@ -93,6 +99,25 @@ fn attach() {
     for (way, samples) in ["nexus attach", "tmux"].into_iter().zip(samples) {
         report(&format!("echo through {way}"), samples);
     }
+}
+
+/// Until each of 20 shells that died is back at its prompt, with a held text.
+fn restore() {
+    let round = |_| {
+        let world = World::new();
+        for name in (0..20).map(|number| format!("t{number}")) {
+            world.nexus(&["spawn", "--name", &name, "--wait"]).exits(0);
+            world.send(&["--to", &name, "sleep 600"]).exits(0);
+            world.send(&["--to", &name, "--queue", "echo next"]).exits(0);
+            world.until_saved(&name, "echo next");
+        }
+        world.crash(nix::sys::signal::Signal::SIGKILL);
+        time(|| {
+            world.nexus(&["restore", "--all"]).exits(0);
+            world.nexus(&["wait", "t*"]).exits(0);
+        })
+    };
+    report("nexus restore --all, 20 terminals", (0..5).map(round).collect());
 }
 
 fn shells() {
