@@ -41,7 +41,7 @@ fn check_two_come_back(program: &str, new: &str) {
         world.until_saved(name, id.as_str().unwrap());
     }
 
-    world.crash(Signal::SIGKILL);
+    world.power_cut();
     drop(opened);
     fs::remove_dir_all(world.path("run")).unwrap();
     let restored = world.nexus(&["restore", "--all", "--json"]).exits(0);

@@ -3,6 +3,7 @@
 use super::{World, is_alive, until};
 use nix::{
     sys::signal::{Signal, kill, killpg},
+    sys::wait::{WaitPidFlag, waitpid},
     unistd::Pid,
 };
 use serde_json::Value;
@@ -34,5 +35,20 @@ impl World {
         until("the proxies have gone", || {
             states.iter().find(|state| is_alive(&state["pid"])).map_or(Ok(()), |state| Err(state.to_string()))
         });
+    }
+
+    /// A crash after which no process of a foreground program is left, as after a reboot. To a lock file, one that has
+    /// not been collected still looks alive. Its parent is gone, so this test collects it.
+    pub fn power_cut(&self) {
+        let groups: Vec<_> = self.states().iter().filter_map(|state| state["program_pid"].as_i64()).collect();
+        nix::sys::prctl::set_child_subreaper(true).unwrap();
+        self.crash(Signal::SIGKILL);
+        for group in groups.into_iter().filter(|&group| group != 0) {
+            until("the program has been collected", || {
+                let _ = waitpid(Pid::from_raw(-group as i32), Some(WaitPidFlag::WNOHANG));
+                if killpg(Pid::from_raw(group as i32), None).is_ok() { Err(format!("group {group}")) } else { Ok(()) }
+            });
+        }
+        nix::sys::prctl::set_child_subreaper(false).unwrap();
     }
 }
