@@ -181,3 +181,17 @@ fn behind_a_relay_an_agent_is_never_taken_for_another() {
         assert_eq!(names, [&agent]);
     }
 }
+
+/// A draft is what keeps `--interrupt` away.
+#[test]
+fn the_moment_between_two_views_counts_as_a_draft() {
+    let world = World::new();
+    let profile = format!("{}\n[[view]]\nmatch = '^a view'\n", include_str!("../fake/profile.toml"));
+    world.write(".config/nexus/profiles/gizmo.toml", &profile);
+    let header = json!({"version": 2, "width": 40, "height": 9, "command": "fake agent"}).to_string();
+    let screens = [(0.1, "========\r\n» \x1b7\r\n========\x1b8"), (1.0, "a view"), (2.0, "half"), (2.1, "a view")];
+    let events = screens.map(|(time, screen)| json!([time, "o", format!("\x1b[H\x1b[J{screen}")]).to_string());
+    let verdicts = replayed(&world, &[&[header], &events[..]].concat());
+    let later: Vec<_> = verdicts.iter().filter(|verdict| verdict["time"].as_f64() > Some(1.0)).collect();
+    assert!(later.len() == 3 && later.iter().all(|verdict| verdict["draft"] == true), "{verdicts:#?}");
+}

@@ -53,6 +53,8 @@ impl Agent {
                 Finding::new(State::Running, "no input box with a caret was found")
             }
             Absence::Unclear if self.start == StartPhase::NoBoxYet => Finding::new(State::Thinking, "starting"),
+            // One view may be turning into the next, and an interrupt's key would act on that.
+            Absence::Unclear if self.was_covered => Finding::draft(State::Thinking, "not at its input box"),
             Absence::Unclear => Finding::new(State::Thinking, "not at its input box"),
             Absence::Dialog => {
                 self.enter_dialog(known.is_some(), seen);

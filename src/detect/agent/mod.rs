@@ -61,6 +61,8 @@ pub struct Agent {
     box_missing_since: Option<Time>,
     /// At the last judgement, keys went to a view or to another conversation.
     is_covered: bool,
+    /// A view was open, and the box has not been back since.
+    was_covered: bool,
     processes: OwnProcesses,
     /// It is used only where the profile has no rule.
     inference: Box<Inference>,
@@ -77,6 +79,7 @@ impl Agent {
             around_box: Motion::default(),
             box_missing_since: None,
             is_covered: false,
+            was_covered: false,
             processes: OwnProcesses::default(),
             inference: Box::default(),
         }
@@ -134,6 +137,7 @@ impl Agent {
 
     fn judge_covered(&mut self, cover: &Cover, seen: &mut Evidence) -> Finding {
         self.is_covered = true;
+        self.was_covered = true;
         self.box_missing_since = None;
         // Keys pressed here were not for the box, but they may have put text in it, as a search of the history does.
         seen.typing.forget_line();
@@ -154,6 +158,7 @@ impl Agent {
 
     fn judge_with_box(&mut self, sight: &Sight, calm_before: Calm, seen: &mut Evidence) -> Finding {
         let area = sight.transcript_area();
+        self.was_covered = false;
         self.box_missing_since = None;
         if self.profile.infers_box() {
             self.around_box.clone_from(&seen.activity.motion);
