@@ -17,4 +17,5 @@ pub const VERSION: u32 = 1;
 /// What a proxy can do, for a client that must know before it asks. One that publishes none has revision 0.
 /// Revision 1 has a queue that pauses and takes orders. Revision 2 takes up changed settings. Revision 3 writes the log.
 /// Revision 4 can be kept, takes viewers with a window too, and takes restored text.
-pub const REVISION: u32 = 4;
+/// Revision 5 ends on request with a window too, and takes any of a dialog's choices as its answer.
+pub const REVISION: u32 = 5;

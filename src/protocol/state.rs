@@ -329,6 +329,22 @@ impl Terminal {
         self.revision >= 4
     }
 
+    /// Whether its proxy knows `End`.
+    pub fn ends_on_request(&self) -> bool {
+        self.revision >= 5
+    }
+
+    /// What closing it now would cut off, as far as its published state shows.
+    pub fn unfinished_work(&self) -> Option<String> {
+        if !self.status.is_ready() {
+            Some(self.status.reason.clone())
+        } else if self.queued > 0 {
+            Some("it holds text that has not gone out".into())
+        } else {
+            None
+        }
+    }
+
     /// How long it has been in its state.
     pub fn age(&self, now: SystemTime) -> Duration {
         let Ok(since) = humantime::parse_rfc3339(&self.since) else { return Duration::ZERO };

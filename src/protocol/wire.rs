@@ -411,6 +411,12 @@ pub enum Query {
     },
     /// Only for a windowless terminal: end all that runs in it.
     Close,
+    /// `Close` for any terminal. Answered with `Accepted`, or without `force` perhaps with `Busy`.
+    End {
+        force: bool,
+        /// The token of a pass in the terminal's folder. Ending a terminal that has a window takes one.
+        pass: Option<String>,
+    },
     Label(Label),
     Queue {
         cancel: Cancel,
@@ -482,6 +488,8 @@ pub enum Reply {
     Queue(Vec<Held>),
     HeldText(String),
     History(Vec<PastCommand>),
+    /// The terminal does not end, since this would be cut off.
+    Busy(String),
     Error(String),
 }
 

@@ -3,17 +3,19 @@
 use crate::{
     hooks::{Flavour, Origin},
     protocol::state::check_label,
+    registry::Naming,
 };
 use std::ffi::OsString;
 
 pub const ABOUT: &str = "Your shell, in a proxy that knows what the terminal is doing";
 
 /// Each option with its value and meaning, for `--help`, the man page and completions.
-pub const OPTIONS: [(&str, &str, &str); 8] = [
+pub const OPTIONS: [(&str, &str, &str); 9] = [
     ("--name", "NAME", "Name this terminal (default: the next number)"),
     ("--tag", "TAG", "Tag it; repeatable"),
     ("--keep", "", "Live on when the window goes; `nexus attach` shows it again"),
     ("--shell", "PATH", "The real shell (default: shell.command, $SHELL, the passwd entry, /bin/sh)"),
+    ("--run", "PROGRAM", "Run this, with all further arguments, in place of a shell"),
     ("--from-rc", "", "Started by the `nexus init` line: leave $SHELL as it is"),
     ("-l", "", "Start it as a login shell"),
     ("-i", "", "Accepted: the shell is interactive anyway"),
@@ -28,6 +30,8 @@ pub struct ShellArgs {
     pub tags: Vec<String>,
     pub shell: Option<String>,
     pub keep: bool,
+    /// A program and its arguments, which run in place of the shell.
+    pub program: Vec<OsString>,
     pub from_rc: bool,
     /// The shell and its pid, when the rc line asks for their origin.
     pub origin_of: Option<(Flavour, i32)>,
@@ -64,6 +68,13 @@ impl ShellArgs {
                     }
                 }
                 "--keep" => args.keep = true,
+                "--run" => {
+                    args.program.extend(all);
+                    if args.program.is_empty() {
+                        args.warnings.push("--run needs a program".into());
+                    }
+                    break;
+                }
                 "--from-rc" => args.from_rc = true,
                 "--origin" if inline.is_some() => args.origin_of = inline.as_deref().and_then(shell_and_pid),
                 "--help" | "-h" => args.print = Some(help()),
@@ -86,6 +97,10 @@ impl ShellArgs {
             }
         }
         args
+    }
+
+    pub(super) fn naming(&self) -> Naming {
+        self.name.clone().map_or(Naming::NextNumber, Naming::Preferred)
     }
 
     fn set(&mut self, flag: &str, value: String) {

@@ -10,7 +10,6 @@ use super::{
 use crate::{
     config::Config,
     hooks::{Flavour, StartScript, Startup, var},
-    registry::Naming,
     sys::{signals, tty},
 };
 use nix::{
@@ -22,12 +21,15 @@ use std::{
     ffi::OsString,
     io::{self, IsTerminal, Write},
     mem,
+    os::unix::process::CommandExt,
     path::PathBuf,
     process::{self, Command},
 };
 
 /// A shell without hooks never says that its start-up is over, so it may nest this deep before that counts as a loop.
 const MAX_NESTED_STARTS: u32 = 3;
+/// A shell's status for a program that it cannot start.
+const NOT_FOUND: i32 = 127;
 
 pub fn shell_main(args: Vec<OsString>) -> i32 {
     let mut args = ShellArgs::parse(args);
@@ -40,8 +42,10 @@ pub fn shell_main(args: Vec<OsString>) -> i32 {
         return i32::from(writeln!(io::stdout(), "{text}").is_err());
     }
     let (mut config, problems) = Config::load();
-    let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
-    if args.not_ours || !on_terminal {
+    if let Some((program, arguments)) = args.program.split_first() {
+        return run_program(program, arguments, &args, config);
+    }
+    if args.not_ours || !is_on_terminal() {
         return real_shell::exec(&args, &config, |_, command| {
             start_as_given(&args, command);
         });
@@ -54,20 +58,48 @@ pub fn shell_main(args: Vec<OsString>) -> i32 {
     if surroundings.is_start_up_loop(shell.as_ref()) {
         return break_loop(&args, &config);
     }
-    let naming = args.name.clone().map_or(Naming::NextNumber, Naming::Preferred);
     let end = match &shell {
-        Some(shell) => start::run_terminal(surroundings.spec(shell, &args), naming, &mut config, &mut warnings),
+        Some(shell) => {
+            let first_process = FirstProcess::Shell { shell, args: &args, nested_starts: surroundings.nested_starts };
+            start::run_terminal(surroundings.spec(first_process, &args), args.naming(), &mut config, &mut warnings)
+        }
         None => Err(io::ErrorKind::NotFound.into()),
     };
     match end {
-        Ok(End::Status(status)) => status,
-        Ok(End::Signal(number)) => signals::die_of(number),
+        Ok(end) => end_alike(end),
         Err(error) => {
             warnings.insert(0, format!("{error}. This shell runs without nexus"));
             warn(&warnings);
             run_unwrapped(&args, &config, &surroundings)
         }
     }
+}
+
+fn end_alike(end: End) -> i32 {
+    match end {
+        End::Status(status) => status,
+        End::Signal(number) => signals::die_of(number),
+    }
+}
+
+/// `--run`. Where the program cannot be wrapped, this process becomes it.
+fn run_program(program: &OsString, arguments: &[OsString], args: &ShellArgs, mut config: Config) -> i32 {
+    let mut warnings = [args.warnings.clone(), config.problems.clone()].concat();
+    if is_on_terminal() {
+        let surroundings = Surroundings::find();
+        let spec = surroundings.spec(FirstProcess::Program { program, arguments }, args);
+        match start::run_terminal(spec, args.naming(), &mut config, &mut warnings) {
+            Ok(end) => return end_alike(end),
+            Err(error) => warn(&[format!("{error}. Trying without nexus")]),
+        }
+    }
+    let error = Command::new(program).args(arguments).exec();
+    warn(&[format!("cannot start {}: {error}", program.display())]);
+    NOT_FOUND
+}
+
+fn is_on_terminal() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal()
 }
 
 /// Where `nexus-shell` was started.
@@ -103,9 +135,10 @@ impl Surroundings {
         has_hooks || replaced_shell || self.nested_starts >= MAX_NESTED_STARTS
     }
 
-    fn spec<'a>(&'a self, shell: &'a RealShell, args: &'a ShellArgs) -> TerminalSpec<'a> {
+    fn spec<'a>(&'a self, first_process: FirstProcess<'a>, args: &ShellArgs) -> TerminalSpec<'a> {
         TerminalSpec {
-            first_process: FirstProcess::Shell { shell, args, nested_starts: self.nested_starts },
+            first_process,
+            keep: args.keep,
             tags: args.tags.clone(),
             parent: if self.inside_proxy { env::var(var::ID).ok() } else { None },
             task: None,

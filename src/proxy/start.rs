@@ -43,6 +43,8 @@ const NONCE_LENGTH: usize = 12;
 
 pub struct TerminalSpec<'a> {
     pub first_process: FirstProcess<'a>,
+    /// It is to outlive its window, whatever the config says.
+    pub keep: bool,
     pub tags: Vec<String>,
     /// The id of the terminal that this one runs in.
     pub parent: Option<String>,
@@ -92,7 +94,7 @@ pub fn run_terminal(
     let session = Session::new(spec.size.ws_col, spec.size.ws_row, spec.first_process.root(&terminal), catalog);
     let trace = TraceLog::from_env(terminal.short_id(), warnings);
     let mut driver = SessionDriver::new(session, Publisher::new(files, terminal), settings, trace);
-    if matches!(spec.first_process, FirstProcess::Shell { args, .. } if args.keep) {
+    if spec.keep {
         driver.keeping.choice = Some(true);
     }
     match spec.window {

@@ -52,6 +52,7 @@ pub fn run(blueprint: &Blueprint, name: Option<NameClaim>, supervisor: Box<dyn S
     let (cols, rows) = blueprint.size;
     let spec = TerminalSpec {
         first_process,
+        keep: false,
         tags: blueprint.tags.clone(),
         parent: None,
         task: blueprint.task.clone(),

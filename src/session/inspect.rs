@@ -49,6 +49,15 @@ impl Session {
         self.unparsed.is_empty() && self.screen.is_at_rest()
     }
 
+    /// What closing the terminal would cut off although it is ready.
+    pub fn work_out_of_sight(&self) -> Option<&'static str> {
+        // Behind an agent or a REPL, the shell is one of those groups.
+        let shell = self.detector.shell().pid();
+        let has_job =
+            self.kernel.probe.background.iter().any(|&group| group != shell && group != self.detector.root().pid);
+        has_job.then_some("a program that was suspended there is still open")
+    }
+
     /// Where the part of the transcript begins that can still change.
     pub fn screen_top(&self) -> Position {
         self.screen.position_of(0)

@@ -24,6 +24,7 @@ pub fn needs_judgement(query: &Query) -> bool {
             | Query::ManageQueue { .. }
             | Query::EditHeld { .. }
             | Query::Close
+            | Query::End { force: true, .. }
             | Query::Keep { .. }
             | Query::Showing { .. }
     )
@@ -62,6 +63,7 @@ pub fn answer(
             client.tell(&Reply::Error("it has a window".into()));
         }
         (Query::Label(_) | Query::Close | Query::Keep { .. }, _) => client.tell(&state()),
+        (Query::End { .. }, _) => client.tell(&Reply::Accepted),
         (Query::Showing { terminal }, _) => {
             client.tell(&Reply::Accepted);
             client.interest = Interest::Showing(terminal);

@@ -141,6 +141,11 @@ impl SessionDriver {
         self.session.as_ref().is_none_or(Session::in_command)
     }
 
+    /// Whether the first process is a shell, and no program in its place.
+    pub fn has_shell(&self) -> bool {
+        self.first_command.is_none()
+    }
+
     pub fn judgement_due(&self) -> Option<Time> {
         self.session.as_ref()?.due()
     }

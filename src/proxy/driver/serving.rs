@@ -31,6 +31,19 @@ enum Unheeded {
     NoWindow,
     #[error("typing into a terminal that has a window takes write access to the runtime folder; try --read-only")]
     NoPass,
+    #[error("closing a terminal that has a window takes write access to the runtime folder")]
+    NoPassToEnd,
+    #[error("{0}")]
+    Busy(String),
+}
+
+impl From<Unheeded> for Reply {
+    fn from(refusal: Unheeded) -> Self {
+        match refusal {
+            Unheeded::Busy(work) => Self::Busy(work),
+            other => Self::Error(other.to_string()),
+        }
+    }
 }
 
 impl SessionDriver {
@@ -114,7 +127,7 @@ impl SessionDriver {
             let client = &mut self.clients.all[index];
             if let Err(refusal) = obeyed {
                 client.interest = Interest::Nothing;
-                client.tell(&Reply::Error(refusal.to_string()));
+                client.tell(&refusal.into());
                 continue;
             }
             let effects = queries::answer(query, client, self.session.as_mut(), &self.publisher.terminal, now);
@@ -138,20 +151,23 @@ impl SessionDriver {
             Query::Reload if !look.is_some_and(|look| self.settings.has_finished(look)) => {
                 return Err(Unheeded::SlowDisk);
             }
-            Query::Close if self.publisher.terminal.windowless => {
-                self.save_end(CloseCause::Closed);
-                self.asked_to_close = true;
+            Query::Close if self.publisher.terminal.windowless => self.begin_to_close(),
+            Query::End { force, pass } => {
+                if !self.may_act_in_window(pass.as_deref()) {
+                    return Err(Unheeded::NoPassToEnd);
+                }
+                if let Some(work) = self.unfinished_work().filter(|_| !force) {
+                    return Err(Unheeded::Busy(work));
+                }
+                self.begin_to_close();
             }
             Query::Keep { keep: false } if self.publisher.terminal.windowless => return Err(Unheeded::NoWindow),
             Query::Keep { keep } => {
                 self.keeping.choice = Some(*keep);
                 self.publish(now);
             }
-            Query::View(request) if !request.read_only && !self.publisher.terminal.windowless => {
-                let folder = &self.publisher.files.folder;
-                if !request.pass.as_ref().is_some_and(|pass| Pass::redeem(folder, pass)) {
-                    return Err(Unheeded::NoPass);
-                }
+            Query::View(request) if !request.read_only && !self.may_act_in_window(request.pass.as_deref()) => {
+                return Err(Unheeded::NoPass);
             }
             Query::Label(label) => {
                 if let Some(name) = &label.name
@@ -171,6 +187,22 @@ impl SessionDriver {
             _ => {}
         }
         Ok(())
+    }
+
+    /// A terminal with no window needs no pass.
+    fn may_act_in_window(&self, pass: Option<&str>) -> bool {
+        let is_issued = pass.is_some_and(|pass| Pass::redeem(&self.publisher.files.folder, pass));
+        is_issued || self.publisher.terminal.windowless
+    }
+
+    fn unfinished_work(&self) -> Option<String> {
+        let shown = self.publisher.terminal.unfinished_work();
+        shown.or_else(|| self.session.as_ref()?.work_out_of_sight().map(Into::into))
+    }
+
+    fn begin_to_close(&mut self) {
+        self.save_end(CloseCause::Closed);
+        self.asked_to_close = true;
     }
 
     pub(super) fn stream_to_clients(&mut self) {

@@ -64,12 +64,13 @@ impl Proxy {
 
     fn follow_first_process(&mut self, status: WaitStatus) {
         let has_window = self.relay.window.is_some();
+        let has_shell = self.driver.has_shell();
         match status {
             WaitStatus::Exited(_, status) => self.ended = Some(End::Status(status)),
             WaitStatus::Signaled(_, signal, _) => self.ended = Some(End::Signal(signal as i32)),
-            WaitStatus::Stopped(..) if has_window => self.follow_suspend(),
-            // With no window, nobody could continue a job that Ctrl-Z has stopped.
-            WaitStatus::Stopped(_, Signal::SIGTSTP) => {
+            WaitStatus::Stopped(..) if has_window && has_shell => self.follow_suspend(),
+            // With no window or no shell, nobody could continue a job that Ctrl-Z has stopped.
+            WaitStatus::Stopped(_, signal) if has_window || signal == Signal::SIGTSTP => {
                 let _ = signal::killpg(self.first_process, Signal::SIGCONT);
             }
             WaitStatus::Stopped(..) => self.guarded(|driver, _, now| driver.set_paused(true, now)),
