@@ -4,6 +4,7 @@
 //! each. What can be done to a terminal is a method in [`peer`], and what can be done to a task is one in [`tasks`].
 //! Under that, a request is a `call`, which `local` carries out and `remote` takes to another machine.
 
+pub mod answer;
 pub mod attach;
 mod call;
 pub mod collect;

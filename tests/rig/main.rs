@@ -1,10 +1,13 @@
 //! The real AI CLIs. See docs/development.md for how to run this.
 
+mod choices;
 mod claude_setups;
 mod codex_setups;
 mod inferred;
 mod lasting;
 mod log;
+mod many_agents;
+mod many_in_panel;
 mod more_setups;
 mod other_setups;
 mod outcomes;

@@ -3,6 +3,9 @@
 mod answer;
 mod ask;
 mod attach;
+mod close;
+mod dialogs;
+mod diff;
 mod doctor;
 mod explain;
 mod history;
@@ -24,6 +27,8 @@ mod record;
 mod replay;
 mod restore;
 mod run;
+mod setup;
+mod skill;
 mod spawn;
 mod status;
 mod tasks;
@@ -60,9 +65,12 @@ enum Command {
     Wait(wait::Args),
     Read(read::Args),
     Log(log::Args),
+    Dialogs(dialogs::Args),
     Answer(answer::Args),
     Queue(queue::Args),
     Spawn(spawn::Args),
+    Diff(diff::Args),
+    Close(close::Args),
     Attach(attach::Args),
     Keep(keep::Args),
     Restore(restore::Args),
@@ -88,6 +96,8 @@ enum Command {
     History(history::Args),
     Ask(ask::Args),
     Mcp(mcp::Args),
+    Skill(skill::Args),
+    Setup(setup::Args),
     Init(init::Args),
     /// Check the set-up, and say how to mend what is wrong
     Doctor,
@@ -160,6 +170,11 @@ fn dispatch(command: Command) -> Result<Exit> {
         }
         Command::Mcp(args) => mcp::run(&args),
         Command::Init(args) => init::run(&args),
+        Command::Close(args) => close::run(&args),
+        Command::Dialogs(args) => dialogs::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Setup(args) => setup::run(&args),
+        Command::Skill(args) => skill::run(&args),
         Command::Doctor => Ok(doctor::run()),
         Command::Completions(args) => Ok(manuals::completions(&args)),
         Command::Man(args) => manuals::man(&args),

@@ -1,0 +1,1 @@
+//! Answering a dialog, for every front end.

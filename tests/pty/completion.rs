@@ -1,0 +1,1 @@
+//! Completion of live names and ids.

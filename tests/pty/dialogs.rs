@@ -1,0 +1,1 @@
+//! `nexus dialogs`, and the answers beyond approve and deny.

@@ -1,0 +1,1 @@
+//! Many agents over MCP, and `nexus skill`.

@@ -1,0 +1,1 @@
+//! What the panel does to terminals.

@@ -1,0 +1,1 @@
+//! `nexus spawn` with a count, a prompt or tmux.

@@ -1,0 +1,1 @@
+//! Targets, which every command spells alike.

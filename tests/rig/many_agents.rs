@@ -1,0 +1,1 @@
+//! One task for three agents, from start to finish, by the command line.
