@@ -12,7 +12,7 @@ use crate::{
 };
 use anyhow::Result;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Hosts {
     /// On this machine, through ssh, in place of here; repeatable, or with commas; `local` is here
     #[arg(long = "host", value_name = "H", value_delimiter = ',', value_parser = check, help_heading = "Targets")]

@@ -8,6 +8,7 @@ pub mod hosts;
 pub mod interruption;
 pub mod print;
 pub mod send;
+pub mod targets;
 
 pub use crate::sys::allow_many_files;
 

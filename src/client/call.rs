@@ -5,29 +5,28 @@ use super::{
     local::{
         conversation,
         link::{self, TerminalClosed},
-        log, send, wait, watch,
+        list, log, send, wait, watch,
     },
     log::{Cleared, LogQuery, LogUpdate},
     report::{SendReport, WaitNotice},
     stop::Stop,
 };
 use crate::{
-    git,
     protocol::{
         state::Terminal,
         wire::{Query, Reply, Request},
     },
     registry::{self, Registration},
 };
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Call {
     Ping,
-    List(Folders),
+    List(ListQuery),
     Watch,
     Ask {
         id: String,
@@ -80,6 +79,10 @@ pub enum Answer {
     Listed {
         json: String,
         inside: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        branch: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        aliases: Vec<Alias>,
     },
     Change(Box<TerminalChange>),
     /// All that was open when the watch began has been told of.
@@ -118,38 +121,49 @@ pub struct Folders {
     pub repo: Option<PathBuf>,
 }
 
-impl Folders {
-    /// A test for whether a terminal's directory is in them.
-    fn test(&self) -> Result<impl Fn(&Path) -> bool> {
-        let under = self.cwd.as_deref().map(real_folder).transpose()?;
-        let repository = self.repo.as_deref().map(repository_of).transpose()?;
-        Ok(move |cwd: &Path| {
-            let is_under = |under: &PathBuf| cwd.canonicalize().is_ok_and(|cwd| cwd.starts_with(under));
-            let is_in = |wanted: &PathBuf| repository_of(cwd).is_ok_and(|found| found == *wanted);
-            under.as_ref().is_none_or(is_under) && repository.as_ref().is_none_or(is_in)
-        })
-    }
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ListQuery {
+    #[serde(flatten)]
+    pub folders: Folders,
+    /// An older far end passes over this, and lists plainly.
+    #[serde(default)]
+    pub detail: Detail,
 }
 
-fn real_folder(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().with_context(|| format!("cannot find the folder {}", path.display()))
+/// What a list says beyond each terminal's own state. It costs a look at the disk, so it is asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Detail {
+    Branches,
+    /// The branches too.
+    Aliases,
+    #[default]
+    #[serde(other)]
+    Plain,
 }
 
-fn repository_of(path: &Path) -> Result<PathBuf> {
-    git::shared_folder(&real_folder(path)?)
-        .with_context(|| format!("{} is not in a git repository; use --cwd for a plain folder", path.display()))
+/// A word that a terminal with no given name answers to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Alias {
+    pub word: String,
+    pub source: AliasSource,
+    /// A terminal that has closed lately had this name, and a script may still mean that one.
+    pub was_a_name: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AliasSource {
+    Folder,
+    Branch,
 }
 
 /// An error from a send means that nothing was typed.
 pub fn carry_out(call: Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Result<()> {
     match call {
         Call::Ping => {}
-        Call::List(folders) => {
-            let inside = folders.test()?;
-            for Registration { terminal, json, .. } in registry::list()? {
-                tell(Answer::Listed { json, inside: inside(Path::new(&terminal.cwd)) });
-            }
-        }
+        Call::List(query) => list::list(&query, tell)?,
         Call::Watch => watch::watch(|change| match change {
             Some(change) => tell(Answer::Change(change.into())),
             None => tell(Answer::UpToDate),

@@ -1,9 +1,9 @@
 //! The terminals of several machines together. A machine that cannot be reached is one item, and holds up no other.
 
-pub use super::call::{ChangeKind, Folders};
+pub use super::call::{Alias, ChangeKind, Detail, Folders};
 
 use super::{
-    call::{Answer, Call},
+    call::{Answer, Call, ListQuery},
     in_parallel,
     machine::Machine,
     peer::Peer,
@@ -34,6 +34,10 @@ pub struct Member {
     json: String,
     /// Whether it is in the folders that were asked about.
     pub inside: bool,
+    /// Known only where that detail was asked for.
+    pub branch: Option<String>,
+    /// Known only where that detail was asked for.
+    pub aliases: Vec<Alias>,
 }
 
 impl AsRef<Terminal> for Member {
@@ -83,8 +87,13 @@ pub struct Fleet {
 impl Fleet {
     /// Asks all machines at once. With this machine alone, its failure is an error.
     pub fn survey(machines: &[Machine], folders: &Folders) -> Result<Self> {
+        Self::survey_in_detail(machines, folders, Detail::Plain)
+    }
+
+    pub fn survey_in_detail(machines: &[Machine], folders: &Folders, detail: Detail) -> Result<Self> {
+        let results = in_parallel(machines, |_, machine| list_in_detail(machine, folders, detail));
         let mut fleet = Self::default();
-        for (machine, result) in machines.iter().zip(in_parallel(machines, |_, machine| list(machine, folders))) {
+        for (machine, result) in machines.iter().zip(results) {
             match result {
                 Ok(members) => fleet.add(members),
                 Err(error) if machines.len() == 1 && machine.host().is_none() => return Err(error),
@@ -142,12 +151,16 @@ impl Survey {
 }
 
 pub fn list(machine: &Machine, folders: &Folders) -> Result<Vec<Member>> {
+    list_in_detail(machine, folders, Detail::Plain)
+}
+
+fn list_in_detail(machine: &Machine, folders: &Folders, detail: Detail) -> Result<Vec<Member>> {
     let mut members = Vec::new();
-    machine.call(Call::List(folders.clone()), &Stop::default(), &mut |answer| {
-        if let Answer::Listed { json, inside } = answer
+    machine.call(Call::List(ListQuery { folders: folders.clone(), detail }), &Stop::default(), &mut |answer| {
+        if let Answer::Listed { json, inside, branch, aliases } = answer
             && let Ok(terminal) = serde_json::from_str(&json)
         {
-            members.push(Member { peer: Peer::new(machine, terminal), json, inside });
+            members.push(Member { peer: Peer::new(machine, terminal), json, inside, branch, aliases });
         }
     })?;
     Ok(members)

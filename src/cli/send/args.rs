@@ -2,18 +2,17 @@
 
 use super::quoting;
 use crate::{
-    cli::{duration, exit, exit::Usage, hosts::Hosts},
+    cli::{
+        duration, exit,
+        exit::Usage,
+        targets::{TargetOptions, Targets},
+    },
     client::{
-        fleet::Folders,
         goal::{Limit, TurnWait},
         payload,
-        select::Selector,
     },
     config::BusyChoice,
-    protocol::{
-        state::Kind,
-        wire::{MAX_TEXT, OnBusy, Payload},
-    },
+    protocol::wire::{MAX_TEXT, OnBusy, Payload},
 };
 use anyhow::{Context, Result};
 use clap::ArgGroup;
@@ -47,35 +46,8 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
 
-    /// A name, 8 or more characters of an id, a glob or @tag; repeatable, or with commas
-    #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets")]
-    to: Vec<String>,
-    /// Every terminal but this one, muted ones and remote ones
-    #[arg(long, help_heading = "Targets")]
-    all: bool,
-    /// Every AI CLI
-    #[arg(long, help_heading = "Targets")]
-    agents: bool,
-    /// Every shell, also one that is running an ordinary program
-    #[arg(long, help_heading = "Targets")]
-    shells: bool,
-    /// Every terminal of this kind: shell, agent, repl, remote or program
-    #[arg(long, value_name = "K", value_delimiter = ',', help_heading = "Targets")]
-    kind: Vec<Kind>,
-    /// Only where this program is in the foreground
-    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Targets")]
-    program: Vec<String>,
-    /// Only at or below this folder
-    #[arg(long, value_name = "DIR", help_heading = "Targets")]
-    cwd: Option<PathBuf>,
-    /// Only in a worktree of this git repository
-    #[arg(long, value_name = "DIR", help_heading = "Targets")]
-    repo: Option<PathBuf>,
-    /// Leave these out; written like --to
-    #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets")]
-    except: Vec<String>,
     #[command(flatten)]
-    pub hosts: Hosts,
+    target_options: TargetOptions,
 
     /// What to do about one that is not ready [default: ask on a terminal, else skip]
     #[arg(long, value_name = "WHAT", group = "busy", help_heading = "Busy terminals")]
@@ -162,35 +134,12 @@ impl Args {
         self.wait.then_some(TurnWait { limit: Limit { timeout: self.timeout }, through_dialogs: self.through_dialogs })
     }
 
-    fn broadcasts(&self) -> bool {
-        self.all || self.agents || self.shells || !self.kind.is_empty()
-    }
-
-    /// Whether a single word of `--to` is all that chooses.
-    pub fn names_one(&self) -> bool {
-        self.to.len() == 1 && !self.broadcasts()
-    }
-
-    pub fn selector(&self) -> Result<Selector> {
-        let unchosen = self.to.is_empty() && !self.broadcasts();
-        if unchosen && self.program.is_empty() && self.cwd.is_none() && self.repo.is_none() {
+    pub fn targets(&self) -> Result<Targets> {
+        let targets = self.target_options.with_words(&[]);
+        if !targets.is_given() {
             return Err(Usage::error("say where to send it: --to NAME, --all, --agents or --shells"));
         }
-        Ok(Selector {
-            to: self.to.clone(),
-            // A filter by itself narrows all terminals.
-            all: self.all || unchosen,
-            agents: self.agents,
-            shells: self.shells,
-            kinds: self.kind.clone(),
-            programs: self.program.clone(),
-            except: self.except.clone(),
-            owner: None,
-        })
-    }
-
-    pub fn folders(&self) -> Folders {
-        Folders { cwd: self.cwd.clone(), repo: self.repo.clone() }
+        Ok(targets)
     }
 
     pub fn payload(&self) -> Result<Payload> {

@@ -24,7 +24,7 @@ pub fn advice(words: &[OsString], arguments: &[OsString]) -> String {
 fn meant_text<'a>(words: &[OsString], arguments: &'a [OsString]) -> Option<&'a [OsString]> {
     let is_first_word = |at: usize| {
         let before = || Args::try_parse_from(&arguments[..at]);
-        Some(&arguments[at]) == words.first() && before().is_ok_and(|before| before.selector().is_ok())
+        Some(&arguments[at]) == words.first() && before().is_ok_and(|before| before.targets().is_ok())
     };
     (1..arguments.len()).find(|&at| is_first_word(at)).map(|at| &arguments[at..])
 }

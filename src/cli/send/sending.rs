@@ -5,7 +5,13 @@ use super::{
     report::{self, Report, ReportRow, Spinners},
 };
 use crate::{
-    cli::{exit::Exit, held, interruption::Interruption, print},
+    cli::{
+        exit::Exit,
+        held,
+        interruption::Interruption,
+        print,
+        targets::{self, Reach, Targets},
+    },
     client::{
         self,
         fleet::{self, Fleet, Member, Survey},
@@ -45,6 +51,7 @@ enum Event {
 pub struct Sending<'a> {
     args: &'a Args,
     config: Config,
+    targets: Targets,
     selector: Selector,
     request: Request,
     machines: Vec<Machine>,
@@ -64,13 +71,14 @@ pub struct Sending<'a> {
 impl<'a> Sending<'a> {
     pub fn new(args: &'a Args) -> Result<Self> {
         let payload = args.payload()?;
-        let selector = args.selector()?;
+        let targets = args.targets()?;
         let config = print::load_config();
-        let machines = args.hosts.machines(&config);
+        let machines = targets.options.hosts.machines(&config);
         let (sender, events) = mpsc::channel();
         Ok(Self {
             args,
-            selector,
+            selector: targets.selector(Reach::Typing),
+            targets,
             request: Request {
                 on_busy: args.policy(config.send.on_busy),
                 ..Request::new(payload, own::author(FrontEnd::Cli))
@@ -91,9 +99,13 @@ impl<'a> Sending<'a> {
 
     pub fn run(mut self) -> Result<Exit> {
         let fleet = self.gather()?;
+        // A send starts without the last machines only if every word has found its terminal, so none is an alias then.
+        if self.survey.unheard().is_empty() {
+            targets::resolve_aliases(&mut self.selector, &fleet, &self.machines)?;
+        }
         let targets = self.selector.select(&fleet)?;
         let is_whole = fleet.down.is_empty() && self.survey.unheard().is_empty();
-        self.request.alone = matches!(&targets[..], [only] if only.exact) && self.args.names_one() && is_whole;
+        self.request.alone = matches!(&targets[..], [only] if only.exact) && self.targets.names_one() && is_whole;
         let mut plans = self.plan(targets);
         if !self.confirm(&mut plans) {
             bail!("cancelled; nothing was sent");
@@ -133,10 +145,10 @@ impl<'a> Sending<'a> {
         // A lone machine cannot be late, so there is no survey to follow.
         if self.machines.len() == 1 {
             self.survey = Survey::new(&[]);
-            return Fleet::survey(&self.machines, &self.args.folders());
+            return Fleet::survey(&self.machines, &self.targets.options.folders());
         }
         for (index, machine) in self.machines.iter().cloned().enumerate() {
-            let folders = self.args.folders();
+            let folders = self.targets.options.folders();
             self.spawn(move || Event::Listed(index, fleet::list(&machine, &folders)));
         }
         let mut patience = Some(Instant::now() + TOGETHER);
@@ -164,8 +176,8 @@ impl<'a> Sending<'a> {
             args.template && matches!(&self.request.payload, Payload::Text { text, .. } if text.contains("{index}"));
         // For a terminal that is the only target, the gate allows more, and the output has no heading.
         let output_is_captured = args.wait && !io::stdout().is_terminal();
-        let must_know_if_alone =
-            args.names_one() && (args.keys.is_some() || self.request.on_busy == OnBusy::Force || output_is_captured);
+        let must_know_if_alone = self.targets.names_one()
+            && (args.keys.is_some() || self.request.on_busy == OnBusy::Force || output_is_captured);
         if args.json || args.require_all || numbers_them || must_know_if_alone {
             return false;
         }

@@ -27,7 +27,7 @@ const HUNG: &str = "the state folder does not answer, so nothing is being logged
 const FOLLOW_PAUSE: Duration = ms(100);
 
 /// `None` if the disk has not let the work end in time.
-fn patiently<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+pub(super) fn patiently<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
     let (sender, result) = mpsc::channel();
     thread::spawn(move || sender.send(work()));
     result.recv_timeout(PATIENCE).ok()

@@ -3,6 +3,7 @@
 pub mod conversation;
 pub mod follow;
 pub mod link;
+pub mod list;
 pub mod log;
 pub mod send;
 pub mod wait;

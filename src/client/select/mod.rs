@@ -1,7 +1,12 @@
 //! Which terminals a command means.
 
+mod alias;
+
+pub use alias::AliasMatch;
+
 use super::{
     fleet::{self, Fleet, Member},
+    goal::Until,
     own,
     peer::Peer,
 };
@@ -36,15 +41,61 @@ pub struct UnknownWord {
     word: String,
 }
 
-#[derive(Debug, Default)]
+/// What a command does to terminals, which decides what it leaves out. A terminal that is named exactly never is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Reach {
+    /// It only looks, and leaves out nothing.
+    Listing,
+    /// It changes a setting. Options such as `--all` leave out the caller's own terminal.
+    Setting,
+    /// It waits, or ends what has no window. Options also leave out those that are kept from broadcasts.
+    Waiting,
+    /// It types, or closes. Globs and tags leave those out as well.
+    #[default]
+    Typing,
+}
+
+/// How a terminal came to be wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum WantedBy {
+    Name,
+    Alias,
+    GlobOrTag,
+    Option,
+}
+
+impl Reach {
+    fn spares_own(self, wanted_by: WantedBy) -> bool {
+        match wanted_by {
+            WantedBy::Name => false,
+            WantedBy::GlobOrTag => self == Self::Typing,
+            WantedBy::Alias => matches!(self, Self::Waiting | Self::Typing),
+            WantedBy::Option => self != Self::Listing,
+        }
+    }
+
+    fn spares_exempt(self, wanted_by: WantedBy) -> bool {
+        match wanted_by {
+            WantedBy::Name => false,
+            WantedBy::Alias | WantedBy::GlobOrTag => self == Self::Typing,
+            WantedBy::Option => matches!(self, Self::Waiting | Self::Typing),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Selector {
     pub to: Vec<String>,
+    /// The ids of terminals that words have found by their folder or branch.
+    pub by_alias: Vec<String>,
     pub all: bool,
     pub agents: bool,
     pub shells: bool,
     pub kinds: Vec<Kind>,
     pub programs: Vec<String>,
+    pub states: Vec<Until>,
     pub except: Vec<String>,
+    pub reach: Reach,
     /// The MCP server that is sending; the terminals that it opened count.
     pub owner: Option<String>,
 }
@@ -56,6 +107,14 @@ pub struct Target {
     pub exact: bool,
     /// It was asked for in a way that means its shell too.
     pub for_shell: bool,
+}
+
+impl Terminal {
+    /// Its name, unless that is only the number that every terminal starts with.
+    pub fn given_name(&self) -> Option<&str> {
+        let is_number = self.name.bytes().all(|byte| byte.is_ascii_digit());
+        if is_number { None } else { Some(&self.name) }
+    }
 }
 
 impl Target {
@@ -186,15 +245,22 @@ impl Fleet {
 impl Selector {
     fn broadcasts_to(&self, kind: Kind) -> bool {
         let is_shell = matches!(kind, Kind::Shell | Kind::Program);
-        (self.all && kind != Kind::Remote)
+        let spares_remote = matches!(self.reach, Reach::Waiting | Reach::Typing);
+        (self.all && !(kind == Kind::Remote && spares_remote))
             || (self.agents && kind == Kind::Agent)
             || (self.shells && is_shell)
             || self.kinds.contains(&kind)
     }
 
     fn lets_through(&self, member: &Member) -> bool {
-        let program = &member.peer.terminal.status.program;
-        member.inside && (self.programs.is_empty() || self.programs.contains(program))
+        let status = &member.peer.terminal.status;
+        let is_in = |wanted: &Until| match *wanted {
+            Until::Ready => status.is_ready(),
+            Until::State(state) => status.state == state,
+        };
+        member.inside
+            && (self.programs.is_empty() || self.programs.contains(&status.program))
+            && (self.states.is_empty() || self.states.iter().any(is_in))
     }
 
     /// Why a terminal is left out unless it is named exactly. An MCP server's broadcasts do reach those that it opened.
@@ -219,15 +285,26 @@ impl Selector {
         let mut left_out = Vec::new();
         for member in &fleet.members {
             let peer = &member.peer;
-            let is_wanted = self.broadcasts_to(peer.terminal.status.kind) || is_among(member, &by_any_word);
-            if !is_wanted || !self.lets_through(member) || is_among(member, &excepted) {
+            let wanted_by = if is_among(member, &by_name) {
+                WantedBy::Name
+            } else if self.by_alias.contains(&peer.terminal.id) {
+                WantedBy::Alias
+            } else if is_among(member, &by_any_word) {
+                WantedBy::GlobOrTag
+            } else if self.broadcasts_to(peer.terminal.status.kind) {
+                WantedBy::Option
+            } else {
+                continue;
+            };
+            if !self.lets_through(member) || is_among(member, &excepted) {
                 continue;
             }
-            if is_among(member, &by_name) {
+            let exemption = self.exemption(&peer.terminal).filter(|_| self.reach.spares_exempt(wanted_by));
+            if wanted_by == WantedBy::Name {
                 targets.push(Target::named(peer.clone()));
-            } else if is_own(&peer.terminal) {
+            } else if self.reach.spares_own(wanted_by) && is_own(&peer.terminal) {
                 left_out.push("this one".into());
-            } else if let Some(exemption) = self.exemption(&peer.terminal) {
+            } else if let Some(exemption) = exemption {
                 left_out.push(format!("{} ({exemption})", peer.label()));
             } else {
                 let for_shell = self.shells || self.kinds.contains(&Kind::Shell);
