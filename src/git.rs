@@ -4,7 +4,7 @@ use crate::config::read_text;
 use std::path::{Path, PathBuf};
 
 /// The git folder of the worktree that `start` is in.
-fn own_folder(start: &Path) -> Option<PathBuf> {
+pub fn own_folder(start: &Path) -> Option<PathBuf> {
     let tree = start.ancestors().find(|folder| folder.is_absolute() && folder.join(".git").exists())?;
     let link = read_text(&tree.join(".git")).ok();
     Some(tree.join(link.as_deref().and_then(|text| text.trim().strip_prefix("gitdir: ")).unwrap_or(".git")))

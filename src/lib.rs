@@ -28,6 +28,7 @@ mod screen;
 mod session;
 mod sys;
 mod tasks;
+mod worktree;
 
 pub use {cli::send_main, proxy::shell_main};
 

@@ -6,6 +6,7 @@ mod log;
 mod pattern;
 mod placeholder;
 mod sections;
+mod worktree;
 
 pub use assistant::{Api, Assistant};
 pub use file::{parse_toml, read_text};
@@ -13,6 +14,7 @@ pub use log::Log;
 pub use pattern::Pattern;
 pub use placeholder::Placeholder;
 pub use sections::*;
+pub use worktree::Worktrees;
 
 use crate::sys;
 use directories::BaseDirs;
@@ -35,6 +37,7 @@ pub struct Config {
     pub panel: Panel,
     pub remote: Remote,
     pub tasks: Tasks,
+    pub worktree: Worktrees,
     pub log: Log,
     pub assistant: Option<Assistant>,
     /// What these settings were read from.
