@@ -1,9 +1,10 @@
 //! What can be asked of a machine, and how this machine answers. Calls cross ssh as JSON, so they only ever grow.
 
 use super::{
+    checkout::{CheckoutNews, CheckoutOrder},
     goal::{Goal, Limit, Reached, TurnWait},
     local::{
-        conversation,
+        checkout, conversation, end,
         link::{self, TerminalClosed},
         list, log, send, wait, watch,
     },
@@ -61,6 +62,15 @@ pub enum Call {
     ClearLog {
         targets: Vec<String>,
     },
+    /// Answered with `Busy`, or not at all once the terminal has gone.
+    End {
+        id: String,
+        force: bool,
+    },
+    Checkout {
+        folder: PathBuf,
+        order: CheckoutOrder,
+    },
 }
 
 impl Call {
@@ -93,6 +103,8 @@ pub enum Answer {
     Reached(Box<Reached>),
     Log(LogUpdate),
     Cleared(Cleared),
+    Busy(String),
+    Checkout(CheckoutNews),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -189,6 +201,14 @@ pub fn carry_out(call: Call, stop: &Stop, tell: &mut dyn FnMut(Answer)) -> Resul
         }
         Call::Log(query) => log::read(&query, stop, &mut |update| tell(Answer::Log(update)))?,
         Call::ClearLog { targets } => tell(Answer::Cleared(log::clear(&targets)?)),
+        Call::End { id, force } => {
+            if let Some(work) = end::end(&find(&id)?, force)? {
+                tell(Answer::Busy(work));
+            }
+        }
+        Call::Checkout { folder, order } => {
+            checkout::carry_out(&folder, order, stop, |news| tell(Answer::Checkout(news)))?
+        }
     }
     Ok(())
 }

@@ -7,6 +7,8 @@
 pub mod answer;
 pub mod attach;
 mod call;
+pub mod checkout;
+pub mod close;
 pub mod collect;
 pub mod fleet;
 pub mod goal;
@@ -29,8 +31,10 @@ pub mod report;
 pub mod restore;
 pub mod select;
 pub mod spawn;
+pub mod start;
 pub mod stop;
 pub mod tasks;
+mod tmux;
 
 pub use crate::sys::lock;
 pub use remote::{bridge::serve as serve_bridge, jump::become_shell_if_asked};
@@ -57,4 +61,10 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(usize, &T) -> R 
             .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             .collect()
     })
+}
+
+/// Like [`in_parallel`], for work that keeps a processor busy: only a few items are served at a time.
+pub fn in_batches<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let at_once = 2 * thread::available_parallelism().map_or(1, usize::from);
+    items.chunks(at_once).flat_map(|batch| in_parallel(batch, |_, item| work(item))).collect()
 }

@@ -11,7 +11,17 @@ use crate::{
 use anyhow::Result;
 use std::{ffi::OsString, path::PathBuf, process::ChildStdin};
 
-#[derive(Default)]
+/// Columns and rows while nobody is attached.
+pub const USUAL_SIZE: (u16, u16) = (120, 40);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Place {
+    #[default]
+    NoWindow,
+    Tmux,
+}
+
+#[derive(Clone, Default)]
 pub struct NewTerminal {
     /// The user's shell if it is empty.
     pub command: Vec<OsString>,

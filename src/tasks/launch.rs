@@ -46,7 +46,10 @@ const PAGER_OPTIONS: [(&str, &str); 2] = [("LESS", "-XER~ +g999999999j"), ("MORE
 /// A new terminal had closed before it could be looked at.
 #[derive(Debug, thiserror::Error)]
 #[error("the program ended at once; `nexus run` keeps a command's output")]
-pub struct EndedAtOnce;
+pub struct EndedAtOnce {
+    /// The terminal's id, if it is known.
+    pub id: Option<String>,
+}
 
 #[derive(Default)]
 pub struct NewTask {
@@ -106,18 +109,22 @@ pub fn terminal(blueprint: Blueprint, cwd: Option<&Path>) -> Result<(Registratio
     }
     supervisor.env("TERM", TERM);
     let (id, lifeline) = start(supervisor, &Brief { tied: blueprint.owner.is_some(), blueprint, record: None })?;
-    Ok((registry::find(&id).ok_or(EndedAtOnce)?, lifeline))
+    Ok((registry::find(&id).ok_or(EndedAtOnce { id: Some(id) })?, lifeline))
 }
 
 /// The supervisor claims the name. This finds the tasks that no claim shows: one that an older nexus has queued, and
 /// one whose terminal has been renamed.
 fn check_no_task_has(name: Option<&str>) -> Result<(), NameTaken> {
-    let Some(name) = name else { return Ok(()) };
-    let has_it = |task: &store::Task| !task.record.has_ended() && task.record.name.as_deref() == Some(name);
-    if store::list().unwrap_or_default().iter().any(has_it) {
-        return Err(NameTaken(name.into()));
+    match name {
+        Some(name) if names_of_tasks().any(|taken| taken == name) => Err(NameTaken(name.into())),
+        _ => Ok(()),
     }
-    Ok(())
+}
+
+/// The names of those that have not ended.
+pub fn names_of_tasks() -> impl Iterator<Item = String> {
+    let records = store::list().unwrap_or_default().into_iter().map(|task| task.record);
+    records.filter(|record| !record.has_ended()).filter_map(|record| record.name)
 }
 
 /// The command that starts a supervisor, and the folder that it will run in.
@@ -146,7 +153,7 @@ fn prepare(cwd: Option<&Path>) -> Result<(Command, PathBuf)> {
     Ok((command, cwd))
 }
 
-fn check_program(command: &[OsString], cwd: &Path) -> Result<()> {
+pub fn check_program(command: &[OsString], cwd: &Path) -> Result<()> {
     let Some(program) = command.first().and_then(|program| program.to_str()) else { return Ok(()) };
     let path = cwd.join(program);
     match locate(if program.contains('/') { path.to_str().unwrap_or(program) } else { program }) {

@@ -6,17 +6,17 @@ mod choose;
 mod plan;
 mod report;
 mod start;
-mod tmux;
 
+pub use super::{spawn::Place, tmux::SESSION as TMUX_SESSION};
 pub use crate::saved::{ClosedTerminal, Survey};
 pub use choose::Choice;
 pub use report::{Remark, RestoreReport, RestoreResult};
-pub use tmux::SESSION as TMUX_SESSION;
 
 use super::{
     catalog, fleet, in_parallel, own,
     peer::Peer,
     spawn::{self, NewTerminal},
+    tmux,
 };
 use crate::{
     conversation,
@@ -29,15 +29,6 @@ use crate::{
 use anyhow::Result;
 use plan::{Facts, Occupied, Plan, Step};
 use std::{fs::File, path::Path};
-
-/// Columns and rows while nobody is attached.
-const SIZE: (u16, u16) = (120, 40);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Place {
-    NoWindow,
-    Tmux,
-}
 
 impl ClosedTerminal {
     pub fn is_from_here(&self) -> bool {
@@ -177,7 +168,7 @@ fn open(saved: &SavedTerminal, plan: &Plan, place: Place) -> Result<Peer> {
         command: shell.into_iter().map(Into::into).collect(),
         name: plan.name.clone(),
         tags: saved.tags.clone(),
-        size: SIZE,
+        size: spawn::USUAL_SIZE,
         cwd: Some(plan.cwd.clone().into()),
         owner: None,
     };
