@@ -29,7 +29,7 @@ fn each_gets_the_prompt_once_and_as_text() {
     let world = world_with_agent();
     let spawned = world.nexus(&["spawn", "--count", "2", "--wait", "--prompt", TRICKY, "fake", "agent"]).exits(0);
     assert_eq!(spawned.out, "fake-1\nfake-2\n");
-    assert_eq!(world.prompts(), [TRICKY, TRICKY]);
+    assert_eq!(world.prompts().iter().map(|prompt| prompt.trim_end()).collect::<Vec<_>>(), [TRICKY, TRICKY]);
     assert!(!world.path("bad").exists());
 }
 

@@ -3,7 +3,10 @@
 use crate::support::*;
 use nix::sys::signal::Signal;
 use serde_json::json;
-use std::{fs, os::unix::fs::symlink};
+use std::{
+    fs,
+    os::unix::{fs::symlink, process::ExitStatusExt},
+};
 
 const CONFIG: &str = ".config/nexus/config.toml";
 
@@ -127,12 +130,15 @@ fn a_failed_setup_takes_all_back_and_shows_what_it_printed() {
 fn an_interrupted_start_leaves_nothing() {
     let world = World::new();
     let repo = Repo::new(&world, "api");
-    world.write(CONFIG, "[worktree]\nsetup = '[ $NEXUS_BRANCH = w-1 ] || sleep 600'\n");
+    world.write(
+        CONFIG,
+        "[worktree]\nsetup = '[ $NEXUS_BRANCH = w-1 ] || { touch ~/began; while :; do sleep 1; done; }'\n",
+    );
     let mut term = Term::spawn(world.command("nexus", &["spawn", "--worktree", "--cwd=api", "--name=w", "--count=2"]));
     term.shows("setting up w-2");
-    until_equal(|| repo.path.join(".git/worktrees/w-2/nexus-setup.log").exists(), true);
+    until_equal(|| world.path("began").exists(), true);
     term.types("\x03");
-    assert_eq!(std::os::unix::process::ExitStatusExt::signal(&term.exit_status()), Some(Signal::SIGINT as i32));
+    assert_eq!(term.exit_status().signal(), Some(Signal::SIGINT as i32));
     repo.assert_has_no_worktree();
     assert_eq!(repo.branches(), ["main"]);
 }

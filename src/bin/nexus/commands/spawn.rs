@@ -11,6 +11,7 @@ use crate::{
         attach::{AttachOptions, DetachKey},
         goal::{Goal, Limit, TurnWait},
         in_parallel, own, payload,
+        restore::TMUX_SESSION,
         spawn::{NewTerminal, Place},
         start::{Launch, MOST_AT_ONCE, Started, WorktreeWish},
         stop::Stop,
@@ -147,14 +148,14 @@ pub fn run(args: Args) -> Result<Exit> {
     let results = results.unwrap_or_else(|error| vec![Err(error)]);
     let all = results.len();
     let started: Vec<_> = results.into_iter().filter_map(|result| result.inspect_err(tell_of_failure).ok()).collect();
+    let (terminals, outcomes): (Vec<_>, Vec<_>) =
+        in_parallel(&started, |_, one| wait(one, &args, &interruption.stop)).into_iter().unzip();
     interruption.die_if_caught(|| {
         for one in &started {
             print::note(printable(&format!("nexus: {} was started, and is still open", one.peer.label())));
         }
     });
 
-    let (terminals, outcomes): (Vec<_>, Vec<_>) =
-        in_parallel(&started, |_, one| wait(one, &args, &interruption.stop)).into_iter().unzip();
     report(&terminals, &args);
     let mut deliveries = vec![Delivery::Failed; all - started.len()];
     for ((one, terminal), &outcome) in started.iter().zip(&terminals).zip(&outcomes) {
@@ -167,7 +168,7 @@ pub fn run(args: Args) -> Result<Exit> {
         print::note("nexus: `nexus dialogs` shows the questions, and `nexus answer` answers them");
     }
     if args.tmux && !started.is_empty() && !args.attach && config::tmux_socket().is_none() {
-        print::note(format_args!("nexus: `tmux attach -t {}` shows the windows", crate::client::restore::TMUX_SESSION));
+        print::note(format_args!("nexus: `tmux attach -t {}` shows the windows", TMUX_SESSION));
     }
     if let Some(first) = started.first().filter(|_| args.attach) {
         let detach_key = DetachKey::parse(DetachKey::USUAL).map_err(anyhow::Error::msg)?;
