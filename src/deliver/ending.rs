@@ -41,6 +41,10 @@ pub enum Ending {
     DialogKeysUnknown,
     #[error("someone has used this dialog, so Enter could choose something else; answer it there")]
     DialogTouched,
+    #[error("this dialog has no choice {0}")]
+    NoSuchChoice(usize),
+    #[error("the screen does not show which choice is selected; answer it there")]
+    HighlightUnknown,
 
     #[error("too much is waiting for this terminal; see `nexus queue`")]
     QueueFull,
@@ -61,6 +65,9 @@ pub enum Ending {
     DidNotStop { state: String },
     #[error("{0} before the text was typed")]
     StoppedBeforeText(StopCause),
+
+    #[error("{0}; nothing was chosen")]
+    StoppedBeforeChoice(StopCause),
 
     #[error("{0}; the text was typed, but not Enter")]
     StoppedBeforeEnter(StopCause),
@@ -93,6 +100,10 @@ pub enum StopCause {
     ProgramExited { program: String },
     #[error("a dialog opened")]
     DialogOpened,
+    #[error("the dialog changed")]
+    DialogChanged,
+    #[error("the selection did not follow the arrow keys")]
+    HighlightStuck,
     #[error("something else was drawn with the text")]
     ScreenChanged,
     #[error("the text was not drawn")]
@@ -117,7 +128,9 @@ impl Ending {
             | Self::NoDialog { .. }
             | Self::DialogChanged
             | Self::DialogKeysUnknown
-            | Self::DialogTouched => Delivery::Skipped,
+            | Self::DialogTouched
+            | Self::NoSuchChoice(_)
+            | Self::HighlightUnknown => Delivery::Skipped,
 
             Self::QueueFull
             | Self::Withdrawn
@@ -126,7 +139,8 @@ impl Ending {
             | Self::Untypable(_)
             | Self::RefusedAfterInterrupt(_)
             | Self::DidNotStop { .. }
-            | Self::StoppedBeforeText(_) => Delivery::Failed,
+            | Self::StoppedBeforeText(_)
+            | Self::StoppedBeforeChoice(_) => Delivery::Failed,
 
             Self::StoppedBeforeEnter(_)
             | Self::StoppedAfterEnter(_)

@@ -44,7 +44,7 @@ pub fn decide(request: &Request, status: &Status) -> Decision {
     // A person's half-typed text and an open question are worth more than work that can be started again.
     let is_protected = status.state == State::Blocked || status.draft;
     match request.on_busy {
-        OnBusy::Queue | OnBusy::AfterSuccess => Decision::Queue,
+        OnBusy::Queue | OnBusy::AfterSuccess | OnBusy::AfterDenial => Decision::Queue,
         OnBusy::Interrupt if !is_protected => Decision::Interrupt,
         OnBusy::Force if !is_protected || request.alone => Decision::Force,
         OnBusy::Force => Decision::Skip(format!("{}; this is forced only on one terminal, by its name", status.reason)),
@@ -57,7 +57,7 @@ fn needs_no_gate(request: &Request) -> bool {
     match request.payload {
         Payload::Text { .. } => false,
         Payload::Keys { .. } => request.alone && request.on_busy == OnBusy::Skip,
-        Payload::Answer { .. } => true,
+        Payload::Answer { .. } | Payload::Choose { .. } => true,
     }
 }
 

@@ -39,6 +39,7 @@ pub enum Errand {
     Keys,
     Approve,
     Deny,
+    Choose,
 }
 
 /// Held text that will never be submitted.
@@ -138,6 +139,7 @@ impl SendRecord {
             Payload::Keys { .. } => Errand::Keys,
             Payload::Answer { approve: true, .. } => Errand::Approve,
             Payload::Answer { approve: false, .. } => Errand::Deny,
+            Payload::Choose { .. } => Errand::Choose,
         };
         Typist { send_id: self.id.clone(), by: request.origin(), errand, is_private: self.is_private(request) }
     }

@@ -39,6 +39,13 @@ pub const ANSWER_STANDS: Duration = ms(400);
 /// How long the receipt for text without Enter waits for the program to read it.
 pub const READ_LIMIT: Duration = ms(1000);
 
+// Choosing in a dialog.
+
+/// How long the highlight stands on a choice before the next arrow, or Enter.
+pub const HIGHLIGHT_STANDS: Duration = ms(50);
+/// The same before our first key if someone has used the dialog, since their last arrow may not show yet.
+pub const EARLIER_KEYS_DRAWN: Duration = ms(400);
+
 // Key sequences.
 
 /// How long gated keys wait for the terminal to be ready again after an Enter among them.

@@ -1,6 +1,6 @@
 //! All that one judgement may look at, and what it concludes.
 
-use super::{profile::Keys, timing::ANIMATION_GAP, typing::Typing};
+use super::{choices::Choices, profile::Keys, timing::ANIMATION_GAP, typing::Typing};
 use crate::{
     protocol::{
         clock::{Clock, Time},
@@ -91,6 +91,11 @@ impl Evidence<'_> {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
     pub text: String,
+    /// The part of the text that stays the same while the highlight moves, if that is not all of it.
+    pub fixed_text: Option<String>,
+    pub choices: Choices,
+    /// It only asks whether the choice in the dialog before it is meant.
+    pub confirms: bool,
     pub secret: bool,
     pub approve: Option<Keys>,
     pub deny: Option<Keys>,

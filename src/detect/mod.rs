@@ -5,6 +5,7 @@
 
 mod agent;
 mod catalog;
+mod choices;
 mod evidence;
 mod foreground;
 mod infer;
@@ -24,8 +25,7 @@ mod typing;
 mod verdict;
 
 pub use catalog::{Catalog, Source};
-#[cfg(test)]
-pub use evidence::Question;
+pub use choices::{Choices, Layout};
 pub use foreground::Root;
 pub use profile::{Keys, Profile};
 pub use question::asks_for_secret;
@@ -45,8 +45,8 @@ use crate::{
     },
     screen::Screen,
 };
-pub use evidence::Advice;
 use evidence::{Activity, Evidence, Finding, KEYS_UNDER_WAY};
+pub use evidence::{Advice, Question};
 use foreground::{Foreground, Rules};
 use shell::ShellState;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -72,7 +72,7 @@ pub struct Detector {
 /// What sets one dialog apart from the next, even if both show the same text.
 #[derive(Default)]
 struct DialogUse {
-    /// It counts each opening and closing, and each key that may have changed the choice.
+    /// It counts each opening and closing, and each key that may have answered or changed it.
     changes: u64,
     touched: bool,
 }
@@ -197,8 +197,10 @@ impl Detector {
             return;
         };
         self.dialog.touched = true;
+        // An answer looks for the highlight itself.
+        let moves_highlight = input == Input::Move && question.choices.highlight.is_some();
         // The id is published, and must not tell how long a password is.
-        if input.is_key() && !question.secret {
+        if input.is_key() && !question.secret && !moves_highlight {
             self.dialog.changes += 1;
         }
     }
@@ -271,9 +273,15 @@ impl Detector {
 }
 
 impl DialogUse {
-    fn publish(&self, question: &evidence::Question, group: i32) -> Dialog {
+    fn publish(&self, question: &Question, group: i32) -> Dialog {
         let mut hasher = DefaultHasher::new();
-        (group, self.changes, gist(&question.text)).hash(&mut hasher);
-        Dialog { id: format!("{:08x}", hasher.finish() as u32), text: question.text.clone() }
+        (group, self.changes, gist(question.fixed_text.as_ref().unwrap_or(&question.text))).hash(&mut hasher);
+        Dialog {
+            id: format!("{:08x}", hasher.finish() as u32),
+            text: question.text.clone(),
+            choices: question.choices.labels(),
+            always: question.choices.always.map(|index| index + 1),
+            yes_no: question.deny.is_some() && !question.secret,
+        }
     }
 }

@@ -121,6 +121,10 @@ impl Profile {
         self.matcher.titles.is_empty().then(|| process.argv.get(own + 1..)).flatten()
     }
 
+    pub fn is_agent(&self) -> bool {
+        self.kind == Role::Agent
+    }
+
     pub fn always_shows_box(&self) -> bool {
         self.infers_box() || self.input.as_ref().is_some_and(InputRule::always_shown)
     }
@@ -253,6 +257,20 @@ pub struct DialogRule {
     pub start: Option<Pattern>,
     pub approve: Option<Keys>,
     pub deny: Option<Keys>,
+    /// The labels of the choices that approve once, and for good.
+    pub once: Option<Pattern>,
+    pub always: Option<Pattern>,
+    #[serde(default)]
+    pub buttons: Vec<Button>,
+    /// It only asks whether the choice in the dialog before it is meant.
+    #[serde(default)]
+    pub confirms: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Button {
+    pub label: String,
+    pub keys: Option<Keys>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -271,6 +289,11 @@ impl Keys {
     /// For sequences written in our own source.
     pub fn of(source: &str) -> Self {
         Self(parse_keys(source).unwrap_or_default())
+    }
+
+    /// Enter confirms whatever is selected or typed.
+    pub fn end_in_enter(&self) -> bool {
+        self.0.last() == Self::of("enter").0.last()
     }
 
     /// All of them at once, with no pauses.

@@ -30,8 +30,7 @@ pub fn judge(rules: &mut Rules, seen: &mut Evidence, catalog: &Catalog) -> Findi
 fn heed_report(finding: Finding, seen: &Evidence) -> Finding {
     match seen.screen.reports().status() {
         Some(ReportedState::Blocked) if finding.state != State::Blocked => {
-            let question = Question { text: question::dialog_text(seen.screen, 0), ..Question::default() };
-            Finding::blocked("it reports that it needs an answer", question)
+            Finding::blocked("it reports that it needs an answer", question::whole_screen(seen.screen))
         }
         Some(ReportedState::Working) if finding.state.at_input() => {
             Finding { draft: finding.draft, ..Finding::new(State::Thinking, "it reports that it is working") }

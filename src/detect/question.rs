@@ -1,6 +1,7 @@
 //! Passwords, questions and menus in programs that have no rule for them.
 
 use super::{
+    choices::Choices,
     evidence::{Evidence, Finding, Question},
     names::command_name,
     profile::Keys,
@@ -11,7 +12,7 @@ use crate::{
     screen::Screen,
 };
 use regex_lite::Regex;
-use std::sync::LazyLock;
+use std::{ops::Range, sync::LazyLock};
 
 /// The most rows that are published as a dialog's text.
 const MAX_ROWS: usize = 24;
@@ -34,6 +35,7 @@ patterns! {
     WORK_LABEL = r"(?i)^[^a-z]*([a-z-]*[aeiouy][a-z-]*ing|progress|status|result|step|test)\b[^?]*: *$";
     REQUEST = r"(?i)\b(enter|type|choose|select|please|your?|name|address|y(es)? ?/ ?no?)\b|\]: *$";
     YES_NO = r"(?i)\by(es)? ?/ ?no?\b|\?\s*$";
+    OFFERS_YES_NO = r"(?i)\by(es)? ?/ ?no?\b";
     CHOICES = r"(?m)^[\s│┃]*[^\w\s]? ?\[?1[.):\]] +\S.*\n(.*\n){0,3}?[\s│┃]*[^\w\s]? ?\[?2[.):\]] +\S";
     POINTER = r"(?m)\?.*\n(.*\n){0,12}?[\s│┃]*[❯›●◉] +\S";
     KEY_HINT = r"(?i)\benter\b.*\besc\b|\besc\b.*\benter\b";
@@ -103,13 +105,24 @@ pub fn is_boxed(screen: &Screen) -> bool {
         || (y + 1..screen.height()).any(|y| !screen.row(y).is_blank())
 }
 
-/// The lower part of the screen from row `first`, without frames and blank rows.
-pub fn dialog_text(screen: &Screen, first: usize) -> String {
-    let is_frame = |c: char| c.is_whitespace() || ('\u{2500}'..='\u{259f}').contains(&c);
-    let rows = (first..screen.height()).map(|y| screen.row_text(y).trim_matches(is_frame).to_string());
+/// Whether a character is blank, or part of a frame.
+pub fn is_frame(c: char) -> bool {
+    c.is_whitespace() || ('\u{2500}'..='\u{259f}').contains(&c)
+}
+
+/// These rows without frames and blank rows. From the top of the screen, it is only the last of them.
+pub fn dialog_text(screen: &Screen, rows: Range<usize>) -> String {
+    let first = rows.start;
+    let rows = rows.map(|y| screen.row_text(y).trim_matches(is_frame).to_string());
     let rows: Vec<_> = rows.filter(|row| !row.is_empty()).collect();
     let skipped = if first == 0 { rows.len().saturating_sub(MAX_ROWS) } else { 0 };
     rows[skipped..].join("\n")
+}
+
+/// A question of which nothing is known but that it is on the screen.
+pub fn whole_screen(screen: &Screen) -> Question {
+    let secret = asks_for_secret(&screen.before_cursor());
+    Question { text: dialog_text(screen, 0..screen.height()), secret, ..Question::default() }
 }
 
 /// Finds what a program is asking. With `any_prompt`, whatever stands before the cursor of a reader is a question.
@@ -148,10 +161,14 @@ pub fn find(seen: &mut Evidence, any_prompt: bool) -> Option<Finding> {
         return find_menu(screen);
     };
     let takes_single_keys = !probe.canonical && !screen.modes().bracketed_paste && !any_prompt;
+    let [approve, deny] = ["yes", "no"].map(|word| answer_keys(&text, word, takes_single_keys));
+    // A question mark alone may ask for anything.
+    let offered = approve.clone().zip(deny.clone()).filter(|_| OFFERS_YES_NO.is_match(&text));
     let question = Question {
         text: text.trim().into(),
-        approve: answer_keys(&text, "yes", takes_single_keys),
-        deny: answer_keys(&text, "no", takes_single_keys),
+        choices: offered.map_or(Choices::default(), |(yes, no)| Choices::yes_and_no(yes, no)),
+        approve,
+        deny,
         // What `hidepid` hides is most often sudo.
         is_relayed: probe.processes.iter().any(Process::is_hidden),
         ..Question::default()
@@ -182,7 +199,10 @@ fn find_menu(screen: &Screen) -> Option<Finding> {
     if !POINTER.is_match(&screen.rows_text(first..screen.height())) {
         return None;
     }
-    Some(Finding::blocked("shows a menu", Question { text: dialog_text(screen, first), ..Question::default() }))
+    Some(Finding::blocked(
+        "shows a menu",
+        Question { text: dialog_text(screen, first..screen.height()), ..Question::default() },
+    ))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The types that proxies and clients share. Their JSON is a public, add-only interface.
 
 pub mod clock;
+pub mod dialog;
 pub mod fifo;
 pub mod log;
 pub mod picture;

@@ -1,5 +1,7 @@
 //! What a terminal publishes about itself.
 
+pub use super::dialog::Dialog;
+
 use super::log::LastTurn;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -93,12 +95,6 @@ pub struct NotAKind;
 
 fn not_a_kind(_word: &str) -> NotAKind {
     NotAKind
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Dialog {
-    pub id: String,
-    pub text: String,
 }
 
 /// What the detector concluded.
@@ -331,6 +327,11 @@ impl Terminal {
 
     /// Whether its proxy knows `End`.
     pub fn ends_on_request(&self) -> bool {
+        self.revision >= 5
+    }
+
+    /// Whether its proxy knows `Choose` and `AfterDenial`.
+    pub fn takes_any_answer(&self) -> bool {
         self.revision >= 5
     }
 

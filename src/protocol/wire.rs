@@ -108,6 +108,11 @@ pub enum Payload {
         approve: bool,
         dialog: String,
     },
+    /// Makes the choice that has this number, counted from 1.
+    Choose {
+        number: usize,
+        dialog: String,
+    },
 }
 
 /// What a leading `/word` is to an agent.
@@ -128,6 +133,7 @@ impl Payload {
             Self::Keys { keys, .. } => keys,
             Self::Answer { approve: true, .. } => "approve",
             Self::Answer { approve: false, .. } => "deny",
+            Self::Choose { .. } => "choose",
         }
     }
 }
@@ -140,13 +146,15 @@ pub enum OnBusy {
     Queue,
     /// Queue, and pause if the work before it fails. It is no field of its own, since an old proxy would ignore that.
     AfterSuccess,
+    /// Queue at the front, and do not pause for a denial: the text says why a dialog was denied.
+    AfterDenial,
     Interrupt,
     Force,
 }
 
 impl OnBusy {
     pub fn queues(self) -> bool {
-        matches!(self, Self::Queue | Self::AfterSuccess)
+        matches!(self, Self::Queue | Self::AfterSuccess | Self::AfterDenial)
     }
 }
 

@@ -55,7 +55,7 @@ impl Session {
                     let report = self.report_turn(end.turn, self.journal.wants_output(end.turn));
                     self.change_journal(now, |journal, at| journal.end(&end, report.as_ref(), at));
                     if end.was_stopped {
-                        self.sends.pause_after_takeover(PauseCause::Interrupted);
+                        self.sends.pause_after_takeover(PauseCause::Interrupted, !end.was_stopped_at_work);
                     } else if end.outcome == Outcome::Error {
                         self.sends.pause_after_failure();
                     }
@@ -63,7 +63,7 @@ impl Session {
                         self.clear_refused_prompt(&end, now);
                     }
                 }
-                TurnEvent::Denied => self.sends.pause_after_takeover(PauseCause::Denied),
+                TurnEvent::Denied => self.sends.pause_after_takeover(PauseCause::Denied, true),
             }
             self.perform_actions(now);
         }

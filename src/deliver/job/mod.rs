@@ -4,6 +4,7 @@
 
 mod answering;
 mod drawing;
+mod steering;
 mod stopping;
 mod taking;
 #[cfg(test)]
@@ -30,6 +31,7 @@ use crate::{
 };
 use answering::Answering;
 use drawing::Drawing;
+use steering::Steering;
 use stopping::Stopping;
 use taking::Taking;
 
@@ -46,7 +48,9 @@ enum JobStage {
     Drawing(Drawing),
     /// Enter was pressed.
     Taking(Taking),
-    /// The keys of an answer are pressed. `dialog` is the gist of the dialog that must go.
+    /// Arrows move a dialog's highlight to a choice.
+    Steering(Steering),
+    /// The keys of an answer are pressed, and the dialog must go.
     Answering(Answering),
     /// Keys, or text without Enter: nothing follows them.
     Typing,
@@ -109,6 +113,7 @@ impl Job {
             JobStage::Start => "starting",
             JobStage::Drawing(_) => "pasted",
             JobStage::Taking(_) => "entered",
+            JobStage::Steering(_) => "steering",
             JobStage::Answering(_) => "answering",
             JobStage::Typing => "writing",
         }
@@ -125,6 +130,7 @@ impl Job {
             JobStage::Start | JobStage::Stopping(_) => Ending::StoppedBeforeText(cause),
             JobStage::Drawing(_) => Ending::StoppedBeforeEnter(cause),
             JobStage::Taking(_) => Ending::StoppedAfterEnter(cause),
+            JobStage::Steering(_) => Ending::StoppedBeforeChoice(cause),
             JobStage::Answering(_) | JobStage::Typing => Ending::StoppedAmongKeys(cause),
         }
     }
@@ -145,6 +151,7 @@ impl Job {
             JobStage::Start => self.start(view, clock, actions),
             JobStage::Drawing(drawing) => self.await_drawing(drawing, view, clock, actions),
             JobStage::Taking(taking) => self.await_taking(taking, view, clock, actions),
+            JobStage::Steering(steering) => self.await_highlight(steering, view, clock, actions),
             JobStage::Answering(answering) => self.await_answer(answering, view, clock, actions),
             JobStage::Typing if view.all_read() || clock.passed(self.since, READ_LIMIT) => {
                 Some(Ending::TypedWithoutEnter)
@@ -175,6 +182,7 @@ impl Job {
             Payload::Text { enter, slash, .. } => return self.write_text(enter, slash, view, clock, actions),
             Payload::Keys { keys, interval_ms } => self.prepare_keys(&keys, interval_ms, view, clock.now),
             Payload::Answer { approve, dialog } => self.prepare_answer(approve, &dialog, view, clock.now),
+            Payload::Choose { number, dialog } => self.prepare_choice(number, &dialog, view, clock.now),
         };
         match prepared {
             Ok(()) => self.advance(view, clock, actions),

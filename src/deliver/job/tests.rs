@@ -108,7 +108,7 @@ impl Scene {
     fn ask(&mut self, approve: &str, millis: u64) {
         self.show(State::Blocked, "", millis);
         self.verdict.input = None;
-        self.verdict.status.dialog = Some(Dialog { id: "d1".into(), text: "Run it?".into() });
+        self.verdict.status.dialog = Some(Dialog { id: "d1".into(), text: "Run it?".into(), ..Dialog::default() });
         self.verdict.question = Some(Question { approve: Some(Keys::of(approve)), ..Question::default() });
     }
 

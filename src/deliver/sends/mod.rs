@@ -178,6 +178,11 @@ impl Sends {
             if gains_by_waiting && !clock.passed(since, ABOUT_TO_BE_READY) {
                 return;
             }
+            // An agent is ready soon after a denial, and the sender can then hear that its message was taken.
+            let is_awaited = request.on_busy == OnBusy::AfterDenial && decision == Decision::Queue;
+            if is_awaited && !clock.passed(since, QUEUE_IN_LINE) {
+                return;
+            }
             match decision {
                 Decision::Skip(reason) => self.end_with(index, &Ending::NotReady(reason), status.state),
                 Decision::Queue => self.hold(index, request.clone(), status.reason.clone(), status.state),

@@ -14,7 +14,7 @@ use crate::{
         clock::Time,
         queue::QueueOrder,
         state::{Kind, State, Status},
-        wire::{Cancel, Delivery, Held, Payload, Receipt, Request},
+        wire::{Cancel, Delivery, Held, OnBusy, Payload, Receipt, Request},
     },
 };
 
@@ -141,14 +141,16 @@ impl Sends {
         }
     }
 
-    /// Someone has taken over, so what was to follow their work waits for their word.
-    pub fn pause_after_takeover(&mut self, cause: PauseCause) {
+    /// Someone has taken over, so what was to follow their work waits for their word. `is_by_denial` is whether they
+    /// did no more than deny a dialog. The message that says why must then still go out.
+    pub fn pause_after_takeover(&mut self, cause: PauseCause, is_by_denial: bool) {
         if self.is_interrupting() {
             return;
         }
         // What happens in the shell is not the work that a suspended program's text follows.
         self.change_holds(|hold| {
-            if !hold.program_away {
+            let says_why = is_by_denial && hold.request.on_busy == OnBusy::AfterDenial;
+            if !hold.program_away && !says_why {
                 hold.pause.get_or_insert(cause.clone());
             }
         });
@@ -205,8 +207,16 @@ impl Sends {
         {
             return self.end_with(index, &Ending::Untypable(problem), state);
         }
+        let goes_first = request.on_busy == OnBusy::AfterDenial;
         self.change_state(index, SendState::Held(Hold::new(request)));
         self.tell(index, Receipt { result: Delivery::Queued, state, reason: reason.into() });
+        if goes_first {
+            // Earlier messages keep their places.
+            let is_other =
+                |record: &SendRecord| record.hold().is_some_and(|hold| hold.request.on_busy != OnBusy::AfterDenial);
+            let front = self.position(is_other).unwrap_or(index).min(index);
+            self.open[front..=index].rotate_right(1);
+        }
     }
 
     /// Whether a program will turn bracketed paste on is known only if it reads its prompt in canonical mode.

@@ -201,7 +201,7 @@ impl Agent {
                 }
             }
             Meaning::Halted => {
-                let question = sight::read_dialog(None, seen.screen);
+                let question = question::whole_screen(seen.screen);
                 Finding {
                     draft: has_draft,
                     ..Finding::blocked("it has hit a limit, and cannot go on for now", question)

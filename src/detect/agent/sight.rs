@@ -3,6 +3,7 @@
 use super::input_box::InputBox;
 use crate::{
     detect::{
+        choices::Choices,
         evidence::{Question, TranscriptArea},
         infer::{self, BoxRows, Found},
         profile::{DialogRule, InputRule, Profile, Signs, matches},
@@ -153,8 +154,13 @@ pub fn known_dialog<'a>(profile: &'a Profile, screen_text: &str) -> Option<&'a D
 /// What a dialog asks, and the keys that answer it if a rule knows them.
 pub fn read_dialog(rule: Option<&DialogRule>, screen: &Screen) -> Question {
     let first_row = rule.and_then(|rule| (0..screen.height()).rfind(|&y| matches(&rule.start, &screen.row_text(y))));
+    let first_row = first_row.unwrap_or(0);
+    let choices = Choices::read(rule, screen, first_row);
     Question {
-        text: question::dialog_text(screen, first_row.unwrap_or(0)),
+        text: question::dialog_text(screen, first_row..screen.height()),
+        fixed_text: choices.end_row.map(|end| question::dialog_text(screen, first_row..end)),
+        choices,
+        confirms: rule.is_some_and(|rule| rule.confirms),
         secret: question::asks_for_secret(&screen.before_cursor()),
         approve: rule.and_then(|rule| rule.approve.clone()),
         deny: rule.and_then(|rule| rule.deny.clone()),

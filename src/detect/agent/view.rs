@@ -10,6 +10,7 @@ use crate::{
     detect::{
         evidence::{Evidence, Finding},
         profile::{Profile, ViewRule, matches},
+        question,
         timing::CALM,
     },
     protocol::{clock::ms, probe::Probe, state::State},
@@ -93,7 +94,7 @@ impl Cover {
         let screen = seen.screen;
         if self.behind == Behind::Dialog || signs::reports_dialog(screen) {
             work.phase = WorkPhase::Seen;
-            return Finding::blocked("a dialog waits behind the open view", sight::read_dialog(None, screen));
+            return Finding::blocked("a dialog waits behind the open view", question::whole_screen(screen));
         }
         if self.behind == Behind::Work || signs::works_off_screen(profile, seen) {
             work.phase = WorkPhase::Seen;

@@ -48,6 +48,8 @@ pub struct Turn {
     pub pid: i32,
     /// When a key that stops work was last pressed during it.
     pub stop_key_at: Option<Time>,
+    /// No dialog was open then.
+    pub was_stopped_at_work: bool,
     /// Some key other than Enter was pressed during it.
     pub has_had_keys: bool,
     /// What the shell's end mark said.
@@ -120,8 +122,17 @@ impl Turn {
         let stopped_command = self.exit_code.is_some_and(|code| self.stop_key_at.is_some() || code == SIGTSTP_STATUS);
         let was_stopped = outcome == Outcome::Interrupted || stopped_command;
         let prompt_came_back = self.was_refused(cause, at.verdict);
-        let Self { id, exit_code, began, .. } = *self;
-        Some(TurnEvent::Ended(TurnEnd { turn: id, cause, outcome, exit_code, began, was_stopped, prompt_came_back }))
+        let Self { id, exit_code, began, was_stopped_at_work, .. } = *self;
+        Some(TurnEvent::Ended(TurnEnd {
+            turn: id,
+            cause,
+            outcome,
+            exit_code,
+            began,
+            was_stopped,
+            was_stopped_at_work,
+            prompt_came_back,
+        }))
     }
 
     fn outcome_for(&self, cause: EndCause, at: Moment) -> Outcome {

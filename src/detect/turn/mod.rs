@@ -48,6 +48,8 @@ pub struct TurnEnd {
     pub began: Time,
     /// Someone stopped it. A command can be stopped and still exit with 0.
     pub was_stopped: bool,
+    /// The last key that stops work was pressed outside a dialog, so it was no denial.
+    pub was_stopped_at_work: bool,
     /// The agent has refused the prompt, and put it back in its box.
     pub prompt_came_back: bool,
 }
@@ -148,6 +150,7 @@ impl Turns {
         let stops_work = input == Input::Interrupt || input == Input::Escape && verdict.agent().is_some();
         if stops_work && !verdict.status.state.at_input() {
             turn.stop_key_at = Some(at.now);
+            turn.was_stopped_at_work = verdict.status.state != State::Blocked;
         }
     }
 
@@ -248,6 +251,7 @@ impl Turns {
             kind,
             pid: at.verdict.status.program_pid,
             stop_key_at: None,
+            was_stopped_at_work: false,
             has_had_keys: false,
             exit_code: None,
             output,

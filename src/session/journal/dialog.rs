@@ -6,6 +6,7 @@ use crate::{
     input::Input,
     protocol::{
         clock::{Time, ms},
+        dialog::meaning_of,
         log::{DialogAnswer, LoggedDialog},
         text::{gist, shorten},
     },
@@ -19,8 +20,6 @@ use std::{sync::LazyLock, time::Duration};
 const SAME_ANSWER: Duration = ms(200);
 const PASSWORD_PROMPT: &str = "(a password prompt)";
 const MAX_COLUMNS: usize = 2000;
-const YES_WORDS: [&str; 6] = ["y", "yes", "allow", "approve", "accept", "proceed"];
-const NO_WORDS: [&str; 6] = ["n", "no", "deny", "reject", "decline", "cancel"];
 
 /// A row of a menu: its pointer, its number and its label.
 static CHOICE: LazyLock<Regex> =
@@ -136,6 +135,7 @@ impl OpenDialog {
         };
         let is_yes_or_no = question.deny.is_some() && !question.secret;
         let reads_line = reads_line(verdict);
+        let chosen = verdict.meaning_of_key(input, bytes, screen.modes());
         match input {
             Input::Escape | Input::Interrupt if is_yes_or_no => Some(DialogAnswer::Deny),
             Input::Enter if !is_yes_or_no => Some(DialogAnswer::Other),
@@ -150,6 +150,7 @@ impl OpenDialog {
             }
             Input::Enter if !self.line.is_empty() => Some(meaning_of(&self.line)),
             Input::Enter if reads_line => Some(default_answer(&question.text)),
+            _ if chosen.is_some() => chosen,
             Input::Enter if !self.has_moved && is_key(&question.approve, b"\r") => Some(DialogAnswer::Approve),
             Input::Enter => Some(chosen_label(&question.text, None).map_or(DialogAnswer::Other, meaning_of)),
             Input::Text if is_key(&question.approve, bytes) => Some(DialogAnswer::Approve),
@@ -181,17 +182,6 @@ fn default_answer(question: &str) -> DialogAnswer {
     let found = DEFAULT.captures(question);
     let word = found.and_then(|found| found.iter().skip(1).flatten().next());
     word.map_or(DialogAnswer::Other, |word| meaning_of(word.as_str()))
-}
-
-fn meaning_of(label: &str) -> DialogAnswer {
-    let word = gist(label.split_whitespace().next().unwrap_or_default()).to_lowercase();
-    if YES_WORDS.contains(&word.as_str()) {
-        DialogAnswer::Approve
-    } else if NO_WORDS.contains(&word.as_str()) {
-        DialogAnswer::Deny
-    } else {
-        DialogAnswer::Other
-    }
 }
 
 #[cfg(test)]

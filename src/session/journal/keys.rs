@@ -99,6 +99,11 @@ impl Journal {
         }
         let Some(dialog) = &mut self.dialog else { return };
         let meant = match hand {
+            // Arrows only lead to the answer.
+            _ if input == Input::Move => None,
+            Hand::Send(Typist { errand: Errand::Choose, .. }) => {
+                at.verdict.meaning_of_key(input, bytes, at.screen.modes())
+            }
             Hand::Send(Typist { errand: Errand::Approve, .. }) => Some(DialogAnswer::Approve),
             Hand::Send(Typist { errand: Errand::Deny, .. }) => Some(DialogAnswer::Deny),
             _ => None,

@@ -34,7 +34,8 @@ fn terminal(name: &str, state: State, program: &str) -> Terminal {
         "cargo" => Kind::Program,
         _ => Kind::Agent,
     };
-    let dialog = (state == State::Blocked).then(|| Dialog { id: "d1".into(), text: QUESTION.into() });
+    let dialog =
+        (state == State::Blocked).then(|| Dialog { id: "d1".into(), text: QUESTION.into(), ..Dialog::default() });
     let ready = state.at_input();
     let reason = format!("{program}: {state}");
     let status = Status { state, kind, program: program.into(), ready, reason, dialog, ..Status::default() };
