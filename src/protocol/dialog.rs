@@ -32,11 +32,11 @@ impl Dialog {
         let numbered = (1..).zip(&self.choices).map(|(number, label)| format!("{number}{label}"));
         let listings = [gist(&numbered.collect::<String>()), gist(&self.choices.concat())];
         let gists: Vec<_> = lines.iter().map(|line| gist(line)).collect();
-        let mut ranges = (0..lines.len()).rev().flat_map(|start| (start + 1..=gists.len()).map(move |end| start..end));
-        if !self.choices.is_empty()
-            && let Some(listing) = ranges.find(|range| listings.contains(&gists[range.clone()].concat()))
-        {
-            lines.drain(listing);
+        for start in (0..lines.len()).rev() {
+            if let Some(count) = listings.iter().find_map(|listing| rows_that_spell(listing, &gists[start..])) {
+                lines.drain(start..start + count);
+                break;
+            }
         }
         lines
     }
@@ -49,6 +49,18 @@ impl Dialog {
             _ => DialogAnswer::Other,
         }
     }
+}
+
+/// How many of these rows, from the first on, are together just this text.
+fn rows_that_spell(text: &str, rows: &[String]) -> Option<usize> {
+    let mut rest = Some(text).filter(|text| !text.is_empty())?;
+    for (count, row) in (1..).zip(rows) {
+        rest = rest.strip_prefix(row.as_str())?;
+        if rest.is_empty() {
+            return Some(count);
+        }
+    }
+    None
 }
 
 /// What a label or a typed line says, by its first word.
@@ -79,6 +91,17 @@ mod tests {
         ] {
             assert_eq!(labels.map(meaning_of), [meaning; 3], "{labels:?}");
         }
+    }
+
+    #[test]
+    fn only_the_lowest_rows_that_repeat_the_labels_are_left_out() {
+        let lines = |text: &str| {
+            let choices = vec!["Yes, for good".into(), "No".into()];
+            Dialog { text: text.into(), choices, ..Dialog::default() }.lines_without_choices().join("|")
+        };
+        assert_eq!(lines("Go on?\n❯ 1. Yes, for\ngood\n2. No\nEsc to cancel"), "Go on?|Esc to cancel");
+        assert_eq!(lines("Yes, for good  No\nRun that?\nYes, for good  No"), "Yes, for good  No|Run that?");
+        assert_eq!(lines("1. Yes, for good\nrm -r\n2. No"), "1. Yes, for good|rm -r|2. No");
     }
 
     #[test]

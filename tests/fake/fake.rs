@@ -1,7 +1,9 @@
 //! Small programs for the tests to type into. The first argument chooses one.
 
+mod list;
 mod stranger;
 
+use list::List;
 use nix::sys::{
     signal::{Signal, raise},
     termios::{self, SetArg},
@@ -80,7 +82,7 @@ fn keys(banner: &str) {
 /// An AI CLI with a box, as `profile.toml` describes it. It logs each prompt as a JSON line in the file `prompts`.
 ///
 /// A prompt with `work` keeps it busy while the file `busy` exists, `late` does so without showing it at first,
-/// `tool` opens a dialog, and `quit` ends it after the work. Ctrl-Z suspends it.
+/// `tool` opens a dialog, `pick` a [`List`], and `quit` ends it after the work. Ctrl-Z suspends it.
 #[derive(Default)]
 struct Agent {
     quirk: String,
@@ -89,6 +91,7 @@ struct Agent {
     pasted_at: Option<Instant>,
     turn: Option<(String, Instant)>,
     dialog: bool,
+    list: Option<List>,
     focused: bool,
     must_suspend: bool,
     drawn: String,
@@ -120,6 +123,7 @@ impl Agent {
                 Some(prompt) if prompt.contains("quit") => break,
                 Some(prompt) if prompt.contains("tool") => self.dialog = true,
                 Some(prompt) if prompt.contains("fail") => self.transcript.push("error: the model is down".into()),
+                Some(prompt) if List::for_prompt(&prompt).is_some() => self.list = List::for_prompt(&prompt),
                 Some(prompt) => self.transcript.push(format!("reply of {} bytes", prompt.len())),
                 None => {}
             }
@@ -143,6 +147,11 @@ impl Agent {
         match *input {
             [] | [0x1b] | [0x1b, b'['] => return None,
             _ if b"\x1b[200~".starts_with(input) => return None,
+            [0x1b, b'[', arrow @ (b'A' | b'B'), ..] => {
+                if let Some(list) = &mut self.list {
+                    list.arrow(arrow == b'B');
+                }
+            }
             [0x1b, b'[', focus, ..] => {
                 self.focused = focus == b'I';
                 append("focus", &[focus]);
@@ -151,6 +160,12 @@ impl Agent {
                 self.dialog = false;
                 append(if key == b'n' { "denied" } else { "ran" }, b".");
                 self.turn = Some((String::new(), Instant::now()));
+            }
+            [key, ..] if self.list.is_some() => {
+                self.list = self.list.take().and_then(|list| list.key(key));
+                if self.list.is_none() {
+                    self.turn = Some((String::new(), Instant::now()));
+                }
             }
             [b'\r', ..] => self.enter(),
             // Like Claude Code, it puts an interrupted prompt back in its box.
@@ -183,6 +198,9 @@ impl Agent {
         let mut frame = String::from("\x1b[?2026h\x1b[H\x1b[J");
         if self.dialog {
             rows.extend(["Shall the gizmo proceed".into(), "(y) aye   (n) nay".into()]);
+            frame += &rows.join("\r\n");
+        } else if let Some(list) = &self.list {
+            rows.extend(list.rows());
             frame += &rows.join("\r\n");
         } else {
             let shown = if self.text.len() > 70 { "[pasted]".into() } else { self.text.replace('\n', "\r\n  ") };
