@@ -46,7 +46,7 @@ pub mod internals {
             learn::{Footage, LearnError, learn},
             replay::replay,
         },
-        sys::{Wait, passwd_shell, signals, tty, wait},
+        sys::{Wait, name_service, own_program, passwd_shell, signals, tty, wait},
         tasks::{launch::COMMAND as SUPERVISE_COMMAND, supervise},
     };
 }

@@ -1,7 +1,6 @@
 //! Whether systemd ends a kept terminal when its user logs out.
 
 use crate::{protocol::state::Terminal, sys};
-use nix::unistd::{Uid, User};
 use std::{collections::BTreeMap, fs, path::Path};
 
 /// Where logind's settings are. A later folder overrules an earlier one.
@@ -21,9 +20,9 @@ pub enum LogoutRisk {
 
 pub fn risk(terminal: &Terminal) -> Option<LogoutRisk> {
     let cgroup = fs::read_to_string(format!("/proc/{}/cgroup", terminal.pid)).ok()?;
-    let user = User::from_uid(Uid::from_raw(sys::uid())).ok()??.name;
-    let lingers = Path::new("/var/lib/systemd/linger").join(&user).exists();
-    judge(&cgroup, lingers, kills_sessions_of(&user, &logind_settings()))
+    let user = sys::name_service::user_name()?;
+    let lingers = Path::new("/var/lib/systemd/linger").join(user).exists();
+    judge(&cgroup, lingers, kills_sessions_of(user, &logind_settings()))
 }
 
 fn judge(cgroup: &str, lingers: bool, kills_sessions: bool) -> Option<LogoutRisk> {

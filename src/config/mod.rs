@@ -17,7 +17,6 @@ pub use sections::*;
 pub use worktree::Worktrees;
 
 use crate::sys;
-use directories::BaseDirs;
 use serde::Deserialize;
 use std::{
     env, fs, io,
@@ -115,7 +114,17 @@ pub fn own_paths() -> Vec<(&'static str, PathBuf)> {
 }
 
 pub fn home() -> Option<PathBuf> {
-    Some(BaseDirs::new()?.home_dir().into())
+    env::var_os("HOME").filter(|home| !home.is_empty()).map(PathBuf::from).or_else(sys::passwd_home)
+}
+
+/// The XDG specification says to ignore a relative path.
+pub fn xdg_folder(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute())
+}
+
+/// Where macOS has programs keep their files. `None` on other systems.
+fn native_folder(home: &Path) -> Option<PathBuf> {
+    cfg!(target_os = "macos").then(|| home.join("Library/Application Support/nexus"))
 }
 
 /// A path with `~` for the home folder.
@@ -130,13 +139,11 @@ pub fn tilde(path: &str) -> String {
 
 pub fn path() -> Option<PathBuf> {
     env_path("NEXUS_CONFIG").or_else(|| {
-        // The XDG specification says to ignore a relative path.
-        let named = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let folder = match named {
+        let folder = match xdg_folder("XDG_CONFIG_HOME") {
             Some(folder) => folder.join("nexus"),
             None => {
-                let base = BaseDirs::new()?;
-                config_folder(base.home_dir().join(".config/nexus"), base.config_dir().join("nexus"))
+                let home = home()?;
+                config_folder(home.join(".config/nexus"), native_folder(&home))
             }
         };
         Some(folder.join("config.toml"))
@@ -145,9 +152,8 @@ pub fn path() -> Option<PathBuf> {
 
 /// Command-line tools use `~/.config` on every system. On macOS the `native` folder is another one, and counts for those
 /// who keep their settings there.
-fn config_folder(usual: PathBuf, native: PathBuf) -> PathBuf {
-    let has_settings = native != usual && ["config.toml", "profiles"].iter().any(|name| native.join(name).exists());
-    if has_settings { native } else { usual }
+fn config_folder(usual: PathBuf, native: Option<PathBuf>) -> PathBuf {
+    native.filter(|native| ["config.toml", "profiles"].iter().any(|name| native.join(name).exists())).unwrap_or(usual)
 }
 
 /// The socket of the tmux server that we run under. `$TMUX` is that path, a pid and a session's number.
@@ -165,12 +171,12 @@ pub fn profiles_beside(config_path: &Path) -> PathBuf {
 
 pub fn state_folder() -> Option<PathBuf> {
     env_path("NEXUS_STATE_DIR").or_else(|| {
-        let base = BaseDirs::new()?;
-        let folder = base.state_dir().unwrap_or(base.data_local_dir()).join("nexus");
+        let home = home()?;
+        let usual = || xdg_folder("XDG_STATE_HOME").unwrap_or_else(|| home.join(".local/state")).join("nexus");
+        let folder = native_folder(&home).unwrap_or_else(usual);
         // `sudo -E` keeps the user's home, and a folder that root made there would lock the user out.
         let owner = |path: &Path| fs::metadata(path).ok().map(|found| found.uid());
-        let is_guest =
-            sys::uid() == 0 && owner(base.home_dir()).is_some_and(|uid| uid != 0) && owner(&folder) != Some(0);
+        let is_guest = sys::uid() == 0 && owner(&home).is_some_and(|uid| uid != 0) && owner(&folder) != Some(0);
         if is_guest { Some(sys::passwd_home()?.join(".local/state/nexus")) } else { Some(folder) }
     })
 }
@@ -206,9 +212,9 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let (usual, native) = (home.path().join("usual"), home.path().join("native"));
         std::fs::create_dir_all(native.join("tasks")).unwrap();
-        assert_eq!(config_folder(usual.clone(), native.clone()), usual);
+        assert_eq!(config_folder(usual.clone(), Some(native.clone())), usual);
         std::fs::write(native.join("config.toml"), "").unwrap();
-        assert_eq!(config_folder(usual, native.clone()), native);
+        assert_eq!(config_folder(usual, Some(native.clone())), native);
     }
 
     #[test]

@@ -8,6 +8,7 @@ mod linux;
 mod macos;
 #[cfg(any(target_os = "macos", test))]
 mod macos_answers;
+pub mod name_service;
 pub mod signals;
 pub mod tty;
 
@@ -16,6 +17,7 @@ pub use folder_change::{FolderChange, signal_on_change};
 pub use linux::*;
 #[cfg(target_os = "macos")]
 pub use macos::*;
+pub use name_service::{passwd_home, passwd_shell};
 
 use nix::{
     fcntl::{FcntlArg, OFlag, fcntl},
@@ -124,13 +126,12 @@ pub fn uid() -> u32 {
     unistd::geteuid().as_raw()
 }
 
-/// The login shell in the passwd entry.
-pub fn passwd_shell() -> Option<String> {
-    Some(unistd::User::from_uid(unistd::getuid()).ok()??.shell.to_str()?.into())
-}
-
-pub fn passwd_home() -> Option<PathBuf> {
-    Some(unistd::User::from_uid(unistd::getuid()).ok()??.dir)
+/// The running program's path, to start it again. After an upgrade, that is the new version.
+pub fn own_program() -> io::Result<PathBuf> {
+    let own = std::env::current_exe()?;
+    // Linux adds this to the name of a file that has been replaced.
+    let replaced = own.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from);
+    Ok(replaced.unwrap_or(own))
 }
 
 pub fn epoch_ms() -> u64 {

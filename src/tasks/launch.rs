@@ -12,6 +12,7 @@ use crate::{
     protocol::{state::TASK_PREFIX, text::shell_quote},
     proxy::{real_shell::locate, trace, windowless::Blueprint},
     registry::{self, NameTaken, Registration},
+    sys,
 };
 use anyhow::{Context, Result, anyhow, bail};
 use std::{
@@ -129,12 +130,7 @@ pub fn names_of_tasks() -> impl Iterator<Item = String> {
 
 /// The command that starts a supervisor, and the folder that it will run in.
 fn prepare(cwd: Option<&Path>) -> Result<(Command, PathBuf)> {
-    let own = env::current_exe().context("cannot find the nexus program")?;
-    // After an upgrade, Linux names the running program's old file.
-    let mut command = match own.to_str().and_then(|path| path.strip_suffix(" (deleted)")) {
-        Some(replaced) => Command::new(replaced),
-        None => Command::new(&own),
-    };
+    let mut command = Command::new(sys::own_program().context("cannot find the nexus program")?);
     command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     command.envs(config::own_paths());
     trace::hand_on(&mut command);

@@ -7,6 +7,7 @@ use super::{
     wrap::WordWrap,
 };
 use crate::{
+    config,
     internals::{self, Classifier, Input, Wait, signals, tty},
     protocol::{
         clock::ms,
@@ -20,7 +21,7 @@ use nix::sys::{
 };
 use std::{
     collections::VecDeque,
-    env, io, mem,
+    io, mem,
     ops::ControlFlow,
     os::fd::AsFd,
     sync::mpsc::{self, Receiver},
@@ -102,7 +103,7 @@ fn next_line(input: &mut LineEditor, keys: &mut TypeAhead) -> Result<Option<Stri
 }
 
 fn exchange(conversation: &mut Thread, line: &str, keys: &mut TypeAhead) -> Result<ControlFlow<()>> {
-    let (question, save) = Save::split(line.trim(), env::home_dir().as_deref());
+    let (question, save) = Save::split(line.trim(), config::home().as_deref());
     if let Some(save) = &save {
         save.check()?;
     }

@@ -9,6 +9,7 @@ mod key;
 mod mask;
 mod model;
 mod plain;
+mod resolver;
 mod route;
 mod save;
 pub mod suggest;

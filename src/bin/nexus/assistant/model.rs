@@ -4,6 +4,7 @@ use super::{
     api::{self, AnswerPiece, FinishReason, HttpRequest, ModelPrompt},
     exports::Exports,
     key,
+    resolver::SystemResolver,
     route::NetworkProxy,
 };
 use crate::{
@@ -20,6 +21,7 @@ use ureq::{
     Agent, Body, Proxy,
     http::Uri,
     tls::{RootCerts, TlsConfig, TlsConfigBuilder},
+    unversioned::transport::DefaultConnector,
 };
 
 /// Bounds a server that never stops. Most of a stream is the wrapping of each piece.
@@ -148,7 +150,7 @@ impl ModelServer {
             .timeout_per_write(timeout);
         let config = config.user_agent(concat!("nexus/", env!("CARGO_PKG_VERSION")));
         let config = config.tls_config(tls().root_certs(RootCerts::PlatformVerifier).build());
-        config.proxy(proxy).build().into()
+        Agent::with_parts(config.proxy(proxy).build(), DefaultConnector::default(), SystemResolver)
     }
 
     fn explain(&self, error: ureq::Error) -> anyhow::Error {
