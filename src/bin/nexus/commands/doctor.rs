@@ -1,6 +1,14 @@
 //! `nexus doctor`.
 
-use super::{exit::Exit, init, print};
+use super::{
+    exit::Exit,
+    init, print,
+    setup::{
+        files,
+        places::{Places, shell_name},
+        shell::Wrapping,
+    },
+};
 use crate::{
     client::{self, fleet, log::Health, logout, peer::Peer},
     config::{self, Config, ConfigFile, KeepPolicy},
@@ -143,33 +151,45 @@ fn shell(config: &Config) -> Vec<Check> {
         )));
         return checks;
     };
-    let name = format!("{flavour:?}").to_lowercase();
-    let rc = init::rc_file(flavour);
-    let folder =
-        config::env_path("ZDOTDIR").filter(|_| flavour == Flavour::Zsh).or_else(config::home).unwrap_or_default();
-    let text = fs::read_to_string(folder.join(rc)).unwrap_or_default();
-    let has = |words: &str| init::has_in_force(&text, words);
+    match Places::find() {
+        Ok(places) => checks.extend(start_up_files(&shell.path, flavour, &proxy.to_string_lossy(), &places)),
+        Err(error) => checks.push(Check::Problem(error.to_string())),
+    }
+    checks
+}
+
+fn start_up_files(shell: &str, flavour: Flavour, proxy: &str, places: &Places) -> Vec<Check> {
+    let (name, rc_file, script) = (shell_name(flavour), places.rc_file(flavour), places.script(flavour));
+    let rc = files::shown(&rc_file);
     let is_login_shell = internals::passwd_shell().is_some_and(|path| path.ends_with("/nexus-shell"));
-    checks.push(if has(&flavour.init_line(&proxy.to_string_lossy())) || has("nexus init") {
-        Check::Fine(format!("{}, with the init line in {rc}", shell.path))
-    } else if has("NEXUS_HOOKS") {
-        Check::Advice(format!(
-            "the init line in {rc} is from another version or installation; replace it with that from `nexus init {name}`"
-        ))
-    } else if has("exec nexus-shell") {
-        Check::Problem(format!(
-            "{rc} runs nexus-shell without its guard; replace that with the line from `nexus init {name}`"
-        ))
-    } else {
-        let gain = if is_login_shell {
-            "nested shells and tmux panes are not covered"
-        } else {
-            "new terminals are not wrapped"
-        };
-        Check::Advice(format!("{gain}; put the line from `nexus init {name}` at the top of {rc}"))
-    });
+    let mut checks = vec![match Wrapping::of(&files::text_of(&rc_file), flavour, proxy) {
+        Wrapping::Block if Wrapping::of(&files::text_of(&script), flavour, proxy) == Wrapping::Line => {
+            Check::Fine(format!("{shell}, with the block from `nexus setup` in {rc}"))
+        }
+        Wrapping::Block => Check::Advice(format!(
+            "the block in {rc} reads {}, which is missing or from another installation; run `nexus setup`",
+            files::shown(&script)
+        )),
+        Wrapping::Line => Check::Fine(format!("{shell}, with the init line in {rc}")),
+        Wrapping::OutdatedLine => Check::Advice(format!(
+            "the init line in {rc} is from another version or installation; remove it and run `nexus setup`"
+        )),
+        Wrapping::Unguarded => {
+            Check::Problem(format!("{rc} runs nexus-shell without its guard; remove that line and run `nexus setup`"))
+        }
+        Wrapping::Nothing => {
+            let loss = if is_login_shell {
+                "nested shells and tmux panes are not covered"
+            } else {
+                "new terminals are not wrapped"
+            };
+            Check::Advice(format!(
+                "{loss}; run `nexus setup`, or put the line from `nexus init {name}` at the top of {rc}"
+            ))
+        }
+    }];
     if !is_login_shell {
-        checks.extend(init::advice_for_logins(flavour).map(Check::Advice));
+        checks.extend(init::advice_for_logins(flavour, places).map(Check::Advice));
     }
     checks
 }
@@ -231,7 +251,7 @@ fn trouble_with(peer: &Peer) -> Option<Check> {
         return None;
     }
     Some(Check::Advice(format!(
-        "{name}: {shell} has lost its hooks; the line from `nexus init {shell}` gives nested shells theirs"
+        "{name}: {shell} has lost its hooks; after `nexus setup {shell}`, nested shells get theirs"
     )))
 }
 
