@@ -22,12 +22,14 @@ pub struct Git {
     folder: PathBuf,
     settings: Vec<(String, &'static str)>,
     index: Option<PathBuf>,
+    may_fetch: bool,
 }
 
 impl Git {
     pub fn at(folder: &Path) -> Self {
         // It would start a daemon for each worktree, or a program that the repository names.
-        Self { folder: folder.into(), settings: vec![("core.fsmonitor".into(), "false")], index: None }
+        let settings = vec![("core.fsmonitor".into(), "false")];
+        Self { folder: folder.into(), settings, index: None, may_fetch: true }
     }
 
     /// git at the top of the checkout that `folder` is in.
@@ -58,8 +60,7 @@ impl Git {
         }
         self.settings.push(("core.hooksPath".into(), "/dev/null"));
         // A partial clone fetches what it lacks, by a command that its settings choose.
-        self.settings.push(("protocol.allow".into(), "never"));
-        Ok(self)
+        Ok(Self { may_fetch: false, ..self })
     }
 
     /// Uses this file in place of the checkout's index.
@@ -76,6 +77,10 @@ impl Git {
             command.arg(format!("--config-env={key}={variable}")).env(variable, value);
         }
         command.env("GIT_OPTIONAL_LOCKS", "0").envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
+        if !self.may_fetch {
+            // Not `protocol.allow`, which a setting for one protocol outranks.
+            command.env("GIT_ALLOW_PROTOCOL", "");
+        }
         command.args(arguments);
         command
     }

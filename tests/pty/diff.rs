@@ -94,3 +94,19 @@ fn the_repositorys_own_commands_do_not_run() {
     assert!(world.nexus(&["diff", "w"]).exits(0).out.contains("+changed"));
     assert!(!world.path("ran").exists());
 }
+
+#[test]
+fn a_partial_clone_fetches_nothing_whatever_its_settings_allow() {
+    let world = World::new();
+    let repo = Repo::new(&world, "api");
+    world.write("api/a.txt", "changed\n");
+    repo.commit_in(&repo.path);
+    repo.git(&["config", "uploadpack.allowFilter", "true"]);
+    let origin = format!("file://{}", repo.path.display());
+    world.run("git", &["clone", "-q", "--filter=blob:none", &origin, "partial"]).exits(0);
+    repo.git_in(&world.path("partial"), &["config", "protocol.file.allow", "always"]);
+    repo.git_in(&world.path("partial"), &["config", "remote.origin.uploadpack", "touch ~/ran; git upload-pack"]);
+    world.nexus(&["spawn", "--wait", "--name", "w", "--cwd", "partial"]).exits(0);
+    assert!(world.nexus(&["diff", "w", "--base", "HEAD~"]).exits(1).err.contains("not allowed"));
+    assert!(!world.path("ran").exists());
+}
