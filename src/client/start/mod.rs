@@ -130,7 +130,9 @@ impl Launch {
         if self.worktree.is_none() && self.prompt.is_none() {
             return Ok((peer.clone(), None));
         }
-        let goal = Goal::new(vec![Until::Ready, Until::State(State::Thinking)], None);
+        // An agent that is starting counts as thinking, and may yet be a launcher that is about to run another program.
+        let at_work = self.prompt.is_none().then_some(Until::State(State::Thinking));
+        let goal = Goal::new([Until::Ready].into_iter().chain(at_work).collect(), None);
         let mut reached = peer.wait(&goal, Limit { timeout: Some(PROGRAM_START) }, stop);
         if reached.outcome == Outcome::Timeout && reached.terminal.status.kind == Kind::Agent {
             reached = peer.wait(&goal, Limit { timeout: Some(AGENT_START) }, stop);
