@@ -174,7 +174,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Dialogs(args) => dialogs::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Setup(args) => setup::run(&args),
-        Command::Skill(args) => skill::run(&args),
+        Command::Skill(_) => Ok(skill::run()),
         Command::Doctor => Ok(doctor::run()),
         Command::Completions(args) => Ok(manuals::completions(&args)),
         Command::Man(args) => manuals::man(&args),
