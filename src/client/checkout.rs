@@ -87,6 +87,11 @@ impl Checkout {
         self.machine.host()
     }
 
+    /// Its terminal's folder; for a worktree that was left behind, the top.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Its name for people, with its host if that is another machine.
     pub fn label(&self) -> String {
         self.host().map_or(self.name.clone(), |host| format!("{host}:{}", self.name))

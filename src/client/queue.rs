@@ -14,7 +14,7 @@ use crate::{
         wire::{Cancel, Held, Reply},
     },
 };
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use std::{sync::mpsc, thread};
 
 /// The terminal whose queue lists this send.
@@ -33,8 +33,14 @@ pub fn holder(send_id: &str, peers: &[Peer]) -> Result<Peer> {
     Err(problem.unwrap_or_else(|| not_held(send_id)))
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{send_id} is not being held; it may have gone out already (see `nexus queue --all`)")]
+pub struct NotHeld {
+    send_id: String,
+}
+
 pub fn not_held(send_id: &str) -> anyhow::Error {
-    anyhow!("{send_id} is not being held; it may have gone out already (see `nexus queue --all`)")
+    NotHeld { send_id: send_id.into() }.into()
 }
 
 /// One row's state, for people.

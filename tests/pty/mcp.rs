@@ -23,9 +23,31 @@ fn does_the_main_job(mode: &str, version: &str) {
     assert_eq!(mcp.greeting["version"], version);
     assert_eq!(
         tool_names(&mcp, true),
-        ["list_terminals", "read_terminal", "wait_for", "task_output", "list_tasks", "read_log"]
+        [
+            "list_terminals",
+            "read_terminal",
+            "wait_for",
+            "task_output",
+            "list_tasks",
+            "read_log",
+            "wait_for_any",
+            "read_diff"
+        ]
     );
-    assert_eq!(tool_names(&mcp, false), ["open_terminal", INTERACT, "broadcast", "run_command", "kill_task"]);
+    assert_eq!(
+        tool_names(&mcp, false),
+        [
+            "open_terminal",
+            INTERACT,
+            "broadcast",
+            "run_command",
+            "kill_task",
+            "spawn_workers",
+            "answer_dialog",
+            "withdraw_text",
+            "close_terminals"
+        ]
+    );
 
     assert_has(
         &mcp.call("open_terminal", json!({"name": "mine"})),
@@ -161,7 +183,7 @@ fn the_options_widen_and_narrow_what_it_may_do() {
 
     let world = World::new();
     let mcp = Mcp::start(&world, "legacy", "--read-only");
-    assert_eq!((tool_names(&mcp, true).len(), tool_names(&mcp, false).len()), (6, 0));
+    assert_eq!((tool_names(&mcp, true).len(), tool_names(&mcp, false).len()), (8, 0));
     mcp.refuses("run_command", json!({"command": "touch no"}), &["protocol", "--read-only"]);
 }
 
@@ -223,7 +245,7 @@ fn every_wait_is_capped_and_the_work_goes_on() {
     let _other = world.open("other", "bash");
     let mut mcp = Mcp::start(&world, "auto", "--max-wait 2s");
     let tools = mcp.greeting["tools"].as_array().unwrap();
-    assert_eq!(tools.iter().filter(|tool| tool["description"].as_str().unwrap().contains("at most 2s")).count(), 6);
+    assert_eq!(tools.iter().filter(|tool| tool["description"].as_str().unwrap().contains("at most 2s")).count(), 7);
 
     let slow = "until [ -e go ]; do sleep 0.05; done; echo finished";
     let started = mcp.call("run_command", json!({"command": slow, "timeout_ms": 600_000}));

@@ -8,6 +8,7 @@ mod lasting;
 mod log;
 mod many_agents;
 mod many_in_panel;
+mod mcp_workers;
 mod more_setups;
 mod other_setups;
 mod outcomes;

@@ -20,7 +20,7 @@ pub struct Args {
     /// Offer only the tools that read
     #[arg(long, conflicts_with = "allow_force")]
     read_only: bool,
-    /// Let it force, interrupt and answer dialogs in your terminals too, and kill your tasks
+    /// Let it force, interrupt, answer and close your terminals too, and kill your tasks
     #[arg(long)]
     allow_force: bool,
     /// The longest that one call waits; the work goes on. Keep it 10 s under the client's own limit: 50s suits most

@@ -1,6 +1,6 @@
 //! What a client may do where, and what it leaves behind.
 
-use super::tool::asked_time;
+use super::{holdings::Holdings, tool::asked_time};
 use crate::{
     client::{fleet, own, peer::Peer, select, spawn::Lifeline, tasks::TaskHandle},
     protocol::{
@@ -11,6 +11,9 @@ use crate::{
 use anyhow::{Result, bail};
 use std::{sync::Mutex, time::Duration};
 use uuid::Uuid;
+
+/// The tag of a worker that outlives its client. It has no owner, so it is the user's once that client has gone.
+pub const LASTING_TAG: &str = "mcp-worker";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Policy {
@@ -25,16 +28,15 @@ pub struct Server {
     pub max_wait: Option<Duration>,
     /// The `owner` of the terminals and tasks that its client starts.
     pub id: String,
-    /// Each of those terminals closes with its lifeline, so with this process.
-    pub opened: Mutex<Vec<(Peer, Lifeline)>>,
-    /// The same for foreground commands that went on after their call: at a question, or past `max_wait`.
+    pub holdings: Holdings,
+    /// Foreground commands that went on after their call: at a question, or past `max_wait`. Each ends with its lifeline.
     pub unfinished: Mutex<Vec<(TaskHandle, Lifeline)>>,
 }
 
 impl Server {
     pub fn new(policy: Policy, max_wait: Option<Duration>) -> Self {
         let id = format!("mcp-{}", &Uuid::new_v4().simple().to_string()[..8]);
-        Self { policy, max_wait, id, opened: Mutex::default(), unfinished: Mutex::default() }
+        Self { policy, max_wait, id, holdings: Holdings::default(), unfinished: Mutex::default() }
     }
 
     /// How long a call waits that has asked for `timeout_ms`.
@@ -48,7 +50,7 @@ impl Server {
     }
 
     pub fn owns(&self, terminal: &Terminal) -> bool {
-        terminal.owner.as_ref() == Some(&self.id)
+        terminal.owner.as_ref() == Some(&self.id) || self.holdings.has_terminal(&terminal.id)
     }
 
     pub fn may_force(&self, terminal: &Terminal) -> bool {
@@ -79,7 +81,7 @@ impl Server {
     /// What to do next about a terminal that did not take a send.
     pub fn advice(&self, terminal: &Terminal) -> &'static str {
         match (terminal.status.state, self.may_force(terminal)) {
-            (State::Blocked, true) => "Read the question with read_terminal, and answer it with keys",
+            (State::Blocked, true) => "Read the question with read_terminal, and answer it with keys or answer_dialog",
             (State::Blocked, false) => "Only the user can answer that; tell them, and then use wait_for",
             (_, true) if terminal.status.draft => "Submit or clear the unsent text with keys, or use on_busy \"force\"",
             (_, false) if terminal.status.draft => "The user has unsent text there; use another terminal, or wait_for",
@@ -88,6 +90,17 @@ impl Server {
             (_, false) => "Use wait_for or on_busy \"queue\", or open_terminal for one of your own",
         }
     }
+}
+
+/// A muted terminal, and the one that the client runs in, are only read. `deed` is what it may not do there.
+pub fn check_not_only_read(terminal: &Terminal, is_own: bool, deed: &str) -> Result<()> {
+    let name = &terminal.name;
+    if is_own {
+        bail!("{name} is the terminal that you are running in, and you cannot {deed}");
+    } else if terminal.muted {
+        bail!("{name} was muted by the user, so you cannot {deed}; ask them");
+    }
+    Ok(())
 }
 
 /// The one terminal that a tool's argument names.

@@ -1,7 +1,7 @@
 //! The tools that run commands as tasks.
 
 use super::{
-    access::{Policy, Server, find},
+    access::{Policy, Server, check_not_only_read, find},
     tool::{MAX_ITEMS, MAX_OUTPUT, Nature, Tool, USUAL_WAIT_MS, asked_time},
 };
 use crate::{
@@ -280,6 +280,7 @@ impl Tool for KillTask {
             && server.owns(&peer.terminal)
             && peer.terminal.task.is_none()
         {
+            check_not_only_read(&peer.terminal, false, "close it")?;
             peer.close()?;
             return Ok(Killed { task_id, status: "closed", command: peer.terminal.status.program });
         }

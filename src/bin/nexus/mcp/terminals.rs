@@ -1,4 +1,4 @@
-//! The tools that list, read, wait for and open terminals.
+//! The tools that list, read and open terminals.
 
 use super::{
     access::{Server, find},
@@ -6,9 +6,7 @@ use super::{
 };
 use crate::{
     client::{
-        fleet,
-        goal::{Goal, Limit, Match, Until},
-        lock, own,
+        fleet, own,
         peer::Peer,
         spawn::{self, NewTerminal},
         stop::{Stop, poll},
@@ -17,10 +15,10 @@ use crate::{
         clock::ms,
         state::{Kind, State, Terminal, check_label, check_size},
         text::{cut_middle, shorten},
-        wire::{Outcome, Part},
+        wire::Part,
     },
 };
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -28,7 +26,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-const MAX_OPENED: usize = 32;
 /// A screen that has not changed for this long has been drawn.
 const STILL: Duration = ms(250);
 /// One that keeps changing is taken as it is after this long.
@@ -50,12 +47,22 @@ pub struct Summary {
     reason: String,
     /// The question that it is blocked on
     dialog: Option<String>,
+    /// For answer_dialog
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dialog_id: Option<String>,
+    /// The labels of the question's choices, as far as they are known
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dialog_choices: Option<Vec<String>>,
     cwd: String,
     /// Its shell's current or last command
     command: Option<String>,
     last_exit: Option<i32>,
     tags: Vec<String>,
     muted: bool,
+    /// How many texts it holds until it is ready
+    queued: usize,
+    /// How many held texts were dropped, and never typed. task_output with a send_id says why
+    dropped: usize,
     /// Why the text that it holds is not being sent. The user decides whether it goes on
     queue_paused: Option<String>,
     /// Whether you opened it
@@ -68,13 +75,24 @@ impl Summary {
             state: "closed",
             ready: false,
             dialog: None,
+            dialog_id: None,
+            dialog_choices: None,
             reason: "the terminal has closed".into(),
             ..Self::of(terminal, server)
         }
     }
 
+    /// As its proxy judges it now.
+    pub fn now(peer: &Peer, server: &Server) -> Self {
+        match peer.fresh() {
+            Ok(now) => Self::of(&now.terminal, server),
+            Err(_) => Self::closed(&peer.terminal, server),
+        }
+    }
+
     pub fn of(terminal: &Terminal, server: &Server) -> Self {
         let status = &terminal.status;
+        let dialog = status.dialog.as_ref();
         Self {
             name: terminal.name.clone(),
             id: terminal.id.clone(),
@@ -84,12 +102,16 @@ impl Summary {
             kind: status.kind.name(),
             program: shorten(&status.program, 100),
             reason: shorten(&status.reason, 200),
-            dialog: status.dialog.as_ref().map(|dialog| shorten(&dialog.text, 1000)),
+            dialog: dialog.map(|dialog| shorten(&dialog.text, 1000)),
+            dialog_id: dialog.map(|dialog| dialog.id.clone()),
+            dialog_choices: dialog.map(|dialog| dialog.choices.iter().map(|label| shorten(label, 200)).collect()),
             cwd: shorten(&terminal.cwd, 500),
             command: terminal.command.as_ref().map(|command| shorten(command, 200)),
             last_exit: terminal.last_exit,
             tags: terminal.tags.clone(),
             muted: terminal.muted,
+            queued: terminal.queued,
+            dropped: terminal.dropped,
             queue_paused: terminal.queue_paused.clone(),
             yours: server.owns(terminal),
         }
@@ -188,53 +210,6 @@ impl Tool for ReadTerminal {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct WaitFor {
-    /// A name or id from list_terminals
-    terminal: String,
-    /// "ready", or states separated by commas. Default: ready, unless `match` is given
-    until: Option<String>,
-    /// A regular expression that the output of the current command or turn must match
-    #[serde(rename = "match", alias = "pattern")]
-    pattern: Option<String>,
-    /// Default 30000, at most 600000
-    timeout_ms: Option<u64>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct WaitedFor {
-    /// done, blocked, closed or timeout
-    outcome: &'static str,
-    /// The line that matched
-    #[serde(rename = "match")]
-    line: Option<String>,
-    #[serde(flatten)]
-    terminal: Summary,
-}
-
-impl Tool for WaitFor {
-    const NAME: &str = "wait_for";
-    const NATURE: Nature = Nature::Reads;
-    const DESCRIPTION: &str = "Wait until a terminal is ready, is in a state, or has printed something, such as a server's \
-        \"Listening on\". It also returns when the terminal becomes blocked on a question, or closes: look at `outcome`.";
-    type Output = WaitedFor;
-
-    fn call(self, server: &Server, stop: &Stop) -> Result<WaitedFor> {
-        let words = self.until.iter().flat_map(|words| words.split(','));
-        let until = words
-            .map(|word| word.trim().parse())
-            .collect::<Result<Vec<Until>, _>>()
-            .map_err(|rule| anyhow!("until: {rule}"))?;
-        let pattern = self.pattern.map(Match::try_from).transpose().context("match is not a regular expression")?;
-        let limit = Limit { timeout: Some(server.wait_time(self.timeout_ms, USUAL_WAIT_MS)?) };
-        let reached = find(&self.terminal)?.wait(&Goal::new(until, pattern), limit, stop);
-        let line = reached.line.map(|line| shorten(&line, 1000));
-        let summarise = if reached.outcome == Outcome::Closed { Summary::closed } else { Summary::of };
-        Ok(WaitedFor { outcome: reached.outcome.name(), line, terminal: summarise(&reached.terminal, server) })
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct OpenTerminal {
     /// A line of shell, such as "claude", "python3" or "vim notes.txt". The terminal closes when it ends. Default: the user's shell
     command: Option<String>,
@@ -254,7 +229,7 @@ impl Tool for OpenTerminal {
     const NATURE: Nature = Nature::Acts;
     const DESCRIPTION: &str = "Open a terminal of your own, with no window, and return its name and screen once it has \
         started. Use it for what is interactive or keeps state: a shell session, a REPL, an editor, or another AI CLI. You \
-        may type anything there with interact_with_terminal. It closes when you disconnect, or with kill_task. For one \
+        may type anything there with interact_with_terminal. It closes when you disconnect, or with close_terminals. For one \
         command and its output, run_command is simpler.";
     type Output = TerminalText;
 
@@ -271,22 +246,13 @@ impl Tool for OpenTerminal {
             cwd: self.cwd,
             owner: Some(server.id.clone()),
         };
-        let peer = open(new, server)?;
+        let mut room = server.holdings.reserve(1)?;
+        let (peer, lifeline) = spawn::terminal(new)?;
+        room.fill(peer.clone(), Some(lifeline));
         poll(Some(deadline), stop, || has_started(&peer, stop))
             .and_then(|_| TerminalText::of(&peer, Part::Screen, server))
             .map_err(|_| anyhow!("the command ended, and its terminal with it; run_command shows a command's output"))
     }
-}
-
-fn open(new: NewTerminal, server: &Server) -> Result<Peer> {
-    let mut opened = lock(&server.opened);
-    opened.retain(|(peer, _)| peer.is_open_here());
-    if opened.len() >= MAX_OPENED {
-        bail!("you have {MAX_OPENED} terminals open; close one with kill_task first");
-    }
-    let (peer, lifeline) = spawn::terminal(new)?;
-    opened.push((peer.clone(), lifeline));
-    Ok(peer)
 }
 
 fn has_started(peer: &Peer, stop: &Stop) -> Result<bool> {

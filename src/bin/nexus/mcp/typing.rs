@@ -58,7 +58,7 @@ pub struct SendResult {
     result: &'static str,
     /// Why it has that result
     detail: String,
-    /// For task_output, which waits for the rest
+    /// For task_output, which waits for the rest, and for withdraw_text
     send_id: Option<String>,
     /// After a wait: done, error, interrupted, blocked, closed or timeout
     outcome: Option<&'static str>,
@@ -102,8 +102,10 @@ pub struct Interact {
     interval_ms: Option<u64>,
     /// Whether to press Enter after `text`. Default true, unless `keys` follow
     submit: Option<bool>,
-    /// Whether to wait for the command or turn to end. Default true for text that is submitted to a ready terminal
+    /// Whether to wait for the command or turn to end. Default true for text that is submitted to a ready terminal. With false, you get only the result and the state
     wait: Option<bool>,
+    /// Whether to return the screen. Default true, unless there is finished output or `wait` is false
+    screen: Option<bool>,
     /// How long to wait. Default 30000, at most 600000
     timeout_ms: Option<u64>,
     /// What to do if it is not ready. By default it is forced where you may force, except text for an agent and anything on the user's draft; else it is refused
@@ -114,7 +116,7 @@ pub struct Interact {
 pub struct Interacted {
     #[serde(flatten)]
     sent: SendResult,
-    /// The screen, where there is no finished output to give
+    /// The screen, if it was wanted
     screen: Option<String>,
     #[serde(flatten)]
     terminal: Summary,
@@ -178,19 +180,17 @@ In terminals that you opened, anything goes. The user's terminals take text and 
 
         let outcome = report.waited.as_ref().and_then(|waited| waited.outcome);
         let output_is_whole = matches!(outcome, Some(Outcome::Done | Outcome::Error | Outcome::Interrupted));
+        let is_in_doubt = report.receipt.result == Delivery::Unconfirmed;
+        let wants_screen = self.screen.unwrap_or(!output_is_whole && (self.wait != Some(false) || is_in_doubt));
         let mut sent = SendResult::new(report, MAX_OUTPUT);
         if !submits && self.wait == Some(true) {
             sent.outcome = Some(peer.wait(&Goal::ready(), limit, stop).outcome.name());
         }
-        let mut screen = if output_is_whole { None } else { still_screen(&peer, stop).ok() };
+        let mut screen = if wants_screen { still_screen(&peer, stop).ok() } else { None };
         if let Some(screen) = &mut screen {
             sent.truncated |= cut_middle(screen, MAX_OUTPUT / 2);
         }
-        let terminal = match peer.fresh() {
-            Ok(now) => Summary::of(&now.terminal, server),
-            Err(_) => Summary::closed(terminal, server),
-        };
-        Ok(Interacted { sent, screen, terminal })
+        Ok(Interacted { sent, screen, terminal: Summary::now(&peer, server) })
     }
 }
 

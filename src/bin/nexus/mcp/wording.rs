@@ -25,6 +25,16 @@ pub fn of_bad_text(problem: BadText) -> anyhow::Error {
     }
 }
 
+pub fn of_bad_prompt(problem: BadText) -> anyhow::Error {
+    match problem {
+        BadText::Empty => anyhow!("prompt: it is empty; leave it out to start with none"),
+        BadText::ControlCharacter { code, line } => {
+            anyhow!("prompt: it holds the control character {code:#04x} (line {line}); remove that")
+        }
+        BadText::TooLong | BadText::NotUtf8 { .. } => anyhow!("prompt: {problem}"),
+    }
+}
+
 /// `None` for one that names no command or option.
 fn of_selection(error: &SelectError) -> Option<String> {
     match error {
