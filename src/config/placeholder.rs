@@ -10,6 +10,9 @@ pub enum Placeholder {
     Program,
     State,
     Name,
+    /// The name and a colon; or nothing, for a terminal that has only its number.
+    #[strum(serialize = "name:")]
+    GivenName,
     Dir,
     Cwd,
     Branch,

@@ -84,7 +84,7 @@ pub struct Title {
 
 impl Default for Title {
     fn default() -> Self {
-        Self { format: "{icon} {program}".into(), icons: Icons::Emoji, tmux: true, terminal: false }
+        Self { format: "{icon} {name:}{program}".into(), icons: Icons::Emoji, tmux: true, terminal: false }
     }
 }
 

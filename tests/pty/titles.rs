@@ -40,12 +40,21 @@ fn the_title_has_the_branch_of_the_foreground_folder() {
 fn a_window_name_follows_the_settings_and_is_handed_back() {
     let world = World::new();
     let tmux = Tmux::start(&world, &["nexus-shell --name t"]);
-    tmux.until("%0", NAME, "🟢 bash");
+    tmux.until("%0", NAME, "🟢 t:bash");
     world.write(CONFIG, "title.format = '{name} is {state}'");
     tmux.until("%0", NAME, "t is idle");
     world.write(CONFIG, "title.tmux = false");
     until_equal(|| tmux.run(&["show-options", "-w", "-t", "%0"]), "");
-    tmux.until("%0", "#{@nexus_title}", "🟢 bash");
+    tmux.until("%0", "#{@nexus_title}", "🟢 t:bash");
+}
+
+#[test]
+fn a_window_shows_a_given_name_and_no_number() {
+    let world = World::new();
+    let tmux = Tmux::start(&world, &["nexus-shell"]);
+    tmux.until("%0", NAME, "🟢 bash");
+    world.nexus(&["name", "api", "--to", "1"]).exits(0);
+    tmux.until("%0", NAME, "🟢 api:bash");
 }
 
 #[test]
@@ -53,7 +62,7 @@ fn the_terminals_own_title_can_be_turned_on_and_off() {
     let world = World::new();
     let term = world.open("t", "bash");
     world.write(CONFIG, "title.terminal = true");
-    term.receives("\x1b[22;2t\x1b]2;🟢 bash\x07".as_bytes());
+    term.receives("\x1b[22;2t\x1b]2;🟢 t:bash\x07".as_bytes());
     world.remove(CONFIG);
     term.receives(b"\x1b[23;2t");
 }

@@ -108,7 +108,7 @@ fn outside_tmux_titles_are_opt_in() {
     assert!(!quiet.bytes().windows(4).any(|bytes| bytes == b"\x1b]2;"));
     world.write(".config/nexus/config.toml", "[title]\nterminal = true\n");
     let term = world.running("t", "sleep 100", json!({"program": "sleep"}));
-    term.receives("\x1b]2;🟡 sleep\x07".as_bytes());
+    term.receives("\x1b]2;🟡 t:sleep\x07".as_bytes());
     term.types("\x03");
     world.ready("t");
     term.types("exit\r");

@@ -174,7 +174,7 @@ fn check_in_tmux(program: &str) {
     world.env.retain(|(name, _)| name != "COLORTERM");
     let tmux = Tmux::start(&world, &["-x", "47", "-y", "30", "nexus-shell --name t"]);
     let agent = Agent::start(&world, "t", program);
-    tmux.until("%0", "#{window_name}", &format!("🟢 {program}"));
+    tmux.until("%0", "#{window_name}", &format!("🟢 t:{program}"));
     check_main_job(&world, &agent);
 }
 

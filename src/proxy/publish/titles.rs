@@ -154,12 +154,14 @@ impl Titles {
 
 fn render(settings: &Title, terminal: &Terminal, branch: &str) -> String {
     let status = &terminal.status;
+    let given_name = terminal.given_name().map_or(String::new(), |name| format!("{name}:"));
     let title = fill(&settings.format, |key| {
         let value = match key.parse().ok()? {
             Placeholder::Icon => settings.icons.of(status.state),
             Placeholder::Program => &status.program,
             Placeholder::State => status.state.name(),
             Placeholder::Name => &terminal.name,
+            Placeholder::GivenName => &given_name,
             Placeholder::Dir => match file_name(&terminal.cwd) {
                 "" => "/",
                 name => name,
