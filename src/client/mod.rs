@@ -30,6 +30,7 @@ mod remote;
 pub mod report;
 pub mod restore;
 pub mod select;
+pub mod servers;
 pub mod spawn;
 pub mod start;
 pub mod stop;

@@ -9,6 +9,7 @@ mod macos;
 #[cfg(any(target_os = "macos", test))]
 mod macos_answers;
 pub mod name_service;
+mod ports;
 pub mod signals;
 pub mod tty;
 
@@ -18,6 +19,7 @@ pub use linux::*;
 #[cfg(target_os = "macos")]
 pub use macos::*;
 pub use name_service::{passwd_home, passwd_shell};
+pub use ports::tcp_listeners;
 
 use nix::{
     fcntl::{FcntlArg, OFlag, fcntl},
