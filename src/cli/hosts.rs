@@ -1,18 +1,9 @@
 //! `--host`, for the commands that reach other machines.
 
 use super::print;
-use crate::{
-    client::{
-        fleet::{Fleet, Folders},
-        machine::Machine,
-        peer::Peer,
-        select::SelectError,
-    },
-    config::Config,
-};
-use anyhow::Result;
+use crate::{client::machine::Machine, config::Config};
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct Hosts {
     /// On this machine, through ssh, in place of here; repeatable, or with commas; `local` is here
     #[arg(long = "host", value_name = "H", value_delimiter = ',', value_parser = check, help_heading = "Targets")]
@@ -29,18 +20,8 @@ impl Hosts {
         self.machines(&if self.hosts.is_empty() { Config::default() } else { print::load_config() })
     }
 
-    /// The terminals of the machines that answer. It is an error if there are none.
-    pub fn peers(&self) -> Result<Vec<Peer>> {
-        let Fleet { members, down } = self.survey()?;
-        print::down(&down);
-        if members.is_empty() && down.is_empty() {
-            return Err(SelectError::NoTerminals.into());
-        }
-        Ok(members.into_iter().map(|member| member.peer).collect())
-    }
-
-    pub fn survey(&self) -> Result<Fleet> {
-        Fleet::survey(&self.machines_by_config(), &Folders::default())
+    pub fn is_given(&self) -> bool {
+        !self.hosts.is_empty()
     }
 }
 

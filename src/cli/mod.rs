@@ -1,6 +1,7 @@
 //! `nexus-send`, and what its command line shares with that of `nexus`.
 
 pub mod clock;
+pub mod completion;
 pub mod entry;
 pub mod exit;
 pub mod held;

@@ -3,6 +3,7 @@
 pub use crate::client::select::Reach;
 
 use super::{
+    completion,
     exit::{Exit, Usage},
     hosts::Hosts,
     print,
@@ -12,29 +13,30 @@ use crate::{
         fleet::{Detail, Down, Fleet, Folders},
         goal::Until,
         machine::Machine,
+        own,
         peer::Peer,
-        select::{SelectError, Selector, Target},
+        select::{self, AliasMatch, SelectError, Selector, Target},
     },
     protocol::{state::Kind, text::printable},
 };
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use std::path::PathBuf;
 
 /// Bare words, and the options.
 #[derive(Clone, clap::Args)]
 pub struct Targets {
     /// Names, globs, @tags, 8 or more characters of an id, or the folder or branch of a terminal with no name
-    #[arg(value_name = "TARGET", value_delimiter = ',')]
+    #[arg(value_name = "TARGET", value_delimiter = ',', add = completion::terminals())]
     targets: Vec<String>,
     #[command(flatten)]
     pub options: TargetOptions,
 }
 
 /// The options alone, for a command whose bare words mean something else.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct TargetOptions {
     /// A name, a glob, an @tag, 8 or more characters of an id, a folder or a branch; repeatable, or with commas
-    #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets")]
+    #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets", add = completion::terminals())]
     to: Vec<String>,
     /// Every terminal; what types, waits or ends leaves out this one, muted ones and remote ones
     #[arg(long, help_heading = "Targets")]
@@ -47,12 +49,13 @@ pub struct TargetOptions {
     shells: bool,
     /// Every terminal of this kind: shell, agent, repl, remote or program
     #[arg(long, value_name = "K", value_delimiter = ',', help_heading = "Targets")]
+    #[arg(add = completion::words(&["shell", "agent", "repl", "remote", "program"]))]
     kind: Vec<Kind>,
     /// Only where this program is in the foreground
-    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Targets")]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Targets", add = completion::programs())]
     program: Vec<String>,
     /// Only those in this state now: idle, waiting, running, thinking, blocked or ready
-    #[arg(long, value_name = "S", value_delimiter = ',', help_heading = "Targets")]
+    #[arg(long, value_name = "S", value_delimiter = ',', help_heading = "Targets", add = completion::states())]
     state: Vec<Until>,
     /// Only at or below this folder
     #[arg(long, value_name = "DIR", help_heading = "Targets")]
@@ -61,7 +64,7 @@ pub struct TargetOptions {
     #[arg(long, value_name = "DIR", help_heading = "Targets")]
     repo: Option<PathBuf>,
     /// Leave these out; written like --to
-    #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets")]
+    #[arg(long, value_name = "T", value_delimiter = ',', help_heading = "Targets", add = completion::terminals())]
     except: Vec<String>,
     #[command(flatten)]
     pub hosts: Hosts,
@@ -71,12 +74,33 @@ pub struct TargetOptions {
 pub struct Chosen {
     /// In the order of `nexus ls`. Each says whether it was named exactly.
     pub targets: Vec<Target>,
+    aliases: Vec<AliasMatch>,
     pub fleet: Fleet,
 }
 
 impl Chosen {
+    /// For a command that has its own use for some of the words. A listing may come out empty.
+    pub fn among(fleet: Fleet, machines: &[Machine], mut selector: Selector) -> Result<Self> {
+        let aliases = resolve_aliases(&mut selector, &fleet, machines)?;
+        let is_listing = selector.reach == Reach::Listing;
+        let targets = match selector.select(&fleet) {
+            Err(SelectError::NoneMatches) if is_listing => Vec::new(),
+            Err(SelectError::NoTerminals) if is_listing && selector.to.is_empty() => Vec::new(),
+            result => result?,
+        };
+        Ok(Self { targets, aliases, fleet })
+    }
+
     pub fn peers(&self) -> Vec<Peer> {
         self.targets.iter().map(|target| target.peer.clone()).collect()
+    }
+
+    /// Whether this word means this terminal.
+    pub fn has_found(&self, word: &str, peer: &Peer) -> bool {
+        let is_it = |other: &Peer| other.terminal.id == peer.terminal.id;
+        let by_name = select::matching(word, &self.fleet.members).unwrap_or_default();
+        by_name.iter().any(|member| is_it(&member.peer))
+            || self.aliases.iter().any(|found| found.alias.word == word && is_it(&found.peer))
     }
 
     pub fn down(&self) -> &[Down] {
@@ -108,18 +132,41 @@ impl Targets {
     /// For a command that needs a choice. Machines that are down are told of on standard error, and finding no terminal
     /// is an error unless there is such a machine.
     pub fn choose(&self, reach: Reach) -> Result<Chosen> {
-        if !self.is_given() {
-            return Err(Usage::error("say which terminals: a name, --all, --agents or --shells"));
+        self.require()?;
+        let chosen = self.choose_aloud(reach)?;
+        if chosen.targets.is_empty() && chosen.down().is_empty() {
+            let is_none_open = chosen.fleet.members.is_empty();
+            return Err(if is_none_open { SelectError::NoTerminals } else { SelectError::NoneMatches }.into());
         }
-        let chosen = self.choose_on(&self.options.hosts.machines_by_config(), reach, Detail::Plain)?;
-        print::down(chosen.down());
         Ok(chosen)
+    }
+
+    /// For a command that acts on the caller's own terminal unless told otherwise.
+    pub fn choose_or_own(&self, reach: Reach) -> Result<Chosen> {
+        if self.is_given() || self.options.excepts() {
+            return self.choose(reach);
+        }
+        let own = own::terminal().context("this is not a nexus terminal; say which one with --to NAME")?;
+        self.options.with_words(&[own.id]).choose(reach)
+    }
+
+    pub fn require(&self) -> Result<()> {
+        if self.is_given() {
+            Ok(())
+        } else {
+            Err(Usage::error("say which terminals: --to NAME, --all, --agents or --shells"))
+        }
     }
 
     /// For a command that looks at every terminal unless told otherwise. Machines that are down are told of on standard
     /// error. Options that let no terminal through are no error, but a word that names none is.
     pub fn choose_or_all(&self) -> Result<Chosen> {
-        let chosen = self.choose_on(&self.options.hosts.machines_by_config(), Reach::Listing, Detail::Plain)?;
+        self.choose_aloud(Reach::Listing)
+    }
+
+    /// With no choice given, it takes all. Machines that are down are told of on standard error.
+    pub fn choose_aloud(&self, reach: Reach) -> Result<Chosen> {
+        let chosen = self.choose_on(&self.options.hosts.machines_by_config(), reach, Detail::Plain)?;
         print::down(chosen.down());
         Ok(chosen)
     }
@@ -140,19 +187,7 @@ impl Targets {
     /// For a command that words the machines that are down in its own way. With no choice given, it takes all.
     pub fn choose_on(&self, machines: &[Machine], reach: Reach, detail: Detail) -> Result<Chosen> {
         let fleet = Fleet::survey_in_detail(machines, &self.options.folders(), detail)?;
-        let mut selector = self.selector(reach);
-        resolve_aliases(&mut selector, &fleet, machines)?;
-        let may_be_empty = reach == Reach::Listing && !self.is_required(&fleet);
-        let targets = match selector.select(&fleet) {
-            Err(SelectError::NoTerminals | SelectError::NoneMatches) if may_be_empty => Vec::new(),
-            result => result?,
-        };
-        Ok(Chosen { targets, fleet })
-    }
-
-    /// With no terminal open, a word is sure to name none.
-    fn is_required(&self, fleet: &Fleet) -> bool {
-        fleet.members.is_empty() && !self.words().is_empty()
+        Chosen::among(fleet, machines, self.selector(reach))
     }
 
     pub fn selector(&self, reach: Reach) -> Selector {
@@ -185,7 +220,37 @@ impl TargetOptions {
         Folders { cwd: self.cwd.clone(), repo: self.repo.clone() }
     }
 
-    fn broadcasts(&self) -> bool {
+    /// Whether they choose every terminal.
+    pub fn is_plain_all(&self) -> bool {
+        self.all && !self.filters()
+    }
+
+    /// Whether any of them leaves out terminals that a word or `--all` would choose.
+    pub fn filters(&self) -> bool {
+        self.narrows() || self.excepts()
+    }
+
+    /// Closed terminals have no state, and only this machine's store is read.
+    pub fn refuse_for_closed(&self) -> Result<()> {
+        if self.hosts.is_given() || !self.state.is_empty() {
+            return Err(Usage::error("--host and --state are for open terminals; leave them out"));
+        }
+        Ok(())
+    }
+
+    /// For a command that cannot reach another machine's terminals.
+    pub fn refuse_hosts(&self) -> Result<()> {
+        if self.hosts.is_given() {
+            return Err(Usage::error("this command takes no --host; run it on that machine"));
+        }
+        Ok(())
+    }
+
+    fn excepts(&self) -> bool {
+        !self.except.is_empty()
+    }
+
+    pub fn broadcasts(&self) -> bool {
         self.all || self.agents || self.shells || !self.kind.is_empty()
     }
 
@@ -195,9 +260,10 @@ impl TargetOptions {
 }
 
 /// Lets words that name nothing mean a folder or a branch, and says on standard error which terminal each has found.
-pub fn resolve_aliases(selector: &mut Selector, fleet: &Fleet, machines: &[Machine]) -> Result<()> {
-    for found in selector.resolve_aliases(fleet, machines)? {
+pub fn resolve_aliases(selector: &mut Selector, fleet: &Fleet, machines: &[Machine]) -> Result<Vec<AliasMatch>> {
+    let aliases = selector.resolve_aliases(fleet, machines)?;
+    for found in &aliases {
         print::note(printable(&format!("nexus: {found}")));
     }
-    Ok(())
+    Ok(aliases)
 }

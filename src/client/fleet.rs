@@ -47,10 +47,18 @@ impl AsRef<Terminal> for Member {
 }
 
 impl Member {
+    /// The published object, with what only the client knows: the host's name for the user, and the branch.
     pub fn json(&self) -> String {
-        let Some(host) = self.peer.machine.host() else { return self.json.trim().into() };
+        if self.peer.machine.host().is_none() && self.branch.is_none() {
+            return self.json.trim().into();
+        }
         let mut object: serde_json::Map<_, _> = serde_json::from_str(&self.json).unwrap_or_default();
-        object.insert("host".into(), host.into());
+        if let Some(host) = self.peer.machine.host() {
+            object.insert("host".into(), host.into());
+        }
+        if let Some(branch) = &self.branch {
+            object.insert("branch".into(), branch.as_str().into());
+        }
         Value::from(object).to_string()
     }
 }

@@ -16,6 +16,9 @@ pub fn attach_in_new_window(peer: &Peer) -> Result<()> {
     }
     let mut tmux = Command::new("tmux");
     tmux.arg("new-window").arg(env::current_exe()?).args(["attach", &peer.terminal.id]);
+    if let Some(host) = peer.machine.host() {
+        tmux.args(["--host", host]);
+    }
     let opened = tmux.output().context("cannot run tmux; is it on PATH?")?;
     if !opened.status.success() {
         bail!("tmux cannot open a window for {name}: {}", String::from_utf8_lossy(&opened.stderr).trim());

@@ -2,7 +2,6 @@
 
 use super::{
     peer::Peer,
-    select,
     tasks::{self, TaskHandle},
 };
 use crate::protocol::state::is_task_id;
@@ -14,23 +13,19 @@ pub enum Victim {
     Terminal(Box<Peer>),
 }
 
-/// A task's name that an open terminal has too means the task only while that has not finished.
-pub fn victims(word: &str, peers: &[Peer]) -> Result<Vec<Victim>> {
+/// The task that a word means, or `None` if it is for terminals. A task's name that an open terminal has too means the
+/// task only while that has not finished.
+pub fn task_meant_by(word: &str, peers: &[Peer]) -> Result<Option<TaskHandle>> {
     if is_task_id(word) {
-        return Ok(vec![Victim::Task(tasks::get(word)?.into())]);
+        return tasks::get(word).map(Some);
     }
+    let Some(task) = tasks::find(word)? else { return Ok(None) };
     let names_a_terminal = peers.iter().any(|peer| peer.terminal.task.is_none() && peer.terminal.name == word);
-    if let Some(task) = tasks::find(word)? {
-        if !names_a_terminal {
-            return Ok(vec![Victim::Task(task.into())]);
-        }
-        if !task.has_ended() {
-            bail!("`{word}` is both a terminal and the task {}; use an id", task.record().id);
-        }
+    if !names_a_terminal {
+        return Ok(Some(task));
     }
-    match select::named(word, peers) {
-        Ok(found) => Ok(found.into_iter().map(|peer| Victim::Terminal(Box::new(peer.clone()))).collect()),
-        Err(ambiguous) if names_a_terminal => Err(ambiguous.into()),
-        Err(_) => bail!("there is no task or terminal `{word}`; `nexus tasks` and `nexus ls` list them"),
+    if !task.has_ended() {
+        bail!("`{word}` is both a terminal and the task {}; use an id", task.record().id);
     }
+    Ok(None)
 }

@@ -49,6 +49,13 @@ pub struct LogExcerpt {
     pub gaps: Vec<String>,
 }
 
+impl Entry {
+    /// Whether its id is a `send_id`.
+    pub fn is_of_a_send(&self) -> bool {
+        super::local::send::terminal_of(&self.id).is_some()
+    }
+}
+
 impl Machine {
     /// Another machine's entries carry the name by which the user reaches it.
     pub fn read_log(&self, query: &LogQuery, stop: &Stop, mut tell: impl FnMut(LogUpdate)) -> Result<()> {

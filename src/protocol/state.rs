@@ -265,6 +265,12 @@ impl AsRef<Self> for Terminal {
 }
 
 impl Terminal {
+    /// Its name, unless that is only the number that every terminal starts with.
+    pub fn given_name(&self) -> Option<&str> {
+        let is_number = self.name.bytes().all(|byte| byte.is_ascii_digit());
+        if is_number { None } else { Some(&self.name) }
+    }
+
     /// Why only its name or id selects it for a send, if that is so.
     pub fn kept_from_broadcasts(&self) -> Option<Exemption> {
         if self.muted {

@@ -3,10 +3,14 @@
 use crate::{
     client::{
         call::{Alias, AliasSource, Answer, Detail, Folders, ListQuery},
-        restore,
+        restore, tasks,
     },
     git,
-    protocol::{clock::ms, state::Terminal, text::file_name},
+    protocol::{
+        clock::ms,
+        state::{Kind, Terminal},
+        text::file_name,
+    },
     registry::{self, Registration},
 };
 use anyhow::{Context, Result};
@@ -25,10 +29,10 @@ pub fn list(query: &ListQuery, tell: &mut dyn FnMut(Answer)) -> Result<()> {
     let is_inside = folder_test(&query.folders)?;
     let entries = registry::list()?;
     let branches = if query.detail == Detail::Plain { HashMap::new() } else { branches_by_folder(&entries) };
-    let closed_names = if query.detail == Detail::Aliases { closed_names() } else { None };
+    let stored = if query.detail == Detail::Aliases { stored_names() } else { None };
     for Registration { terminal, json, .. } in entries {
         let branch = branches.get(&terminal.cwd).cloned();
-        let aliases = closed_names.as_ref().map(|closed| aliases(&terminal, branch.as_deref(), closed));
+        let aliases = stored.as_ref().map(|stored| aliases(&terminal, branch.as_deref(), stored));
         let inside = is_inside(Path::new(&terminal.cwd));
         tell(Answer::Listed { json, inside, branch, aliases: aliases.unwrap_or_default() });
     }
@@ -36,7 +40,7 @@ pub fn list(query: &ListQuery, tell: &mut dyn FnMut(Answer)) -> Result<()> {
 }
 
 /// A test for whether a terminal's directory is in the folders.
-fn folder_test(folders: &Folders) -> Result<impl Fn(&Path) -> bool> {
+pub fn folder_test(folders: &Folders) -> Result<impl Fn(&Path) -> bool> {
     let under = folders.cwd.as_deref().map(real_folder).transpose()?;
     let repository = folders.repo.as_deref().map(repository_of).transpose()?;
     Ok(move |cwd: &Path| {
@@ -76,21 +80,35 @@ fn branches_by_folder(entries: &[Registration]) -> HashMap<String, String> {
     branches
 }
 
-/// The names in `nexus ls --closed`. `None` if the disk hangs, and then no alias is known to be safe.
-fn closed_names() -> Option<HashSet<String>> {
-    let closed = super::log::patiently(restore::closed)?.map(|survey| survey.closed).unwrap_or_default();
-    Some(closed.into_iter().filter(|closed| closed.is_from_here()).map(|closed| closed.saved.name).collect())
+/// Names that no open terminal need have, and that a word may yet be meant for.
+struct StoredNames {
+    /// Those in `nexus ls --closed`.
+    closed: HashSet<String>,
+    /// A task has a terminal only while it runs.
+    tasks: HashSet<String>,
 }
 
-fn aliases(terminal: &Terminal, branch: Option<&str>, closed_names: &HashSet<String>) -> Vec<Alias> {
-    if terminal.given_name().is_some() {
+/// `None` if the disk hangs, and then no alias is known to be safe.
+fn stored_names() -> Option<StoredNames> {
+    super::log::patiently(|| {
+        let closed = restore::closed().map(|survey| survey.closed).unwrap_or_default();
+        let closed = closed.into_iter().filter(|closed| closed.is_from_here()).map(|closed| closed.saved.name);
+        let tasks = tasks::list().unwrap_or_default().into_iter().filter_map(|task| task.record().name.clone());
+        StoredNames { closed: closed.collect(), tasks: tasks.collect() }
+    })
+}
+
+fn aliases(terminal: &Terminal, branch: Option<&str>, stored: &StoredNames) -> Vec<Alias> {
+    // What is typed into ssh or tmux does not arrive in the folder where that was started.
+    if terminal.given_name().is_some() || terminal.status.kind == Kind::Remote {
         return Vec::new();
     }
+    // A number always means the terminal that has it, or had it.
+    let is_free = |word: &&str| !word.bytes().all(|byte| byte.is_ascii_digit()) && !stored.tasks.contains(*word);
     let mut aliases = Vec::new();
     for (source, word) in [(AliasSource::Folder, Some(file_name(&terminal.cwd))), (AliasSource::Branch, branch)] {
-        // A number always means the terminal that has it, or had it.
-        if let Some(word) = word.filter(|word| !word.bytes().all(|byte| byte.is_ascii_digit())) {
-            aliases.push(Alias { word: word.into(), source, was_a_name: closed_names.contains(word) });
+        if let Some(word) = word.filter(is_free) {
+            aliases.push(Alias { word: word.into(), source, was_a_name: stored.closed.contains(word) });
         }
     }
     aliases

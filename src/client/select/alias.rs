@@ -3,7 +3,7 @@
 //! That is a guess at what the user means, so it comes after every other meaning of a word, needs every machine's
 //! answer, and never counts as naming a terminal exactly.
 
-use super::{Selector, is_group, matching};
+use super::Selector;
 use crate::{
     client::{
         fleet::{Alias, Detail, Fleet, Folders, Member},
@@ -36,9 +36,8 @@ impl Selector {
     /// Puts terminals in the place of those words of `to` and `except` that name nothing in the fleet but are aliases.
     /// Only then are the machines asked again, so that a send by name touches no folder and no stored file.
     pub fn resolve_aliases(&mut self, fleet: &Fleet, machines: &[Machine]) -> Result<Vec<AliasMatch>> {
-        let is_unknown =
-            |word: &&String| !is_group(word) && matching(word, &fleet.members).is_ok_and(|it| it.is_empty());
-        let unknown: Vec<String> = self.to.iter().chain(&self.except).filter(is_unknown).cloned().collect();
+        let unknown: Vec<String> =
+            self.to.iter().chain(&self.except).filter(|word| fleet.lacks(word)).cloned().collect();
         if unknown.is_empty() || fleet.members.is_empty() || !fleet.down.is_empty() {
             return Ok(Vec::new());
         }

@@ -1,6 +1,7 @@
 //! Which terminals a command means.
 
 mod alias;
+mod closed;
 
 pub use alias::AliasMatch;
 
@@ -10,7 +11,8 @@ use super::{
     own,
     peer::Peer,
 };
-use crate::protocol::state::{Exemption, Kind, SHORT_ID, Terminal};
+use crate::protocol::state::{Exemption, Kind, SHORT_ID, Status, Terminal};
+use std::slice;
 
 /// Why words or options chose no terminal, as the command line words it.
 #[derive(Debug, thiserror::Error)]
@@ -46,9 +48,10 @@ pub struct UnknownWord {
 pub enum Reach {
     /// It only looks, and leaves out nothing.
     Listing,
-    /// It changes a setting. Options such as `--all` leave out the caller's own terminal.
+    /// It changes a setting. It leaves out nothing either, but finding no terminal is an error.
     Setting,
-    /// It waits, or ends what has no window. Options also leave out those that are kept from broadcasts.
+    /// It waits, or ends what has no window. Options such as `--all` leave out the caller's own terminal, and those that
+    /// are kept from broadcasts.
     Waiting,
     /// It types, or closes. Globs and tags leave those out as well.
     #[default]
@@ -69,8 +72,7 @@ impl Reach {
         match wanted_by {
             WantedBy::Name => false,
             WantedBy::GlobOrTag => self == Self::Typing,
-            WantedBy::Alias => matches!(self, Self::Waiting | Self::Typing),
-            WantedBy::Option => self != Self::Listing,
+            WantedBy::Alias | WantedBy::Option => matches!(self, Self::Waiting | Self::Typing),
         }
     }
 
@@ -109,14 +111,6 @@ pub struct Target {
     pub for_shell: bool,
 }
 
-impl Terminal {
-    /// Its name, unless that is only the number that every terminal starts with.
-    pub fn given_name(&self) -> Option<&str> {
-        let is_number = self.name.bytes().all(|byte| byte.is_ascii_digit());
-        if is_number { None } else { Some(&self.name) }
-    }
-}
-
 impl Target {
     pub fn named(peer: Peer) -> Self {
         Self { peer, exact: true, for_shell: true }
@@ -133,12 +127,12 @@ pub fn terminals() -> anyhow::Result<Vec<Peer>> {
 }
 
 /// Whether a word is a tag or a glob.
-fn is_group(word: &str) -> bool {
+pub fn is_group(word: &str) -> bool {
     word.starts_with('@') || word.contains(['*', '?', '['])
 }
 
 /// The terminals that one word of `--to` names.
-pub(super) fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>, SelectError> {
+pub fn matching<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<Vec<&'a T>, SelectError> {
     let with = |test: &dyn Fn(&Terminal) -> bool| all.iter().filter(|one| test(one.as_ref())).collect::<Vec<_>>();
     if let Some(tag) = word.strip_prefix('@') {
         return Ok(with(&|terminal| terminal.tags.iter().any(|own| own == tag)));
@@ -200,12 +194,6 @@ pub fn one(word: &str) -> anyhow::Result<Peer> {
     Ok(one_of(word, &terminals()?)?.clone())
 }
 
-/// The terminals that these words name, each once.
-pub fn several(words: &[String], peers: &[Peer]) -> Result<Vec<Peer>, SelectError> {
-    let found = all_named(words, |word| named(word, peers))?;
-    Ok(peers.iter().filter(|peer| is_among(*peer, &found)).cloned().collect())
-}
-
 /// All that `look_up` finds for any of the words.
 fn all_named<'w, 'a, T>(
     words: impl IntoIterator<Item = &'w String>,
@@ -235,10 +223,9 @@ impl Fleet {
         if is_group(word) || all.is_empty() { matching(word, all) } else { named(word, all) }
     }
 
-    /// The terminals that these words name, each once.
-    pub fn several(&self, words: &[String]) -> Result<Vec<Peer>, SelectError> {
-        let found = all_named(words, |word| self.named(word))?;
-        Ok(self.members.iter().filter(|member| is_among(*member, &found)).map(|member| member.peer.clone()).collect())
+    /// Whether a word is a plain one that no open terminal has for its name or id.
+    pub fn lacks(&self, word: &str) -> bool {
+        !is_group(word) && matching(word, &self.members).is_ok_and(|found| found.is_empty())
     }
 }
 
@@ -252,15 +239,22 @@ impl Selector {
             || self.kinds.contains(&kind)
     }
 
-    fn lets_through(&self, member: &Member) -> bool {
-        let status = &member.peer.terminal.status;
+    fn lets_through(&self, status: &Status) -> bool {
         let is_in = |wanted: &Until| match *wanted {
             Until::Ready => status.is_ready(),
             Until::State(state) => status.state == state,
         };
-        member.inside
-            && (self.programs.is_empty() || self.programs.contains(&status.program))
+        (self.programs.is_empty() || self.programs.contains(&status.program))
             && (self.states.is_empty() || self.states.iter().any(is_in))
+    }
+
+    /// Whether a listing would have this terminal, its folder aside. For terminals that are not seen all at once.
+    pub fn admits(&self, terminal: &Terminal) -> bool {
+        let names_it = |word: &String| matching(word, slice::from_ref(terminal)).is_ok_and(|found| !found.is_empty());
+        let is_wanted = self.broadcasts_to(terminal.status.kind)
+            || self.to.iter().any(names_it)
+            || self.by_alias.contains(&terminal.id);
+        is_wanted && self.lets_through(&terminal.status) && !self.except.iter().any(names_it)
     }
 
     /// Why a terminal is left out unless it is named exactly. An MCP server's broadcasts do reach those that it opened.
@@ -296,7 +290,7 @@ impl Selector {
             } else {
                 continue;
             };
-            if !self.lets_through(member) || is_among(member, &excepted) {
+            if !member.inside || !self.lets_through(&peer.terminal.status) || is_among(member, &excepted) {
                 continue;
             }
             let exemption = self.exemption(&peer.terminal).filter(|_| self.reach.spares_exempt(wanted_by));

@@ -1,11 +1,11 @@
 //! `nexus attach`.
 
-use super::{exit::Exit, hosts::Hosts, print};
+use super::{exit::Exit, print};
 use crate::{
+    cli::targets::{Reach, Targets},
     client::{
         attach::{self, AttachOptions, DetachKey},
         peer::Peer,
-        select,
     },
     protocol::text::{printable, shorten_start},
 };
@@ -13,10 +13,10 @@ use anyhow::{Context, Result, bail};
 use std::io::{self, IsTerminal, Write};
 
 /// Show and use another terminal or a task here, with its scrollback, until the detach key
+///
+/// Without a name it takes the only terminal that there is to take, or asks which.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A name, a task's id, or 8 or more characters of a terminal's id (default: the only one, or a choice)
-    target: Option<String>,
     /// Only watch: your keys and your size do not reach it
     #[arg(long)]
     read_only: bool,
@@ -24,16 +24,16 @@ pub struct Args {
     #[arg(long, value_name = "KEY", default_value = DetachKey::USUAL, value_parser = DetachKey::parse)]
     detach_key: DetachKey,
     #[command(flatten)]
-    hosts: Hosts,
+    targets: Targets,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let peers = args.hosts.peers()?;
-    let peer = match &args.target {
-        Some(word) => select::one_of(word, &peers)?,
-        None => choose(&peers)?,
+    let peer = if args.targets.names_one() {
+        args.targets.one(Reach::Listing)?.peer
+    } else {
+        choose(&args.targets.choose_or_all()?.peers())?.clone()
     };
-    show(peer, &AttachOptions { detach_key: args.detach_key.clone(), read_only: args.read_only })
+    show(&peer, &AttachOptions { detach_key: args.detach_key.clone(), read_only: args.read_only })
 }
 
 pub fn is_on_terminal() -> bool {

@@ -6,7 +6,10 @@ use super::{
     print,
 };
 use crate::{
-    cli::targets::{Reach, Targets},
+    cli::{
+        completion,
+        targets::{Reach, Targets},
+    },
     client::close::{self, CloseOrder, CloseReport, CloseResult},
     protocol::text::shell_words,
 };
@@ -17,6 +20,7 @@ use anyhow::Result;
 /// A terminal that is at work, asks something, has a half-typed line or holds text is skipped. In its repository, a
 /// worktree still answers to the name of a terminal that has closed.
 #[derive(clap::Args)]
+#[command(mut_arg("targets", |arg| arg.add(completion::terminals_and_worktrees())))]
 pub struct Args {
     #[command(flatten)]
     targets: Targets,

@@ -2,23 +2,26 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{peer::Explained, select},
+    cli::targets::{Reach, Targets},
+    client::peer::Explained,
     protocol::text::shorten,
 };
 use anyhow::Result;
 
 /// Show why a terminal is in its state: the rule that decided, and the evidence
 #[derive(clap::Args)]
+#[command(mut_arg("hosts", |arg| arg.hide(true)))]
 pub struct Args {
-    /// A name, or 8 or more characters of an id
-    target: String,
     /// Print a JSON object: the terminal's fields and the evidence
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    targets: Targets,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let explained = select::one(&args.target)?.explain()?;
+    args.targets.options.refuse_hosts()?;
+    let explained = args.targets.one(Reach::Listing)?.peer.explain()?;
     if args.json {
         print::json(&explained);
     } else {

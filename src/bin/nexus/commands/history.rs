@@ -2,12 +2,11 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    cli::clock,
-    client::history::{self, Histories},
+    cli::{clock, targets::Targets},
+    client::{in_parallel, peer::Peer},
     config::tilde,
     protocol::{
         clock::ms,
-        state::Terminal,
         text::{shorten_start, took},
         wire::PastCommand,
     },
@@ -16,7 +15,7 @@ use anyhow::Result;
 use serde_json::json;
 use std::time::SystemTime;
 
-/// List the recent commands of all open terminals, the oldest first
+/// List the recent commands of open terminals, the oldest first
 ///
 /// Each terminal keeps its last 100, in memory. A command that starts with a space is not kept.
 #[derive(clap::Args)]
@@ -27,18 +26,24 @@ pub struct Args {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    targets: Targets,
 }
 
 struct RanIn<'a> {
-    terminal: &'a Terminal,
+    peer: &'a Peer,
     command: &'a PastCommand,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let Histories { answered, errors } = history::all(0)?;
+    let mut chosen = args.targets.choose_or_all()?;
+    // A task has no shell, and so no commands.
+    chosen.targets.retain(|target| target.peer.terminal.task.is_none());
+    let peers = chosen.peers();
+    let histories = in_parallel(&peers, |_, peer| peer.history(0));
     let mut all = Vec::new();
-    for history in &answered {
-        all.extend(history.commands.iter().map(|command| RanIn { terminal: &history.terminal, command }));
+    for (peer, history) in peers.iter().zip(&histories) {
+        all.extend(history.iter().flatten().map(|command| RanIn { peer, command }));
     }
     all.sort_by_key(|ran| &ran.command.started);
     let first = args.limit.map_or(0, |limit| all.len().saturating_sub(limit));
@@ -46,24 +51,27 @@ pub fn run(args: &Args) -> Result<Exit> {
     if args.json {
         print::json(&shown.iter().map(object).collect::<Vec<_>>());
     } else if shown.is_empty() {
-        print::note("no open terminal has run a command");
+        let which = if args.targets.is_given() { "such" } else { "open" };
+        print::note(format_args!("no {which} terminal has run a command"));
     } else {
         print::listing(&["TIME", "NAME", "DIRECTORY", "EXIT", "TOOK", "COMMAND"], shown.iter().map(row));
     }
-    for error in &errors {
+    for error in histories.iter().filter_map(|history| history.as_ref().err()) {
         print::error(error);
     }
-    Ok(Exit::of_count(answered.len(), answered.len() + errors.len()))
+    Ok(chosen.exit(histories.iter().flatten().count()))
 }
 
-fn object(RanIn { terminal, command }: &RanIn) -> serde_json::Value {
-    json!({"id": terminal.id, "name": terminal.name, "command": command.command, "cwd": command.cwd,
-        "exit_code": command.exit_code, "started": command.started, "duration_ms": command.duration_ms})
+fn object(RanIn { peer, command }: &RanIn) -> serde_json::Value {
+    let terminal = &peer.terminal;
+    json!({"id": terminal.id, "name": terminal.name, "host": terminal.host, "command": command.command,
+        "cwd": command.cwd, "exit_code": command.exit_code, "started": command.started,
+        "duration_ms": command.duration_ms})
 }
 
-fn row(RanIn { terminal, command }: &RanIn) -> Vec<String> {
+fn row(RanIn { peer, command }: &RanIn) -> Vec<String> {
     let time = clock::short(&command.started, SystemTime::now());
     let length = took(ms(command.duration_ms));
     let exit = command.exit_code.map_or("…".into(), |code| code.to_string());
-    vec![time, terminal.name.clone(), shorten_start(&tilde(&command.cwd), 30), exit, length, command.command.clone()]
+    vec![time, peer.label(), shorten_start(&tilde(&command.cwd), 30), exit, length, command.command.clone()]
 }

@@ -2,13 +2,13 @@
 
 use super::{attach, exit::Exit, print};
 use crate::{
+    cli::targets::{Reach, Targets},
     client::{
         attach::{AttachOptions, DetachKey},
         fleet,
         jump::{attach_in_new_window, jump},
         own,
         peer::Peer,
-        select,
     },
     protocol::{
         state::Need,
@@ -22,18 +22,17 @@ use std::{env, process::Command};
 ///
 /// That is the next one that is blocked, the longest blocked first, or whose queue is paused; else the one whose result
 /// has gone unseen longest; else one that has dropped text. A terminal with no window is attached to.
+///
+/// With targets it goes to the one that they choose, or to the one among them that needs a person.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Go to this terminal: a name, or 8 or more characters of an id
-    target: Option<String>,
+    #[command(flatten)]
+    targets: Targets,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     let peers = fleet::here()?;
-    let peer = match &args.target {
-        Some(word) => select::one_of(word, &peers)?,
-        None => neediest(peers.iter().collect()).context("no other terminal needs you")?,
-    };
+    let peer = &destination(&args.targets)?;
     let shows_it = |other: &&Peer| {
         other.terminal.attached_to.as_ref() == Some(&peer.terminal.id) && other.terminal.tmux_pane.is_some()
     };
@@ -55,6 +54,24 @@ pub fn run(args: &Args) -> Result<Exit> {
         print::note(printable(&format!("{}: {note}; see `nexus queue --to {name}`", peer.label())));
     }
     Ok(Exit::Done)
+}
+
+fn destination(targets: &Targets) -> Result<Peer> {
+    if !targets.is_given() {
+        let all = targets.choose_or_all()?.peers();
+        return neediest(all.iter().collect()).cloned().context("no other terminal needs you");
+    }
+    let mut chosen = targets.choose(Reach::Listing)?.peers();
+    if chosen.len() > 1 {
+        let is_own = own::test();
+        chosen.retain(|peer| !is_own(&peer.terminal));
+    }
+    match &chosen[..] {
+        [only] => Ok(only.clone()),
+        several => neediest(several.iter().collect())
+            .cloned()
+            .with_context(|| format!("{} terminals match, and none needs you; name one", several.len())),
+    }
 }
 
 fn neediest(mut peers: Vec<&Peer>) -> Option<&Peer> {

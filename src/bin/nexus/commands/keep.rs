@@ -1,38 +1,29 @@
 //! `nexus keep`.
 
-use super::{exit::Exit, hosts::Hosts, print};
+use super::{exit::Exit, print};
 use crate::{
-    client::{self, logout, own, peer::Peer, select},
+    cli::targets::{Reach, Targets},
+    client::{self, logout, peer::Peer},
     protocol::text::{printable, shell_quote},
 };
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-/// Let a terminal live on when its window goes
+/// Let this terminal, or others, live on when the window goes
 ///
 /// Its programs see no hang-up, and sends, the queue, alerts and the log go on. `nexus attach` shows it again.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The terminals, in place of this one: names, ids, globs or @tags
-    #[arg(value_name = "TARGET", value_delimiter = ',')]
-    targets: Vec<String>,
-    /// The same as a TARGET
-    #[arg(long, value_name = "T", value_delimiter = ',')]
-    to: Vec<String>,
     /// Let it end with its window, whatever shell.keep says
     #[arg(long)]
     off: bool,
     #[command(flatten)]
-    hosts: Hosts,
+    targets: Targets,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let mut words = [&args.targets[..], &args.to].concat();
-    if words.is_empty() {
-        words.push(own::terminal().context("this is not a nexus terminal; say which one, as in `nexus keep NAME`")?.id);
-    }
-    let chosen = select::several(&words, &args.hosts.peers()?)?;
+    let chosen = args.targets.choose_or_own(Reach::Setting)?;
     let mut done = 0;
-    for result in client::in_parallel(&chosen, |_, peer| peer.keep(!args.off)) {
+    for result in client::in_parallel(&chosen.peers(), |_, peer| peer.keep(!args.off)) {
         match result {
             Ok(peer) => {
                 done += 1;
@@ -41,7 +32,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             Err(error) => print::error(&error),
         }
     }
-    Ok(Exit::of_count(done, chosen.len()))
+    Ok(chosen.exit(done))
 }
 
 fn report(peer: &Peer) {

@@ -2,62 +2,66 @@
 
 use super::{exit::Exit, print};
 use crate::{
-    client::{self, own, peer::Peer, select},
+    cli::{
+        completion,
+        targets::{Chosen, Reach, TargetOptions, Targets},
+    },
+    client::{self, peer::Peer},
     protocol::{state::check_label, text::printable, wire::Label},
 };
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 #[derive(clap::Args)]
 pub struct Which {
-    /// The terminals to change, in place of this one: names, ids, globs or @tags
-    #[arg(long, value_name = "T", value_delimiter = ',')]
-    to: Vec<String>,
+    #[command(flatten)]
+    targets: Targets,
 }
 
-/// Name a terminal, or print its name
+/// Name this terminal or another, or print its name
 #[derive(clap::Args)]
 pub struct Name {
     #[arg(value_parser = check_label)]
     name: Option<String>,
     #[command(flatten)]
-    which: Which,
+    options: TargetOptions,
 }
 
-/// Tag a terminal, so that --to @TAG reaches it; or print its tags
+/// Tag this terminal or others, so that --to @TAG reaches them; or print their tags
 #[derive(clap::Args)]
 pub struct Tag {
     #[arg(value_name = "TAG", value_delimiter = ',', value_parser = |tag: &str| check_label(tag.trim_start_matches('@')))]
+    #[arg(add = completion::tags())]
     tags: Vec<String>,
     /// Take the tags away
     #[arg(long, requires = "tags")]
     remove: bool,
     #[command(flatten)]
-    which: Which,
+    options: TargetOptions,
 }
 
-impl Which {
-    fn among(&self, peers: &[Peer]) -> Result<Vec<Peer>> {
-        if self.to.is_empty() {
-            let own = own::terminal().context("this is not a nexus terminal; say which one with --to NAME")?;
-            return Ok(select::several(&[own.id], peers)?);
-        }
-        Ok(select::several(&self.to, peers)?)
-    }
+/// With nothing to set, the command only prints.
+fn choose(options: &TargetOptions, has_something_to_set: bool) -> Result<Chosen> {
+    options.with_words(&[]).choose_or_own(if has_something_to_set { Reach::Setting } else { Reach::Listing })
 }
 
 pub fn name(args: &Name) -> Result<Exit> {
-    let peers = select::terminals()?;
-    let chosen = args.which.among(&peers)?;
+    let chosen = choose(&args.options, args.name.is_some())?;
+    let peers = chosen.peers();
     let Some(name) = &args.name else {
-        for peer in &chosen {
+        for peer in &peers {
             print::line(printable(&peer.terminal.name));
         }
-        return Ok(Exit::Done);
+        return Ok(chosen.exit(peers.len()));
     };
-    let [only] = &chosen[..] else {
-        bail!("{} terminals match, and a name is for one; choose it by its name or id", chosen.len())
+    let [only] = &peers[..] else {
+        bail!("{} terminals match, and a name is for one; choose it by its name or id", peers.len())
     };
-    if let Some(other) = peers.iter().find(|peer| peer.terminal.name == *name && peer.terminal.id != only.terminal.id) {
+    let has_it = |other: &&Peer| {
+        other.terminal.name == *name
+            && other.machine.name() == only.machine.name()
+            && other.terminal.id != only.terminal.id
+    };
+    if let Some(other) = chosen.fleet.members.iter().map(|member| &member.peer).find(has_it) {
         bail!(
             "the terminal on {} is named `{name}` already; choose another name, or group them with `nexus tag`",
             other.terminal.tty
@@ -67,12 +71,12 @@ pub fn name(args: &Name) -> Result<Exit> {
 }
 
 pub fn tag(args: &Tag) -> Result<Exit> {
-    let chosen = args.which.among(&select::terminals()?)?;
+    let chosen = choose(&args.options, !args.tags.is_empty())?;
     if args.tags.is_empty() {
-        for tag in chosen.iter().flat_map(|peer| &peer.terminal.tags) {
+        for tag in chosen.targets.iter().flat_map(|target| &target.peer.terminal.tags) {
             print::line(printable(tag));
         }
-        return Ok(Exit::Done);
+        return Ok(chosen.exit(chosen.targets.len()));
     }
     let label = if args.remove {
         Label { remove_tags: args.tags.clone(), ..Label::default() }
@@ -83,16 +87,16 @@ pub fn tag(args: &Tag) -> Result<Exit> {
 }
 
 pub fn mute(which: &Which, muted: bool) -> Result<Exit> {
-    Ok(apply(&which.among(&select::terminals()?)?, Label { muted: Some(muted), ..Label::default() }))
+    Ok(apply(&which.targets.choose_or_own(Reach::Setting)?, Label { muted: Some(muted), ..Label::default() }))
 }
 
-fn apply(peers: &[Peer], label: Label) -> Exit {
+fn apply(chosen: &Chosen, label: Label) -> Exit {
     let mut done = 0;
-    for result in client::in_parallel(peers, |_, peer| peer.relabel(label.clone())) {
+    for result in client::in_parallel(&chosen.peers(), |_, peer| peer.relabel(label.clone())) {
         match result {
             Ok(()) => done += 1,
             Err(error) => print::error(&error),
         }
     }
-    Exit::of_count(done, peers.len())
+    chosen.exit(done)
 }

@@ -2,10 +2,13 @@
 
 use super::{exit::Exit, print};
 use crate::{
+    cli::{
+        completion,
+        targets::{Reach, TargetOptions},
+    },
     client::{
         peer::Peer,
         record::{Recorded, Recording},
-        select,
     },
     config,
     internals::{Footage, LearnError, Learned, Subject, learn},
@@ -35,8 +38,11 @@ const ASK_EVERY: Duration = Duration::from_millis(100);
 #[derive(clap::Args)]
 pub struct Args {
     /// A name, or 8 or more characters of an id
-    #[arg(required_unless_present = "from", conflicts_with = "from")]
+    #[arg(required_unless_present_any = ["from", "to"], conflicts_with = "from", add = completion::terminals())]
     target: Option<String>,
+    /// The same as TARGET
+    #[arg(long, value_name = "T", conflicts_with_all = ["target", "from"], add = completion::terminals())]
+    to: Option<String>,
     /// Learn from an asciicast, from `nexus record` or asciinema
     #[arg(long, value_name = "FILE", requires = "program")]
     from: Option<PathBuf>,
@@ -50,7 +56,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let named = args.program.as_deref().map(Subject::called).transpose().map_err(|problem| anyhow!(problem))?;
-    let peer = args.target.as_deref().map(|target| select::one(target)?.fresh()).transpose()?;
+    let word = args.target.clone().or(args.to.clone());
+    let peer =
+        word.map(|word| TargetOptions::default().with_words(&[word]).one(Reach::Listing)?.peer.fresh()).transpose()?;
     let learned = match (&peer, &args.from, named) {
         (Some(peer), _, None) if !args.print && is_read_well(peer) => {
             let terminal = &peer.terminal;

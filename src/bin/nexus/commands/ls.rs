@@ -1,12 +1,12 @@
 //! `nexus ls`.
 
-use super::{exit::Exit, hosts::Hosts, ls_closed, print};
+use super::{exit::Exit, ls_closed, print};
 use crate::{
+    cli::targets::{Chosen, Reach, Targets},
     client::{
         self,
-        fleet::{Down, Fleet, Folders, Member},
+        fleet::{Detail, Down, Fleet, Member},
         own,
-        peer::Peer,
         restore::{self, ClosedTerminal},
         select::SelectError,
     },
@@ -16,7 +16,9 @@ use crate::{
 use anyhow::Result;
 use std::time::SystemTime;
 
-/// List every terminal and what it is doing
+const BRANCH_COLUMN: usize = 5;
+
+/// List terminals and what they are doing
 #[derive(clap::Args)]
 pub struct Args {
     /// Print a JSON array
@@ -26,16 +28,19 @@ pub struct Args {
     #[arg(long, conflicts_with = "hosts")]
     closed: bool,
     #[command(flatten)]
-    hosts: Hosts,
+    targets: Targets,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     let config = print::load_config();
     if args.closed {
-        return ls_closed::run(args.json);
+        return ls_closed::run(&args.targets, args.json);
     }
-    let machines = args.hosts.machines(&config);
-    let Fleet { members, down } = Fleet::survey(&machines, &Folders::default())?;
+    let machines = args.targets.options.hosts.machines(&config);
+    let Chosen { targets, fleet: Fleet { mut members, down }, .. } =
+        args.targets.choose_on(&machines, Reach::Listing, Detail::Branches)?;
+    let is_any_open = !members.is_empty();
+    members.retain(|member| targets.iter().any(|target| target.peer.terminal.id == member.peer.terminal.id));
     let exit = Exit::of_count(machines.len() - down.len(), machines.len());
     if args.json {
         let objects = members.iter().map(Member::json).chain(down.iter().map(|down| down.json().to_string()));
@@ -43,14 +48,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         return Ok(exit);
     }
     print::problems(&client::catalog().problems);
-    let own = own::terminal().map(|terminal| terminal.id);
-    let rows = members
-        .iter()
-        .map(|Member { peer, .. }| row(peer, config.title.icons, own.as_ref() == Some(&peer.terminal.id)));
     if !members.is_empty() {
-        let has_turns = members.iter().any(|member| member.peer.terminal.last_turn.is_some());
-        let last = if has_turns { "LAST TURN" } else { "" };
-        print::listing(&["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "NOTES", last], rows);
+        print_table(&members, config.title.icons);
+    } else if is_any_open {
+        print::note(SelectError::NoneMatches);
     } else if down.is_empty() {
         print::note(SelectError::NoTerminals);
         // After a reboot, this is where someone looks for their terminals.
@@ -66,7 +67,23 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(exit)
 }
 
-fn row(peer: &Peer, icons: Icons, is_own: bool) -> Vec<String> {
+fn print_table(members: &[Member], icons: Icons) {
+    let own = own::terminal().map(|terminal| terminal.id);
+    let has_turns = members.iter().any(|member| member.peer.terminal.last_turn.is_some());
+    let last = if has_turns { "LAST TURN" } else { "" };
+    let mut headings = vec!["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "BRANCH", "NOTES", last];
+    let mut rows: Vec<_> =
+        members.iter().map(|member| row(member, icons, own.as_ref() == Some(&member.peer.terminal.id))).collect();
+    if members.iter().all(|member| member.branch.is_none()) {
+        headings.remove(BRANCH_COLUMN);
+        for row in &mut rows {
+            row.remove(BRANCH_COLUMN);
+        }
+    }
+    print::listing(&headings, rows);
+}
+
+fn row(Member { peer, branch, .. }: &Member, icons: Icons, is_own: bool) -> Vec<String> {
     let terminal = &peer.terminal;
     let status = &terminal.status;
     let mut notes: Vec<_> = terminal.notes().iter().map(ToString::to_string).collect();
@@ -77,5 +94,6 @@ fn row(peer: &Peer, icons: Icons, is_own: bool) -> Vec<String> {
     let age = span(terminal.age(SystemTime::now()));
     let folder = shorten_start(&peer.folder(), 36);
     let last_turn = terminal.last_turn.as_ref().map(|turn| shorten(&turn.summary(), 80)).unwrap_or_default();
-    vec![peer.label(), state, age, shorten(&status.program, 20), folder, notes.join(", "), last_turn]
+    let branch = shorten(branch.as_deref().unwrap_or_default(), 28);
+    vec![peer.label(), state, age, shorten(&status.program, 20), folder, branch, notes.join(", "), last_turn]
 }

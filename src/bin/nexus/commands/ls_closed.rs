@@ -2,6 +2,7 @@
 
 use super::{exit::Exit, print};
 use crate::{
+    cli::targets::{Reach, Targets},
     client::restore::{self, ClosedTerminal},
     config,
     protocol::{
@@ -12,22 +13,25 @@ use crate::{
 use anyhow::Result;
 use serde_json::{Value, json};
 
-pub fn run(as_json: bool) -> Result<Exit> {
-    let survey = restore::closed()?;
+pub fn run(targets: &Targets, as_json: bool) -> Result<Exit> {
+    targets.options.refuse_for_closed()?;
+    let mut survey = restore::closed()?;
+    let is_any_stored = !survey.closed.is_empty();
+    let selector = targets.selector(Reach::Listing);
+    let folders = targets.options.folders();
+    let is_chosen = selector.closed_test(&survey.closed, &folders)?;
+    survey.closed.retain(is_chosen);
     print::problems(&survey.problems);
     if as_json {
         print::json(&survey.closed.iter().map(object).collect::<Vec<_>>());
+    } else if survey.closed.is_empty() && is_any_stored {
+        print::note("no closed terminal matches");
     } else if survey.closed.is_empty() {
         print::note("no terminal with an agent, held text or a given name has closed in the last 7 days");
     } else {
         print::listing(&["NAME", "ENDED", "AGO", "PROGRAM", "DIRECTORY", "ID", "NOTES"], survey.closed.iter().map(row));
     }
     Ok(Exit::Done)
-}
-
-fn program(ClosedTerminal { saved, .. }: &ClosedTerminal) -> &str {
-    let agent = saved.agent.as_ref().map(|agent| &agent.profile);
-    agent.or(saved.program.as_ref()).or(saved.shell.as_ref()).map_or("", String::as_str)
 }
 
 fn conversation(ClosedTerminal { saved, .. }: &ClosedTerminal) -> Option<&str> {
@@ -42,7 +46,7 @@ fn object(closed: &ClosedTerminal) -> Value {
         "tags": saved.tags,
         "host": saved.host,
         "cwd": saved.cwd,
-        "program": program(closed),
+        "program": closed.program(),
         "conversation": conversation(closed),
         "queued": saved.held.len(),
         "cause": closed.cause,
@@ -69,7 +73,7 @@ fn row(closed: &ClosedTerminal) -> Vec<String> {
         name,
         closed.cause.to_string(),
         span(closed.time.elapsed().unwrap_or_default()),
-        shorten(program(closed), 20),
+        shorten(closed.program(), 20),
         shorten_start(&config::tilde(&saved.cwd), 36),
         saved.id.chars().take(SHORT_ID).collect(),
         notes.join(", "),

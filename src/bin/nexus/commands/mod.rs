@@ -4,6 +4,7 @@ mod answer;
 mod ask;
 mod attach;
 mod close;
+mod complete;
 mod dialogs;
 mod diff;
 mod doctor;
@@ -78,16 +79,16 @@ enum Command {
     Tasks(tasks::Args),
     Output(output::Args),
     /// End tasks or windowless terminals, and all that they have started: SIGTERM, and after 5 s SIGKILL
-    Kill(kill::Args),
+    Kill(kill::Kill),
     /// Stop tasks and their clocks
-    Pause(kill::Args),
+    Pause(kill::Tasks),
     /// Let paused tasks go on
-    Resume(kill::Args),
+    Resume(kill::Tasks),
     Name(label::Name),
     Tag(label::Tag),
-    /// Leave a terminal out of broadcasts, globs and tags
+    /// Leave terminals out of broadcasts, globs and tags
     Mute(label::Which),
-    /// Let broadcasts reach a terminal again
+    /// Let broadcasts reach terminals again
     Unmute(label::Which),
     Explain(explain::Args),
     Learn(learn::Args),
@@ -103,6 +104,9 @@ enum Command {
     Doctor,
     Completions(manuals::Completions),
     Man(manuals::Man),
+    /// The answer to a Tab
+    #[command(hide = true)]
+    Complete(complete::Args),
     /// The far end of --host
     #[command(hide = true)]
     Bridge,
@@ -177,6 +181,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Skill(_) => Ok(skill::run()),
         Command::Doctor => Ok(doctor::run()),
         Command::Completions(args) => Ok(manuals::completions(&args)),
+        Command::Complete(args) => Ok(complete::run(&args)),
         Command::Man(args) => manuals::man(&args),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{duration, exit::Exit, print};
 use crate::{
-    cli::{held, interruption::Interruption},
+    cli::{completion, held, interruption::Interruption},
     client::{
         collect::{Collected, Reader, Retrieval, WorkKind},
         goal::Match,
@@ -26,6 +26,7 @@ const FOLLOW_STEP: Duration = ms(100);
 #[derive(clap::Args)]
 pub struct Args {
     /// A task's id or name, or a send_id from nexus-send
+    #[arg(add = completion::tasks_and_sends())]
     id: String,
     /// Print what there is so far
     #[arg(long, conflicts_with_all = ["timeout", "follow"])]

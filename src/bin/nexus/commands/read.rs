@@ -1,7 +1,8 @@
 //! `nexus read`.
 
-use super::{exit::Exit, hosts::Hosts, print};
+use super::{exit::Exit, print};
 use crate::{
+    cli::targets::{Chosen, Reach, Targets},
     client::{
         fleet::Fleet,
         in_parallel,
@@ -19,13 +20,11 @@ use crate::{
 };
 use anyhow::Result;
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 /// Print terminals' screens, their recent lines or their last output, as plain text
 #[derive(clap::Args)]
 pub struct Args {
-    /// Names, globs, @tags, or 8 or more characters of an id
-    #[arg(required = true, value_delimiter = ',')]
-    targets: Vec<String>,
     /// The last N lines, with those that have scrolled off
     #[arg(long, value_name = "N")]
     lines: Option<usize>,
@@ -36,7 +35,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    hosts: Hosts,
+    targets: Targets,
 }
 
 struct Subject {
@@ -46,13 +45,16 @@ struct Subject {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let machines = args.hosts.machines_by_config();
-    let fleet = Fleet::survey(&machines, &Default::default())?;
-    print::down(&fleet.down);
-    if fleet.down.len() == machines.len() {
+    args.targets.require()?;
+    let machines = args.targets.options.hosts.machines_by_config();
+    let mut fleet = Fleet::survey(&machines, &args.targets.options.folders())?;
+    // Without them, a word that the other machines lack is an error.
+    let down = std::mem::take(&mut fleet.down);
+    print::down(&down);
+    if down.len() == machines.len() {
         return Ok(Exit::Nothing);
     }
-    let subjects = subjects(args, &fleet, &machines)?;
+    let subjects = subjects(args, fleet, &machines)?;
     let part = if args.last { Part::Last } else { args.lines.map_or(Part::Screen, Part::Lines) };
     let results =
         in_parallel(&subjects, |_, subject| subject.logged.clone().map_or_else(|| subject.peer.read(part), Ok));
@@ -63,7 +65,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             Err(error) => print::error(&error),
         }
     }
-    let is_several = subjects.len() > 1 || args.targets.len() > 1;
+    let is_several = subjects.len() > 1 || !args.targets.names_one();
     let objects = || answered.iter().map(|(peer, turn)| object(&peer.terminal, turn));
     match (args.json, is_several) {
         (true, true) => print::json(&objects().collect::<Vec<_>>()),
@@ -73,29 +75,35 @@ pub fn run(args: &Args) -> Result<Exit> {
     if args.last {
         in_parallel(&answered, |_, (peer, turn)| peer.count_as_seen(turn.outcome));
     }
-    Ok(Exit::of_count(answered.len(), subjects.len()))
+    let unheard = if args.targets.words().is_empty() { down.len() } else { 0 };
+    Ok(Exit::of_count(answered.len(), subjects.len() + unheard))
 }
 
-/// In the order of the words, each once.
-fn subjects(args: &Args, fleet: &Fleet, machines: &[Machine]) -> Result<Vec<Subject>> {
-    let mut subjects: Vec<Subject> = Vec::new();
-    for word in &args.targets {
-        let found = match select::named(word, &fleet.members) {
-            Ok(members) => members.iter().map(|member| Subject { peer: member.peer.clone(), logged: None }).collect(),
-            Err(error @ (SelectError::NoTerminals | SelectError::Unknown(_) | SelectError::Misspelt { .. }))
-                if args.last =>
-            {
-                vec![machines.iter().find_map(|machine| closed(word, machine)).ok_or(error)?]
-            }
-            Err(error) => return Err(error.into()),
-        };
-        for subject in found {
-            if subjects.iter().all(|known| known.peer.terminal.id != subject.peer.terminal.id) {
-                subjects.push(subject);
-            }
+/// In the order of the words, each once, and then those that options have chosen.
+fn subjects(args: &Args, fleet: Fleet, machines: &[Machine]) -> Result<Vec<Subject>> {
+    let words = args.targets.words();
+    let mut selector = args.targets.selector(Reach::Listing);
+    let mut ranked = Vec::new();
+    for (rank, word) in words.iter().enumerate().filter(|_| args.last) {
+        if select::matching(word, &fleet.members)?.is_empty()
+            && let Some(subject) = machines.iter().find_map(|machine| closed(word, machine))
+        {
+            ranked.push((rank, subject));
+            selector.to.retain(|other| other != word);
         }
     }
-    Ok(subjects)
+    let chosen = Chosen::among(fleet, machines, selector)?;
+    for peer in chosen.peers() {
+        let rank = words.iter().position(|word| chosen.has_found(word, &peer)).unwrap_or(words.len());
+        ranked.push((rank, Subject { peer, logged: None }));
+    }
+    if ranked.is_empty() {
+        return Err(SelectError::NoneMatches.into());
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let mut seen = HashSet::new();
+    ranked.retain(|(_, subject)| seen.insert(subject.peer.terminal.id.clone()));
+    Ok(ranked.into_iter().map(|(_, subject)| subject).collect())
 }
 
 fn closed(word: &str, machine: &Machine) -> Option<Subject> {

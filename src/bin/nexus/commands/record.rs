@@ -1,11 +1,15 @@
 //! `nexus record`.
 
-use super::{exit::Exit, print};
+use super::{
+    exit::{Exit, Usage},
+    print,
+};
 use crate::{
-    client::{
-        record::{Recorded, Recording},
-        select,
+    cli::{
+        completion,
+        targets::{Reach, TargetOptions},
     },
+    client::record::{Recorded, Recording},
     protocol::text::printable,
 };
 use anyhow::{Context, Result, bail};
@@ -29,17 +33,26 @@ const SIGNAL_CHECK: Duration = Duration::from_millis(100);
 ///
 /// The file holds the screen and the keys, except keys typed at a password prompt. Look at it before you share it.
 #[derive(clap::Args)]
+#[command(allow_missing_positional = true, mut_arg("hosts", |arg| arg.hide(true)))]
 pub struct Args {
     /// A name, or 8 or more characters of an id
-    target: String,
+    #[arg(add = completion::terminals())]
+    target: Option<String>,
     file: PathBuf,
     /// Replace FILE if it holds something
     #[arg(long)]
     overwrite: bool,
+    #[command(flatten)]
+    options: TargetOptions,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let peer = select::one(&args.target)?;
+    args.options.refuse_hosts()?;
+    let targets = args.options.with_words(args.target.as_slice());
+    if !targets.is_given() {
+        return Err(Usage::error("give a terminal and a file, as in `nexus record api api.cast`"));
+    }
+    let peer = targets.one(Reach::Listing)?.peer;
     let path = args.file.display();
     if !args.overwrite && args.file.metadata().is_ok_and(|found| found.len() > 0) {
         bail!("{path} exists; choose another name, or add --overwrite");

@@ -1,12 +1,19 @@
 //! `nexus restore`.
 
-use super::{exit::Exit, print};
+use super::{
+    exit::{Exit, Usage},
+    print,
+};
 use crate::{
+    cli::{
+        completion,
+        targets::{Reach, TargetOptions, Targets},
+    },
     client::restore::{Choice, Place, RestoreReport, RestoreResult, Restorer, TMUX_SESSION},
     config,
     protocol::text::{cells, printable},
 };
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 /// Bring closed terminals back, with their names, folders, agents and held text
 ///
@@ -14,13 +21,14 @@ use anyhow::Result;
 /// comes back paused. `nexus ls --closed` lists what can be restored.
 #[derive(clap::Args)]
 #[command(override_usage = "nexus restore [OPTIONS] <TARGET... | --all>")]
+#[command(mut_arg("to", |arg| arg.add(completion::closed_terminals())))]
+#[command(mut_arg("except", |arg| arg.add(completion::closed_terminals())))]
+#[command(mut_arg("all", |arg| arg.help("All that died or lost their window, and none that were exited or closed on purpose")))]
+#[command(mut_arg("state", |arg| arg.hide(true)), mut_arg("hosts", |arg| arg.hide(true)))]
 pub struct Args {
     /// A name, a glob, an @tag or an id from `nexus ls --closed`
-    #[arg(value_name = "TARGET", value_delimiter = ',', required_unless_present = "all")]
+    #[arg(value_name = "TARGET", value_delimiter = ',', add = completion::closed_terminals())]
     targets: Vec<String>,
-    /// All that died or lost their window, and none that were exited or closed on purpose
-    #[arg(long, conflicts_with = "targets")]
-    all: bool,
     /// Give each a tmux window; otherwise it has none until `nexus attach`
     #[arg(long)]
     tmux: bool,
@@ -33,17 +41,21 @@ pub struct Args {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    options: TargetOptions,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
+    let targets = args.options.with_words(&args.targets);
+    targets.require()?;
+    args.options.refuse_for_closed()?;
+    if !targets.words().is_empty() && args.options.broadcasts() {
+        return Err(Usage::error("give either names, or options such as --all"));
+    }
     print::load_config();
     let restorer = Restorer::new(|| print::note("nexus: waiting for another restore to finish"))?;
     print::problems(&restorer.survey.problems);
-    let choice = match (args.all, args.forget) {
-        (true, true) => Choice { closed: restorer.survey.closed.iter().collect(), open: Vec::new() },
-        (true, false) => restorer.accidents(),
-        (false, _) => restorer.choose(&args.targets)?,
-    };
+    let choice = choose(&restorer, &targets, args.forget)?;
     if args.forget {
         return forget(&restorer, &choice);
     }
@@ -64,6 +76,29 @@ pub fn run(args: &Args) -> Result<Exit> {
         return Ok(Exit::Partial);
     }
     Ok(Exit::of_count(reports.len() - count(RestoreResult::Failed), reports.len()))
+}
+
+/// Words reach any closed terminal. Options alone reach those that were lost by accident, unless they are to be forgotten.
+fn choose<'a>(restorer: &'a Restorer, targets: &Targets, is_to_forget: bool) -> Result<Choice<'a>> {
+    let mut choice = if !targets.words().is_empty() {
+        restorer.choose(&targets.words())?
+    } else if is_to_forget {
+        Choice { closed: restorer.survey.closed.iter().collect(), open: Vec::new() }
+    } else {
+        restorer.accidents()
+    };
+    let mut selector = targets.selector(Reach::Listing);
+    // The words have done their part, and may have named terminals that are open.
+    selector.all |= !selector.to.is_empty();
+    selector.to.clear();
+    let folders = targets.options.folders();
+    let is_chosen = selector.closed_test(&restorer.survey.closed, &folders)?;
+    let had_some = !choice.closed.is_empty();
+    choice.closed.retain(|closed| is_chosen(closed));
+    if had_some && choice.closed.is_empty() {
+        bail!("no closed terminal matches; `nexus ls --closed` lists them");
+    }
+    Ok(choice)
 }
 
 fn forget(restorer: &Restorer, choice: &Choice) -> Result<Exit> {

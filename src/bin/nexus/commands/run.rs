@@ -2,6 +2,7 @@
 
 use super::{duration, exit::Exit, print};
 use crate::{
+    cli::completion,
     client::{
         spawn::{self, NewTask},
         tasks::{self, Priority},
@@ -29,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "D", default_value = "1h", value_parser = time_limit)]
     timeout: TimeLimit,
     /// Start once this task has completed, and never if it ends otherwise; repeatable
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    #[arg(long, value_name = "ID", value_delimiter = ',', add = completion::tasks())]
     after: Vec<String>,
     /// Run it in this folder
     #[arg(long, value_name = "DIR")]

@@ -2,6 +2,7 @@
 
 use super::{duration, exit::Exit, print};
 use crate::{
+    cli::completion,
     client::{
         own,
         stop::{Stop, poll},
@@ -28,7 +29,7 @@ enum TasksCommand {
     ///
     /// The exit code is 5 if one of them failed or timed out, or if one that was named was cancelled.
     Wait {
-        #[arg(value_name = "ID")]
+        #[arg(value_name = "ID", add = completion::tasks())]
         ids: Vec<String>,
         /// Give up after this long [default: never]
         #[arg(long, value_name = "D", value_parser = duration)]
@@ -38,6 +39,7 @@ enum TasksCommand {
     Clean,
     /// Add to a task's time limit
     Extend {
+        #[arg(add = completion::unfinished_tasks())]
         id: String,
         #[arg(value_name = "D", value_parser = duration)]
         more: Duration,

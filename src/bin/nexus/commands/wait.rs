@@ -1,15 +1,20 @@
 //! `nexus wait`.
 
-use super::{duration, exit::Exit, hosts::Hosts, print};
+use super::{duration, exit::Exit, print};
 use crate::{
+    cli::{
+        completion,
+        targets::{Chosen, Reach, Targets},
+    },
     client::{
-        fleet::Down,
+        fleet::{Detail, Down},
         goal::{Goal, Limit, Match, Reached, Until},
+        select::SelectError,
         stop::Stop,
     },
     protocol::wire::Outcome,
 };
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
 use std::{sync::mpsc, thread, time::Duration};
 
@@ -18,11 +23,8 @@ use std::{sync::mpsc, thread, time::Duration};
 /// The wait also ends, with exit code 5, when a terminal becomes blocked or closes.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Names, ids, globs or @tags
-    #[arg(required = true, value_name = "TARGET", value_delimiter = ',')]
-    targets: Vec<String>,
     /// ready, or states separated by commas [default: ready, unless --match is given]
-    #[arg(long, value_name = "STATE", value_delimiter = ',')]
+    #[arg(long, value_name = "STATE", value_delimiter = ',', add = completion::states())]
     until: Vec<Until>,
     /// Until the current command's or turn's output matches this
     #[arg(long = "match", value_name = "REGEX")]
@@ -37,7 +39,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    hosts: Hosts,
+    targets: Targets,
 }
 
 /// How the wait for one terminal ended.
@@ -47,11 +49,12 @@ struct WaitRow {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let fleet = args.hosts.survey()?;
+    let chosen = choose(&args.targets)?;
+    let fleet = &chosen.fleet;
     let goal = Goal::new(args.until.clone(), args.pattern.clone());
     let limit = Limit { timeout: args.timeout };
     let (sender, receiver) = mpsc::channel();
-    for peer in fleet.several(&args.targets)? {
+    for peer in chosen.peers() {
         let sender = sender.clone();
         let goal = goal.clone();
         thread::spawn(move || {
@@ -77,6 +80,17 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
         exit => exit,
     })
+}
+
+fn choose(targets: &Targets) -> Result<Chosen> {
+    targets.require()?;
+    let has_state = !targets.selector(Reach::Waiting).states.is_empty();
+    match targets.choose_on(&targets.options.hosts.machines_by_config(), Reach::Waiting, Detail::Plain) {
+        Err(error) if has_state && matches!(error.downcast_ref(), Some(SelectError::NoneMatches)) => {
+            bail!("no terminal matches; --state chooses by the present state, and --until waits for one")
+        }
+        result => result,
+    }
 }
 
 fn report(results: &[WaitRow], down: &[Down], as_json: bool) {

@@ -5,7 +5,10 @@ mod sink;
 
 use super::{exit::Exit, print};
 use crate::{
-    cli::targets::{Reach, Targets},
+    cli::{
+        completion,
+        targets::{Reach, Targets},
+    },
     client::{
         checkout::{self, Changes, Checkout, DiffStyle, NoRepository},
         in_batches,
@@ -27,6 +30,7 @@ const PLAIN_COLUMNS: usize = 80;
 /// The base of a worktree from `nexus spawn` is where that started. Elsewhere it is where the branch left main or master.
 /// In its repository, a worktree still answers to the name of a terminal that has closed.
 #[derive(clap::Args)]
+#[command(mut_arg("targets", |arg| arg.add(completion::terminals_and_worktrees())))]
 pub struct Args {
     #[command(flatten)]
     targets: Targets,

@@ -2,9 +2,11 @@
 
 mod markdown;
 mod printer;
+mod scope;
 
-use super::{duration, exit::Exit, hosts::Hosts, print};
+use super::{duration, exit::Exit, print};
 use crate::{
+    cli::{completion, targets::TargetOptions},
     client::{
         goal::Match,
         in_parallel,
@@ -19,6 +21,7 @@ use crate::{
 };
 use anyhow::Result;
 use printer::{Format, Printer};
+use scope::Scope;
 use std::{sync::mpsc, thread, time::Duration};
 
 const USUAL_LIMIT: usize = 20;
@@ -31,7 +34,7 @@ const BACKLOG: usize = 256;
 #[derive(clap::Args)]
 pub struct Args {
     /// Names, globs, @tags or ids, also of terminals that have closed [default: all]
-    #[arg(value_delimiter = ',')]
+    #[arg(value_name = "TARGET", value_delimiter = ',', add = completion::open_and_closed_terminals())]
     targets: Vec<String>,
     /// Only what has ended in the last D, such as 2h or 3d
     #[arg(long, value_name = "D", value_parser = duration)]
@@ -61,14 +64,14 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["since", "limit", "kinds", "outcomes", "grep", "full", "follow", "json"])]
     clear: bool,
     #[command(flatten)]
-    hosts: Hosts,
+    options: TargetOptions,
 }
 
 impl Args {
-    fn query(&self) -> LogQuery {
+    fn query(&self, scope: &Scope) -> LogQuery {
         let wants_all = self.since.is_some() || self.json && !self.follow;
         LogQuery {
-            targets: self.targets.clone(),
+            targets: scope.words.clone(),
             since: self.since,
             kinds: self.kinds.clone(),
             outcomes: self.outcomes.clone(),
@@ -88,21 +91,30 @@ impl Args {
         }
     }
 
-    fn is_filtered(&self) -> bool {
-        let lists_are_empty = self.targets.is_empty() && self.kinds.is_empty() && self.outcomes.is_empty();
+    fn is_filtered(&self, scope: &Scope) -> bool {
+        let lists_are_empty = scope.words.is_empty() && self.kinds.is_empty() && self.outcomes.is_empty();
         !lists_are_empty || self.since.is_some() || self.grep.is_some() || self.limit == Some(0)
     }
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let machines = args.hosts.machines(&print::load_config());
+    let asked = args.options.hosts.machines(&print::load_config());
+    let scope = Scope::new(&args.options.with_words(&args.targets), &asked)?;
+    let machines = &scope.machines;
+    if scope.is_empty {
+        Printer::new(args.format(), Vec::new()).finish();
+        if !args.json {
+            print::note("no open terminal matches");
+        }
+        return Ok(Exit::of_count(machines.len(), asked.len()));
+    }
     if args.clear {
-        return Ok(clear(&machines, &args.targets));
+        return Ok(Exit::of_count(clear(machines, &scope.words), asked.len()));
     }
     let remote_hosts = machines.iter().filter_map(Machine::host).map(Into::into).collect();
     let mut reading = Reading {
-        machines: &machines,
-        query: args.query(),
+        machines,
+        query: args.query(&scope),
         printer: Printer::new(args.format(), remote_hosts),
         behind: vec![true; machines.len()],
         gathered: Vec::new(),
@@ -110,13 +122,13 @@ pub fn run(args: &Args) -> Result<Exit> {
     };
     let failed = reading.run();
     if failed < machines.len() && reading.printer.finish() == 0 && !args.json {
-        print::note(if args.is_filtered() {
+        print::note(if args.is_filtered(&scope) {
             "nothing in the log matches"
         } else {
             "the log is empty; it gets each agent's turns, and the commands that nexus sends"
         });
     }
-    Ok(Exit::of_count(machines.len() - failed, machines.len()))
+    Ok(Exit::of_count(machines.len() - failed, asked.len()))
 }
 
 enum MachineNews {
@@ -199,7 +211,8 @@ fn about(machine: &Machine, words: &str) -> String {
     printable(&format!("nexus: {host}{words}"))
 }
 
-fn clear(machines: &[Machine], targets: &[String]) -> Exit {
+/// Returns on how many machines it has done so.
+fn clear(machines: &[Machine], targets: &[String]) -> usize {
     let mut done = 0;
     for (machine, result) in machines.iter().zip(in_parallel(machines, |_, machine| machine.clear_log(targets))) {
         let cleared = match result {
@@ -221,5 +234,5 @@ fn clear(machines: &[Machine], targets: &[String]) -> Exit {
             print::note(about(machine, &format!("kept {} of a later version, which can clear them", cleared.later)));
         }
     }
-    Exit::of_count(done, machines.len())
+    done
 }

@@ -4,8 +4,12 @@ mod edit;
 
 use super::{exit::Exit, print};
 use crate::{
-    cli::held::how_to_resume,
-    client::{self, own, peer::Peer, queue, select},
+    cli::{
+        completion,
+        held::how_to_resume,
+        targets::{Chosen, Reach, Targets},
+    },
+    client::{self, own, peer::Peer, queue, select::SelectError},
     protocol::{
         queue::QueueOrder,
         text::printable,
@@ -23,12 +27,6 @@ use serde_json::json;
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("order")))]
 pub struct Args {
-    /// These terminals: names, ids, globs or @tags
-    #[arg(long, value_name = "T", value_delimiter = ',')]
-    to: Vec<String>,
-    /// Every terminal
-    #[arg(long, conflicts_with = "to")]
-    all: bool,
     /// Keep the text that is held from being sent
     #[arg(long, group = "order")]
     pause: bool,
@@ -36,13 +34,13 @@ pub struct Args {
     #[arg(long, group = "order")]
     resume: bool,
     /// Move one held text to the front of its queue
-    #[arg(long, value_name = "SEND_ID", group = "order")]
+    #[arg(long, value_name = "SEND_ID", group = "order", add = completion::held_sends())]
     front: Option<String>,
     /// Change one held text in $VISUAL or $EDITOR; it is not sent meanwhile
-    #[arg(long, value_name = "SEND_ID", group = "order")]
+    #[arg(long, value_name = "SEND_ID", group = "order", add = completion::held_sends())]
     edit: Option<String>,
     /// Cancel one held text
-    #[arg(long, value_name = "SEND_ID", group = "order")]
+    #[arg(long, value_name = "SEND_ID", group = "order", add = completion::held_sends())]
     cancel: Option<String>,
     /// Cancel all held text
     #[arg(long, group = "order")]
@@ -50,6 +48,8 @@ pub struct Args {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    targets: Targets,
 }
 
 /// What one terminal holds, or what was taken from it.
@@ -63,13 +63,23 @@ impl Args {
         self.front.as_ref().or(self.edit.as_ref()).or(self.cancel.as_ref())
     }
 
-    /// The current terminal, if the command is about that alone.
-    fn own_terminal<'a>(&self, all: &'a [Peer]) -> Option<&'a Peer> {
-        if self.all || self.send_id().is_some() || !self.to.is_empty() {
+    /// The id of the current terminal, if the command is about that alone.
+    fn own_terminal(&self) -> Option<String> {
+        let options = &self.targets.options;
+        if self.targets.is_given() || options.filters() || options.hosts.is_given() || self.send_id().is_some() {
             return None;
         }
-        let own = own::terminal()?;
-        all.iter().find(|peer| peer.terminal.id == own.id)
+        Some(own::terminal()?.id)
+    }
+
+    fn choose(&self) -> Result<Chosen> {
+        let changes_queues = self.pause || self.resume || self.clear;
+        let reach = if changes_queues { Reach::Setting } else { Reach::Listing };
+        let chosen = self.targets.choose_aloud(reach)?;
+        if chosen.fleet.members.is_empty() && chosen.down().is_empty() {
+            return Err(SelectError::NoTerminals.into());
+        }
+        Ok(chosen)
     }
 
     fn apply_to_queue(&self, peer: &Peer) -> Result<Vec<Held>> {
@@ -104,13 +114,12 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let all = select::terminals()?;
-    let own = args.own_terminal(&all);
-    let peers = match own {
-        Some(own) => vec![own.clone()],
-        None if args.to.is_empty() => all.clone(),
-        None => select::several(&args.to, &all)?,
-    };
+    let own = args.own_terminal();
+    let mut chosen = args.choose()?;
+    if let Some(own) = &own {
+        chosen.targets.retain(|target| target.peer.terminal.id == *own);
+    }
+    let peers = chosen.peers();
     let mut listings = Vec::new();
     let mut exit = Exit::Done;
     if let Some(send_id) = args.send_id() {
@@ -122,7 +131,7 @@ pub fn run(args: &Args) -> Result<Exit> {
                 Err(error) => print::error(&error),
             }
         }
-        exit = Exit::of_count(listings.len(), peers.len());
+        exit = chosen.exit(listings.len());
     }
     if args.json {
         print_json(&listings);
@@ -157,8 +166,8 @@ fn each_row(listings: &[Listing]) -> impl Iterator<Item = (&Peer, &Held)> {
 
 fn print_json(listings: &[Listing]) {
     let objects = each_row(listings).map(|(Peer { terminal, .. }, held)| {
-        json!({"id": terminal.id, "name": terminal.name, "send_id": held.send_id, "text": held.text,
-               "sender": held.sender, "dropped": held.dropped, "paused": held.paused,
+        json!({"id": terminal.id, "name": terminal.name, "host": terminal.host, "send_id": held.send_id,
+               "text": held.text, "sender": held.sender, "dropped": held.dropped, "paused": held.paused,
                "after_success": held.after_success})
     });
     print::json(&objects.collect::<Vec<_>>());
