@@ -101,7 +101,8 @@ fn check_live_words(shell: &str) {
     prompt.completes("nexus send --to nightly,wor\t", "nexus send --to nightly,worker");
     prompt.completes("nexus wait nightly @te\t", "nexus wait nightly @team");
     prompt.completes("nexus close ci\t", "nexus close ci:é/a+b.c");
-    prompt.completes("nexus explain ci:é\t", "nexus explain ci:é/a+b.c");
+    prompt.completes("nexus answer ci:é\t", "nexus answer ci:é/a+b.c");
+    prompt.completes("nexus answer worker alw\t", "nexus answer worker always");
     prompt.completes("nexus queue --cancel s-\t", &format!("nexus queue --cancel {send_id}"));
     prompt.completes("nexus output t-\t", &format!("nexus output {task}"));
     prompt.completes("nexus kill nig\t", "nexus kill nightly");

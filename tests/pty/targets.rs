@@ -46,8 +46,7 @@ fn three_terminals(world: &World) -> [Term; 3] {
 #[test]
 fn every_command_that_takes_terminals_has_every_option() {
     let world = World::new();
-    let everywhere =
-        "ls watch status wait read queue log history jump attach keep name tag mute unmute diff close send";
+    let everywhere = "ls watch status wait read queue log history jump attach keep name tag mute unmute diff close send dialogs answer";
     let only_here = "explain record kill";
     let options = "--to --all --agents --shells --kind --program --state --cwd --repo --except --host";
     for command in everywhere.split(' ').chain(only_here.split(' ')) {

@@ -6,7 +6,7 @@ mod closed;
 pub use alias::AliasMatch;
 
 use super::{
-    fleet::{self, Fleet, Member},
+    fleet::{Fleet, Member},
     goal::Until,
     own,
     peer::Peer,
@@ -117,15 +117,6 @@ impl Target {
     }
 }
 
-/// Every live terminal of this machine; an error if there is none.
-pub fn terminals() -> anyhow::Result<Vec<Peer>> {
-    let peers = fleet::here()?;
-    if peers.is_empty() {
-        return Err(SelectError::NoTerminals.into());
-    }
-    Ok(peers)
-}
-
 /// Whether a word is a tag or a glob.
 pub fn is_group(word: &str) -> bool {
     word.starts_with('@') || word.contains(['*', '?', '['])
@@ -187,11 +178,6 @@ pub fn one_of<'a, T: AsRef<Terminal>>(word: &str, all: &'a [T]) -> Result<&'a T,
         [only] => Ok(only),
         _ => Err(SelectError::Several { word: word.into(), count: found.len() }),
     }
-}
-
-/// The one terminal of this machine that a word names.
-pub fn one(word: &str) -> anyhow::Result<Peer> {
-    Ok(one_of(word, &terminals()?)?.clone())
 }
 
 /// All that `look_up` finds for any of the words.

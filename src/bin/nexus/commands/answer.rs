@@ -5,7 +5,10 @@ use super::{
     print,
 };
 use crate::{
-    cli::targets::{Reach, TargetOptions, Targets},
+    cli::{
+        completion,
+        targets::{Reach, TargetOptions, Targets},
+    },
     client::{
         answer::{Answer, AnswerReport, AnswerRequest, Answered},
         own, payload,
@@ -21,7 +24,7 @@ use std::ffi::OsStr;
 #[command(override_usage = "nexus answer [OPTIONS] <TARGET> <ANSWER>")]
 pub struct Args {
     /// A name, or 8 or more characters of an id; an option below can choose the terminal instead
-    #[arg(value_name = "TARGET")]
+    #[arg(value_name = "TARGET", add = completion::terminals())]
     target: Option<String>,
     /// approve (once), always (approve and do not ask again), deny, or a choice's number from `nexus dialogs`
     #[arg(value_parser = AnswerParser, hide_possible_values = true)]
