@@ -79,7 +79,10 @@ impl Choices {
         } else {
             buttons(&rule.buttons, screen, first)
         };
-        let found = found.unwrap_or_default();
+        let mut found = found.unwrap_or_default();
+        if let Some(index) = found.position(&rule.deny_choice) {
+            found.list[index].keys.clone_from(&rule.deny);
+        }
         Self { once: found.position(&rule.once), always: found.position(&rule.always), ..found }
     }
 

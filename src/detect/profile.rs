@@ -260,6 +260,8 @@ pub struct DialogRule {
     /// The labels of the choices that approve once, and for good.
     pub once: Option<Pattern>,
     pub always: Option<Pattern>,
+    /// The label of a choice that Enter does not make, as it is a text field. The keys of `deny` make it.
+    pub deny_choice: Option<Pattern>,
     #[serde(default)]
     pub buttons: Vec<Button>,
     /// It only asks whether the choice in the dialog before it is meant.
