@@ -1,4 +1,6 @@
 //! What nexus costs and how soon it knows. `cargo bench` runs it; inside the agent rig it measures real agents too.
+//!
+//! `cargo bench -- PART` runs one part, and `cargo bench -- agents claude codex` only those agents.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -12,7 +14,7 @@ use std::{
 use support::{rig::Agent, *};
 
 fn main() {
-    let only = env::args().skip(1).find(|arg| !arg.starts_with('-'));
+    let only = words().next();
     let parts: [(&str, fn()); 6] = [
         ("attach", attach),
         ("restore", restore),
@@ -24,12 +26,17 @@ fn main() {
     parts.iter().filter(|part| only.as_ref().is_none_or(|only| only == part.0)).for_each(|part| part.1());
 }
 
+fn words() -> impl Iterator<Item = String> {
+    env::args().skip(1).filter(|arg| !arg.starts_with('-'))
+}
+
 fn report(what: &str, mut samples: Vec<Duration>) {
     samples.sort();
     let ms = |at: usize| samples[at].as_secs_f64() * 1e3;
     println!(
-        "{what:<52} median {:8.2} ms   worst {:8.1} ms   n = {}",
+        "{what:<52} median {:8.2} ms   best {:8.1} ms   worst {:8.1} ms   n = {}",
         ms(samples.len() / 2),
+        ms(0),
         ms(samples.len() - 1),
         samples.len()
     );
@@ -184,7 +191,8 @@ fn agents() {
     if env::var_os("AGENT_RIG_BIN").is_none() {
         return println!("real agents: not measured outside the agent rig");
     }
-    for program in rig::AGENTS {
+    let named: Vec<_> = words().skip(1).collect();
+    for program in rig::AGENTS.into_iter().filter(|program| named.is_empty() || named.contains(&program.to_string())) {
         let world = rig::world();
         let (term, _agent) = Agent::open(&world, "t", program);
         let file = world.fifo("t").with_file_name("state.json");
@@ -193,8 +201,11 @@ fn agents() {
             let confirmed = time(|| drop(world.send(&["--agents", &format!("turn {number} [stall 1]")]).exits(0)));
             (confirmed, last_output_to_ready(&term, &file))
         };
-        let (confirmed, ready) = (0..9).map(turn).unzip();
+        // A CLI's first turn loads much of its code.
+        turn(0);
+        let (confirmed, ready) = (1..=15).map(turn).unzip();
+        let reports = memchr::memmem::find(&term.bytes(), b"\x1b]7501;state=done").is_some();
         report(&format!("{program}: nexus-send, start to confirmed"), confirmed);
-        report(&format!("{program}: last paint to ready"), ready);
+        report(&format!("{program}: last paint to ready{}", if reports { ", reported" } else { "" }), ready);
     }
 }

@@ -28,6 +28,8 @@ pub const DRAW_LIMIT: Duration = ms(10_000);
 /// How long the text stands before Enter, unless the profile says otherwise. Some programs take an Enter that follows
 /// a paste more closely for a line break.
 pub const SETTLE: Duration = ms(150);
+/// Text that was slow to appear stands as long again, up to this.
+pub const LONGEST_SETTLE: Duration = ms(500);
 /// How long after Enter a box that is missing shows that the text was taken, where no profile says what that means.
 pub const BOX_GONE: Duration = ms(250);
 /// How long the text must stay in the input after Enter before Enter is pressed again.

@@ -32,6 +32,9 @@ pub const HOOKS_OVERDUE: Duration = ms(1000);
 /// How long an empty box must stand on a still screen to be ready. It is longer than a spinner's step, and longer
 /// than the gap inside a repaint.
 pub const CALM: Duration = ms(160);
+/// The same once an agent has reported that its turn is done, and has drawn that. No spinner can be between two steps
+/// then. What an agent shows next by itself, such as a question about its plan, comes with its next frame.
+pub const CALM_AFTER_REPORT: Duration = ms(40);
 /// Changes to the picture that are closer together than this belong to one animation.
 pub const ANIMATION_GAP: Duration = ms(400);
 /// Motion away from the box that lasts this long is decoration, such as a clock, and not a sign of work.

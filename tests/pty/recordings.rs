@@ -195,3 +195,34 @@ fn the_moment_between_two_views_counts_as_a_draft() {
     let later: Vec<_> = verdicts.iter().filter(|verdict| verdict["time"].as_f64() > Some(1.0)).collect();
     assert!(later.len() == 3 && later.iter().all(|verdict| verdict["draft"] == true), "{verdicts:#?}");
 }
+
+/// How many ms after its last paint the fake agent is ready. It has reported work, and then prints `ending`.
+fn ready_after(keys_during_turn: &str, ending: &str) -> u64 {
+    let world = World::new();
+    let profile = format!("{}\n[finished]\nabove = '^finished'\n", include_str!("../fake/profile.toml"));
+    world.write(".config/nexus/profiles/gizmo.toml", &profile);
+    let screen =
+        |above: &str, below: &str| format!("\x1b[H\x1b[J{above}\r\n========\r\n» \x1b7\r\n========\r\n{below}\x1b8");
+    let (report, last_words) = ending.split_once(' ').unwrap();
+    let events = [
+        json!({"version": 2, "width": 40, "height": 9, "command": "fake agent"}),
+        json!([0.1, "o", screen("", "")]),
+        json!([1.0, "o", format!("\x1b]7501;state=working\x07{}", screen("", "busy"))]),
+        json!([2.0, "i", keys_during_turn]),
+        json!([3.0, "o", format!("\x1b]7501;state={report}\x07")]),
+        json!([4.0, "o", screen(last_words, "")]),
+    ];
+    let verdicts = replayed(&world, &events.map(|event| event.to_string()));
+    let is_ready_again = |verdict: &&Value| verdict["ready"] == true && verdict["time"].as_f64() > Some(1.0);
+    let time = verdicts.iter().find(is_ready_again).unwrap_or_else(|| panic!("{verdicts:#?}"))["time"].as_f64();
+    (time.unwrap() * 1000.0).round() as u64 - 4000
+}
+
+#[test]
+fn only_a_turn_that_is_reported_and_drawn_as_done_is_believed_sooner() {
+    assert_eq!(ready_after("", "done finished"), 40);
+    for ending in ["done half a reply", "idle finished", "error finished"] {
+        assert_eq!(ready_after("", ending), 160, "{ending}");
+    }
+    assert_eq!(ready_after("and then this\r", "done finished"), 160);
+}

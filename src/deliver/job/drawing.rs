@@ -5,7 +5,7 @@ use crate::{
     deliver::{
         Action, View,
         ending::{Ending, StopCause},
-        timing::{DRAW_LIMIT, SETTLE},
+        timing::{DRAW_LIMIT, LONGEST_SETTLE, SETTLE},
     },
     input::slash_word,
     protocol::{
@@ -14,6 +14,7 @@ use crate::{
         text::{gist, tail},
     },
 };
+use std::time::Duration;
 
 /// How many characters from the end of the text must stand before the cursor of a one-line prompt.
 const TEXT_END: usize = 8;
@@ -107,9 +108,7 @@ impl Job {
             && (verdict.status.state == State::Blocked
                 || rows_above_box(view).into_iter().filter(is_new).count() > HINT_ROWS);
         self.stage = JobStage::Drawing(drawing);
-        let own_settle = verdict.profile.as_ref().and_then(|profile| profile.timing.settle_ms);
-        let settle = own_settle.map_or(SETTLE, |own| ms(own.into()));
-        if standing_since.is_some_and(|since| clock.passed(since, settle)) {
+        if standing_since.is_some_and(|since| clock.passed(since, self.settle_time(since, view))) {
             return if has_more {
                 Some(self.cut_short(StopCause::ScreenChanged))
             } else {
@@ -117,6 +116,18 @@ impl Job {
             };
         }
         clock.passed(self.since, DRAW_LIMIT).then(|| self.cut_short(StopCause::NotDrawn))
+    }
+
+    /// How long text that was drawn at this time must stand before Enter.
+    fn settle_time(&self, drawn_at: Time, view: &View) -> Duration {
+        let own = view.verdict.profile.as_ref().and_then(|profile| profile.timing.settle_ms);
+        let mut least = own.map_or(SETTLE, |own| ms(own.into()));
+        if view.verdict.agent().is_some() && slash_word(self.text()).is_some() {
+            // Enter runs what the list of commands has selected, and that list follows the text.
+            least = least.max(SETTLE);
+        }
+        // Some programs draw once more before Enter means the new text. On a busy machine, that is as slow as this was.
+        least.max((drawn_at - self.since).min(LONGEST_SETTLE))
     }
 }
 

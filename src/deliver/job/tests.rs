@@ -128,14 +128,27 @@ fn enter_waits_until_the_whole_text_has_stood_for_the_settle_time() {
     let mut scene = Scene::agent();
     let mut job = scene.job(hello(), Decision::Type);
     assert_eq!(scene.step(&mut job, 0), wrote(PASTED));
-    assert_eq!(scene.step(&mut job, 500), wrote(""));
-    scene.show(State::Waiting, "hel", 510);
-    assert_eq!(scene.step(&mut job, 510), wrote(""));
-    scene.show(State::Waiting, "hello", 550);
-    assert_eq!([scene.step(&mut job, 550), scene.step(&mut job, 599)], [wrote(""), wrote("")]);
-    assert_eq!(scene.step(&mut job, 600), wrote("\r"));
-    scene.show(State::Thinking, "", 610);
-    assert_eq!(scene.step(&mut job, 610), ended(Ending::Taken { program: "claude".into() }));
+    assert_eq!(scene.step(&mut job, 5), wrote(""));
+    scene.show(State::Waiting, "hel", 10);
+    assert_eq!(scene.step(&mut job, 10), wrote(""));
+    scene.show(State::Waiting, "hello", 50);
+    assert_eq!([scene.step(&mut job, 50), scene.step(&mut job, 99)], [wrote(""), wrote("")]);
+    assert_eq!(scene.step(&mut job, 100), wrote("\r"));
+    scene.show(State::Thinking, "", 110);
+    assert_eq!(scene.step(&mut job, 110), ended(Ending::Taken { program: "claude".into() }));
+}
+
+#[test]
+fn a_command_and_text_that_was_slow_to_appear_stand_longer() {
+    for (text, drawn_at, enter_at) in [("hello", 200, 400), ("hello", 3000, 3500), ("/clear", 10, 160)] {
+        let mut scene = Scene::agent();
+        let payload = Payload::Text { text: text.into(), enter: true, slash: Slash::Command };
+        let mut job = scene.job(payload, Decision::Type);
+        scene.step(&mut job, 0);
+        scene.show(State::Waiting, text, drawn_at);
+        assert_eq!([scene.step(&mut job, drawn_at), scene.step(&mut job, enter_at - 1)], [wrote(""), wrote("")]);
+        assert_eq!(scene.step(&mut job, enter_at), wrote("\r"));
+    }
 }
 
 #[test]

@@ -215,7 +215,7 @@ impl Agent {
                 let question = Question { text: sight.text.clone(), ..Question::default() };
                 Finding { draft: true, ..Finding::blocked("the command menu is open", question) }
             }
-            Meaning::EmptyBox => self.judge_empty_box(calm_before, seen),
+            Meaning::EmptyBox => self.judge_empty_box(sight, calm_before, seen),
         };
         // No text that was sent counts as drawn in a mode that only inference knows of.
         let is_hidden = sight.content == Content::OtherMode && self.profile.infers_box();
@@ -224,7 +224,7 @@ impl Agent {
     }
 
     /// An empty box is ready once every key has had its effect and the screen around it stands still.
-    fn judge_empty_box(&mut self, calm_before: Calm, seen: &mut Evidence) -> Finding {
+    fn judge_empty_box(&mut self, sight: &Sight, calm_before: Calm, seen: &mut Evidence) -> Finding {
         if !seen.keys_accounted_for(CALM) {
             return Finding { soon: !seen.typing.has_chars(), ..Finding::draft(State::Waiting, KEYS_UNDER_WAY) };
         }
@@ -237,13 +237,15 @@ impl Agent {
             // One change, such as a new hint in the footer, does not undo the proof.
             self.around_box.streak < ANIMATION_STEPS || seen.clock.passed(changed_at, CALM)
         } else {
-            seen.clock.passed(changed_at, CALM) && (seen.still(CALM) || seen.clock.passed(since, DECORATION))
+            let calm = self.work.calm_needed(sight);
+            seen.clock.passed(changed_at, calm) && (seen.still(calm) || seen.clock.passed(since, DECORATION))
         };
         if !is_ready {
             self.calm = Calm::Settling { since };
             return Finding::new(State::Thinking, "the screen is still changing").soon();
         }
         self.calm = Calm::Ready { since };
+        self.work.saw_ready();
         self.processes.remember(seen.probe);
         seen.typing.saw_empty_line();
         if self.profile.infers_work() {

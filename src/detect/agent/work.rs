@@ -5,10 +5,11 @@ use super::{memory::LastDraft, sight::Sight};
 use crate::{
     detect::{
         infer::Reading,
-        timing::{FIRST_TURN, TIMER_TICK, UNPROVEN_REST},
+        timing::{CALM, CALM_AFTER_REPORT, FIRST_TURN, TIMER_TICK, UNPROVEN_REST},
     },
     input::Input,
     protocol::clock::{Clock, Time, ms},
+    screen::ReportedState,
 };
 use std::time::Duration;
 
@@ -25,9 +26,21 @@ pub enum WorkPhase {
     Seen,
 }
 
+/// What has happened since the agent was last ready.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum SinceReady {
+    #[default]
+    NoReport,
+    /// It has reported work, so a report of an end is about this turn.
+    ReportedWork,
+    /// It was given a prompt during a turn. It keeps that, and starts on it after it has reported the turn's end.
+    FurtherPrompt,
+}
+
 #[derive(Default)]
 pub struct Work {
     pub phase: WorkPhase,
+    since_ready: SinceReady,
     /// How often work had been reported at the last look.
     reported: Option<u64>,
     has_reported_work: bool,
@@ -41,7 +54,11 @@ impl Work {
         // Any key that we do not know may be bound to submit.
         let may_submit = matches!(input, Input::Enter | Input::Tab | Input::Other | Input::Click);
         let edits = matches!(input, Input::Backspace | Input::Erase | Input::Interrupt | Input::Escape);
-        if may_submit && (has_draft || has_unseen_text) && self.phase != WorkPhase::Seen {
+        let submits = may_submit && (has_draft || has_unseen_text);
+        if submits && self.is_under_way() {
+            self.since_ready = SinceReady::FurtherPrompt;
+        }
+        if submits && self.phase != WorkPhase::Seen {
             self.phase = WorkPhase::Entered;
         } else if edits && has_draft && self.phase == WorkPhase::Entered {
             self.phase = WorkPhase::AtRest;
@@ -53,12 +70,29 @@ impl Work {
         if self.reported.is_some_and(|before| before != count) {
             self.phase = WorkPhase::Seen;
             self.has_reported_work = true;
+            if self.since_ready == SinceReady::NoReport {
+                self.since_ready = SinceReady::ReportedWork;
+            }
         }
         self.reported = Some(count);
     }
 
     pub fn has_reported_work(&self) -> bool {
         self.has_reported_work
+    }
+
+    /// How long an empty box must stand still to be ready. A report comes before the paint that goes with it, so the
+    /// profile's signs must show that paint. After an interrupt or an error, the prompt may yet come back into the box.
+    pub fn calm_needed(&self, sight: &Sight) -> Duration {
+        let profile = sight.profile;
+        let is_reported = self.since_ready == SinceReady::ReportedWork
+            && sight.screen.reports().status() == Some(ReportedState::Done);
+        let is_drawn = || !profile.infers_work() && (profile.finished.is_empty() || sight.shows(&profile.finished));
+        if is_reported && is_drawn() { CALM_AFTER_REPORT } else { CALM }
+    }
+
+    pub fn saw_ready(&mut self) {
+        self.since_ready = SinceReady::NoReport;
     }
 
     /// Whether text was submitted, and no work has shown for it yet.
