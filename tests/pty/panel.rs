@@ -59,7 +59,7 @@ fn the_panel_answers_renames_mutes_and_jumps() {
     let tmux = Tmux::start(&world, &["-x", "80", "-y", "24", "nexus top --popup"]);
     let keys = |keys: &[&str]| drop(tmux.run(&[&["send-keys", "-t", "%0"], keys].concat()));
     has_line(&tmux, &["❯", "waiting", "agent"]);
-    for (key, file) in [("n", "denied"), ("y", "ran")] {
+    for (key, file, word) in [("n", "denied", "✓ denied"), ("y", "ran", "✓ approved")] {
         world.ready("agent");
         world.send(&["--to", "agent", "use a tool"]).exits(0);
         has_line(&tmux, &["Shall the gizmo proceed"]);
@@ -68,7 +68,7 @@ fn the_panel_answers_renames_mutes_and_jumps() {
             keys(&[key]);
             Some(world.read(file)).filter(String::is_empty).map_or(Ok(()), Err)
         });
-        has_line(&tmux, &["waiting", "agent"]);
+        has_line(&tmux, &["waiting", "agent", word]);
     }
     assert_eq!([world.read("denied"), world.read("ran")], [".", "."]);
 
@@ -117,6 +117,66 @@ fn the_panel_needs_a_terminal_and_gives_it_back_on_a_signal() {
     assert!(panel.exit_status().success());
     assert_eq!(panel.flags(), panel.first_flags);
     panel.receives(b"\x1b[?1049l");
+}
+
+#[test]
+fn the_terminal_is_left_clean_by_a_suspend_an_attach_and_a_panic() {
+    let world = World::new();
+    let _other = world.open("other", "bash");
+    let term = Term::spawn(world.command("sh", &["-i"]));
+    let (modes, flags) = (term.modes(), term.flags());
+    let is_clean = || {
+        until_equal(|| term.modes(), modes.clone());
+        until_equal(|| term.flags(), flags.clone());
+    };
+    term.types("NEXUS_PANIC_ON=boom nexus top\r");
+    term.shows("1 at rest");
+    let with_mouse = term.modes();
+    assert!(with_mouse.contains("?1000h"), "{with_mouse}");
+
+    term.types("\x1a");
+    term.shows("Stopped");
+    is_clean();
+    term.types("fg\r");
+    term.shows("1 at rest");
+    assert_eq!(term.modes(), with_mouse);
+
+    term.types("A");
+    until_equal(|| term.screen().trim().to_string(), "bash$");
+    assert!(!term.modes().contains("?1000h"));
+    term.types("\x1d");
+    term.shows("1 at rest");
+    assert_eq!(term.modes(), with_mouse);
+
+    term.types("M");
+    until_equal(|| term.modes().contains("?1000h"), false);
+    term.types("M\x1b[200~boom\x1b[201~");
+    term.shows("NEXUS_PANIC_ON was pasted");
+    is_clean();
+}
+
+#[test]
+fn the_mouse_selects_and_scrolls() {
+    let world = World::new();
+    let _terms = ["a", "b"].map(|name| world.open(name, "bash"));
+    let last = world.open("c", "bash");
+    last.types("clear; seq 101 120\r");
+    last.shows("120");
+    world.ready("c");
+    let panel = Term::spawn_with(world.command("nexus", &["top"]), 80, 24, "");
+    let row_of = |name| panel.screen().lines().position(|line| line.contains(&format!("  {name}  "))).unwrap() + 1;
+    panel.shows("3 at rest");
+    panel.shows(" · ");
+    for name in ["b", "c"] {
+        panel.types(&format!("\x1b[<0;30;{0}M\x1b[<0;30;{0}m", row_of(name)));
+        panel.shows(&format!(" {name} · "));
+    }
+    panel.shows("120");
+    assert!(!panel.screen().contains("101"));
+    panel.types(&"\x1b[<64;30;15M".repeat(3));
+    panel.shows("101");
+    panel.types("g\x1b[<65;30;3M");
+    until_equal(|| panel.screen().lines().position(|line| line.starts_with('❯')), Some(3));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::panel;
 use anyhow::{Result, bail};
 use std::io::{self, IsTerminal};
 
-/// See every terminal live, and steer them: send, answer dialogs, jump. Press ? there for the keys
+/// See every terminal live, and steer them: start, send, answer, compare, close. Press ? there for the keys
 #[derive(clap::Args)]
 pub struct Args {
     /// Quit after jumping to a pane, as a tmux popup should
@@ -20,6 +20,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         bail!("the panel needs a terminal; `nexus watch` prints the same changes as lines");
     }
     let config = print::load_config();
-    panel::run(&args.hosts.machines(&config), &config, args.popup)?;
+    let machines = args.hosts.machines(&config);
+    panel::run(&machines, config, args.popup)?;
     Ok(Exit::Done)
 }

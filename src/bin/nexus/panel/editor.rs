@@ -33,6 +33,10 @@ impl Editor {
         self.area.insert_str(text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', ""));
     }
 
+    pub fn insert_on_one_line(&mut self, text: &str) {
+        self.insert(&text.trim_end_matches(['\r', '\n']).replace("\r\n", " ").replace(['\r', '\n'], " "));
+    }
+
     fn replace(&mut self, text: &str) {
         self.area.clear();
         self.insert(text);

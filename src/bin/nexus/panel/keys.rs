@@ -1,41 +1,49 @@
-//! What each key does.
+//! What each key does in the list and in a form, and which file has the keys of the other modes.
 
 use super::{
-    action::PanelAction,
-    editor::Editor,
+    action::{Job, PanelAction},
+    labels,
     mode::{Form, Mode, Purpose},
-    model::{PanelModel, RowMark, SendProgress, TerminalRow},
-    timing::READING_TIME,
+    model::PanelModel,
+    row::{RowMark, TerminalRow},
+    sending::payload_of,
 };
 use crate::{
-    client::{
-        messages, payload,
-        peer::Peer,
-        plan::{self, Plan},
-        select::Target,
-    },
-    protocol::{
-        state::{Kind, check_label},
-        wire::{KEY_INTERVAL_MS, Label, OnBusy, Payload, Request},
-    },
+    client::{answer::Answer, peer::Peer, select::Target},
+    protocol::state::Kind,
 };
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use std::mem;
 
 /// How many rows a page key scrolls the preview.
 const PAGE: usize = 5;
+
+/// The key, unless Ctrl or Alt has made it another.
+pub fn plain_code(key: KeyEvent) -> KeyCode {
+    if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) { KeyCode::Null } else { key.code }
+}
+
+/// With a modifier, Enter starts a new line.
+pub fn is_bare_enter(key: KeyEvent) -> bool {
+    key.code == KeyCode::Enter && key.modifiers == KeyModifiers::NONE
+}
+
+fn is_ctrl(key: KeyEvent, letter: char) -> bool {
+    key.code == KeyCode::Char(letter) && key.modifiers == KeyModifiers::CONTROL
+}
 
 impl PanelModel {
     pub fn paste(&mut self, text: &str) {
         let form = match &mut self.mode {
             Mode::Edit(form) => form,
             Mode::Queue(view) => return view.paste(text),
+            Mode::Start(form) => return form.paste(text),
+            Mode::Dialogs(Some(shown)) => return shown.paste(text, self.now),
             _ => return,
         };
-        if form.purpose == Purpose::Message {
+        if form.purpose.has_lines() {
             form.editor.insert(text);
         } else {
-            form.editor.insert(&text.replace(['\r', '\n'], " "));
+            form.editor.insert_on_one_line(text);
         }
         if form.purpose == Purpose::Filter {
             let filter = form.editor.text();
@@ -46,46 +54,66 @@ impl PanelModel {
     pub fn press(&mut self, key: KeyEvent) -> Vec<PanelAction> {
         self.last_key = Some(self.now);
         self.notice = None;
-        let is_ctrl_c = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL;
-        let is_plain = !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
-        let code = if is_plain { key.code } else { KeyCode::Null };
-        match mem::replace(&mut self.mode, Mode::Browse) {
-            Mode::Browse if is_ctrl_c => vec![PanelAction::Quit],
-            Mode::Browse => self.browse(code),
-            Mode::Edit(form) if is_ctrl_c || code == KeyCode::Esc => self.put_aside(&form),
-            Mode::Edit(form) => self.edit(form, key),
-            Mode::Confirm { plans, warnings, form } => {
-                self.confirm(plans, warnings, form, if is_ctrl_c { KeyCode::Esc } else { code })
-            }
-            Mode::Queue(view) => self.steer_queue(view, if is_ctrl_c { KeyCode::Esc.into() } else { key }),
-            Mode::Approve { peer, dialog } if code == KeyCode::Char('y') => self.answer(*peer, dialog.id, true),
-            Mode::Approve { .. } | Mode::Help => Vec::new(),
+        // In a text it is undo.
+        if is_ctrl(key, 'z') && !self.mode.is_writing() {
+            return vec![PanelAction::Suspend];
         }
+        if is_ctrl(key, 'c') && matches!(self.mode, Mode::Browse) {
+            return vec![PanelAction::Quit];
+        }
+        let key = if is_ctrl(key, 'c') { KeyCode::Esc.into() } else { key };
+        let code = plain_code(key);
+        if matches!(self.mode, Mode::Close(_) | Mode::Confirm { .. }) {
+            self.keep_repeats_from_dialogs(code);
+        }
+        match self.leave_mode() {
+            Mode::Browse => return self.browse(code),
+            Mode::Edit(form) if code == KeyCode::Esc => self.put_aside(&form),
+            Mode::Edit(form) => return self.edit(form, key),
+            Mode::Confirm { plans, warnings, form } => return self.confirm(plans, warnings, form, code),
+            Mode::Queue(view) => return self.steer_queue(view, key),
+            Mode::Dialogs(view) => return self.steer_dialogs(view, key),
+            Mode::Diff(view) => return self.steer_diff(view, code),
+            Mode::Start(form) => return self.fill_start(form, key),
+            Mode::Close(question) => return self.settle_close(question, code),
+            Mode::Forward(forwarding) => self.choose_recipient(forwarding, code),
+            Mode::Approve { peer, dialog } if code == KeyCode::Char('y') => return self.approve_again(peer, dialog),
+            Mode::Help { top } if code == KeyCode::Down => self.mode = Mode::Help { top: top + 1 },
+            Mode::Help { top } if code == KeyCode::Up => self.mode = Mode::Help { top: top.saturating_sub(1) },
+            Mode::Approve { .. } | Mode::Help { .. } => {}
+        }
+        Vec::new()
     }
 
-    fn browse(&mut self, code: KeyCode) -> Vec<PanelAction> {
+    /// Returns whether it is a key that moves the selection or scrolls the preview.
+    pub fn navigate(&mut self, code: KeyCode) -> bool {
         match code {
-            KeyCode::Char('q') => return vec![PanelAction::Quit],
             KeyCode::Up | KeyCode::Char('k') => self.move_by(-1),
             KeyCode::Down | KeyCode::Char('j') => self.move_by(1),
             KeyCode::Home | KeyCode::Char('g') => self.move_by(isize::MIN),
             KeyCode::End | KeyCode::Char('G') => self.move_by(isize::MAX),
             KeyCode::PageUp => self.scroll += PAGE,
             KeyCode::PageDown => self.scroll = self.scroll.saturating_sub(PAGE),
+            _ => return false,
+        }
+        true
+    }
+
+    fn browse(&mut self, code: KeyCode) -> Vec<PanelAction> {
+        if self.navigate(code) {
+            return Vec::new();
+        }
+        match code {
+            KeyCode::Char('q') => return vec![PanelAction::Quit],
             KeyCode::Char('z') => self.zoomed = !self.zoomed,
             KeyCode::Char('l') => self.set_shows_turns(!self.shows_turns),
-            KeyCode::Char('?') => self.mode = Mode::Help,
+            KeyCode::Char('?') => self.mode = Mode::Help { top: 0 },
             KeyCode::Char('/') => self.open(Purpose::Filter, &self.filter.clone(), Vec::new()),
             KeyCode::Char('a') => self.mark_all(),
-            KeyCode::Esc => {
-                for row in &mut self.rows {
-                    row.mark = None;
-                    row.sent = None;
-                }
-                self.zoomed = false;
-                self.set_shows_turns(false);
-                self.set_filter(String::new());
-            }
+            KeyCode::Char('b') => self.open_dialogs(),
+            KeyCode::Char('o') => self.open_start(),
+            KeyCode::Char('M') => return vec![self.toggle_mouse()],
+            KeyCode::Esc => self.clear(),
             _ => {
                 if let Some(row) = self.current() {
                     return self.act_on(row.peer.clone(), code);
@@ -106,18 +134,45 @@ impl PanelModel {
             KeyCode::Char('s') => self.open(Purpose::Message, &self.unsent.clone(), self.targets()),
             KeyCode::Char('t') => self.open(Purpose::Keys, "", self.targets()),
             KeyCode::Char('r') => self.open(Purpose::Name, &peer.terminal.name.clone(), vec![Target::named(peer)]),
+            KeyCode::Char('@') => {
+                let targets = self.targets();
+                let tags: String = labels::common_tags(&targets).iter().map(|tag| format!("{tag} ")).collect();
+                self.open(Purpose::Tags, &tags, targets);
+            }
             KeyCode::Char('m') => {
                 let targets = self.targets();
-                let all_are_muted = targets.iter().all(|target| target.peer.terminal.muted);
-                let label = Label { muted: Some(!all_are_muted), ..Label::default() };
-                return targets.into_iter().map(|target| PanelAction::Relabel(target.peer, label.clone())).collect();
+                return labels::relabel(&targets, &labels::toggled_mute(&targets));
             }
-            KeyCode::Char(choice @ ('y' | 'n')) => return self.choose(peer, choice == 'y'),
+            KeyCode::Char('y') => return self.answer_preview(peer, Answer::Approve),
+            KeyCode::Char('n') => return self.answer_preview(peer, Answer::Deny),
             KeyCode::Char('u') => return self.open_queue(peer),
-            KeyCode::Enter => return vec![PanelAction::Jump(peer)],
+            KeyCode::Char('d') => return self.open_diff(peer),
+            KeyCode::Char('x') => self.ask_to_close(),
+            KeyCode::Char('f') => return self.begin_forward(peer),
+            KeyCode::Enter if !peer.terminal.windowless => return vec![Job::Jump(peer).into()],
+            KeyCode::Enter | KeyCode::Char('A') => return vec![PanelAction::Attach(peer)],
             _ => {}
         }
         Vec::new()
+    }
+
+    fn clear(&mut self) {
+        for row in &mut self.rows {
+            row.mark = None;
+            row.sent = None;
+        }
+        self.results.clear();
+        self.zoomed = false;
+        self.set_shows_turns(false);
+        self.set_filter(String::new());
+    }
+
+    fn toggle_mouse(&mut self) -> PanelAction {
+        self.has_mouse = !self.has_mouse;
+        if !self.has_mouse {
+            self.notice = Some("The mouse now selects text. M gives it back to the panel".into());
+        }
+        PanelAction::SetMouse(self.has_mouse)
     }
 
     /// Marks the shown rows that `--all` would choose, or takes all marks away if those have one.
@@ -136,13 +191,17 @@ impl PanelModel {
         }
     }
 
-    /// The marked rows, or else the selected one.
-    fn targets(&self) -> Vec<Target> {
+    pub fn marked_targets(&self) -> Vec<Target> {
         let marked = |row: &TerminalRow| {
             let exact = row.mark? == RowMark::Singly;
             Some(Target { peer: row.peer.clone(), exact, for_shell: exact && !row.peer.terminal.status.agent_exited })
         };
-        let targets: Vec<_> = self.rows.iter().filter_map(marked).collect();
+        self.rows.iter().filter_map(marked).collect()
+    }
+
+    /// The marked rows, or else the selected one.
+    pub fn targets(&self) -> Vec<Target> {
+        let targets = self.marked_targets();
         if targets.is_empty() {
             self.current().map(|row| Target::named(row.peer.clone())).into_iter().collect()
         } else {
@@ -151,148 +210,54 @@ impl PanelModel {
     }
 
     fn open(&mut self, purpose: Purpose, text: &str, targets: Vec<Target>) {
-        self.mode = Mode::Edit(Form { purpose, editor: Editor::new(text), targets }.into());
+        self.mode = Mode::Edit(Form::new(purpose, text, targets).into());
     }
 
-    fn put_aside(&mut self, form: &Form) -> Vec<PanelAction> {
+    fn put_aside(&mut self, form: &Form) {
         match form.purpose {
             Purpose::Filter => self.set_filter(String::new()),
             Purpose::Message => self.unsent = form.editor.text(),
-            Purpose::Keys | Purpose::Name => {}
+            Purpose::Forward if form.is_edited() => {
+                self.add_to_unsent(&form.editor.text());
+                self.notice = Some("s has the text that you were editing".into());
+            }
+            Purpose::Forward | Purpose::Keys | Purpose::Name | Purpose::Tags => {}
         }
-        Vec::new()
     }
 
     fn edit(&mut self, mut form: Box<Form>, key: KeyEvent) -> Vec<PanelAction> {
-        let text = form.editor.text();
-        let is_enter = key.code == KeyCode::Enter && key.modifiers == KeyModifiers::NONE;
-        match (form.purpose, is_enter) {
-            (Purpose::Filter, true) => return Vec::new(),
-            (Purpose::Filter, false) => {
-                form.editor.press(key);
-                self.set_filter(form.editor.text());
-            }
-            (Purpose::Name, true) => match self.new_name(&form.targets[0].peer, &text) {
-                Ok(label) => return vec![PanelAction::Relabel(form.targets[0].peer.clone(), label)],
-                Err(problem) => self.notice = Some(problem),
-            },
-            (purpose, true) => match payload_of(purpose, &text) {
-                Ok(payload) => return self.submit(form, payload),
-                Err(problem) => self.notice = Some(problem),
-            },
-            (Purpose::Message, false) => form.editor.compose(key, &self.messages, &self.presets),
-            (_, false) => form.editor.press(key),
+        if is_bare_enter(key) {
+            return self.finish(form);
+        }
+        match form.purpose {
+            Purpose::Message => form.editor.compose(key, &self.messages, &self.presets),
+            Purpose::Forward => form.editor.compose(key, &[], &[]),
+            _ => form.editor.press(key),
+        }
+        if form.purpose == Purpose::Filter {
+            self.set_filter(form.editor.text());
         }
         self.mode = Mode::Edit(form);
         Vec::new()
     }
 
-    fn new_name(&self, peer: &Peer, text: &str) -> Result<Label, String> {
-        let name = check_label(text.trim())?;
-        let own = &peer.terminal;
-        let mut others =
-            self.rows.iter().map(|row| &row.peer.terminal).filter(|other| other.host == own.host && other.id != own.id);
-        if others.any(|other| other.name == name) {
-            return Err(format!("another terminal is named `{name}` already"));
-        }
-        Ok(Label { name: Some(name), ..Label::default() })
-    }
-
-    fn submit(&mut self, form: Box<Form>, payload: Payload) -> Vec<PanelAction> {
-        let request = Request {
-            alone: matches!(&form.targets[..], [only] if only.exact),
-            ..Request::new(payload, self.sender.clone())
+    /// A form with a problem stays open.
+    fn finish(&mut self, form: Box<Form>) -> Vec<PanelAction> {
+        let text = form.editor.text();
+        let relabel = |label| labels::relabel(&form.targets, &label);
+        let result = match form.purpose {
+            Purpose::Filter => Ok(Vec::new()),
+            Purpose::Name => self.new_name(&form.targets[0], &text).map(relabel),
+            Purpose::Tags => labels::new_tags(&form.targets, &text).map(relabel),
+            Purpose::Message | Purpose::Forward | Purpose::Keys => match payload_of(&form) {
+                Ok(payload) => return self.submit(form, payload),
+                Err(problem) => Err(problem),
+            },
         };
-        let plan = |target: &Target| {
-            let peer = self.row(&target.peer.terminal.id).map_or(&target.peer, |row| &row.peer).clone();
-            Plan { peer, ..Plan::new(target.clone(), &request) }
-        };
-        let plans: Vec<_> = form.targets.iter().map(plan).collect();
-        let warnings = plan::warnings(&plans, true, &self.risky_words);
-        if warnings.is_empty() && !plans.iter().any(Plan::is_busy) {
-            return self.send(plans, &form);
-        }
-        self.mode = Mode::Confirm { plans, warnings, form };
-        Vec::new()
-    }
-
-    fn confirm(
-        &mut self,
-        mut plans: Vec<Plan>,
-        warnings: Vec<String>,
-        form: Box<Form>,
-        code: KeyCode,
-    ) -> Vec<PanelAction> {
-        let on_busy = match (code, plans.iter().any(Plan::is_busy)) {
-            (KeyCode::Char('s'), true) => Some(OnBusy::Skip),
-            (KeyCode::Char('q'), true) => Some(OnBusy::AfterSuccess),
-            (KeyCode::Char('i'), true) => Some(OnBusy::Interrupt),
-            (KeyCode::Char('f'), true) => Some(OnBusy::Force),
-            (KeyCode::Char('y'), false) => None,
-            (KeyCode::Esc | KeyCode::Char('c' | 'n'), _) => {
-                self.mode = Mode::Edit(form);
-                return Vec::new();
-            }
-            _ => {
-                self.mode = Mode::Confirm { plans, warnings, form };
-                return Vec::new();
-            }
-        };
-        self.notice = plan::settle(&mut plans, on_busy);
-        self.send(plans, &form)
-    }
-
-    fn send(&mut self, plans: Vec<Plan>, form: &Form) -> Vec<PanelAction> {
-        let mut actions = self.dispatch(plans);
-        if form.purpose == Purpose::Message {
-            self.unsent.clear();
-            messages::put_last(&mut self.messages, &form.editor.text());
-            actions.push(PanelAction::Remember(form.editor.text()));
-        }
-        actions
-    }
-
-    fn dispatch(&mut self, plans: Vec<Plan>) -> Vec<PanelAction> {
-        for row in &mut self.rows {
-            row.sent = plans.iter().any(|plan| plan.terminal().id == *row.id()).then_some(SendProgress::OnItsWay);
-        }
-        plans.into_iter().map(|plan| PanelAction::Send(plan.into())).collect()
-    }
-
-    /// Only the dialog that the user has had before their eyes is answered.
-    fn choose(&mut self, peer: Peer, approve: bool) -> Vec<PanelAction> {
-        let Some(dialog) = peer.terminal.status.dialog.clone() else {
-            self.notice = Some(format!("{} has no dialog open", peer.label()));
-            return Vec::new();
-        };
-        if self.shows_turns {
-            self.set_shows_turns(false);
-            self.notice = Some("That dialog was hidden by the log: read it, and press the key again".into());
-            return Vec::new();
-        }
-        let shown = self.preview.as_ref().filter(|preview| {
-            preview.picture.as_ref().is_ok_and(|picture| picture.dialog.as_ref() == Some(&dialog.id))
-                && self.left_of(READING_TIME, Some(preview.since)).is_none()
-        });
-        match shown {
-            None => self.notice = Some("That dialog has only just appeared: read it, and press the key again".into()),
-            Some(preview) if approve && !preview.shows_whole_dialog => {
-                self.mode = Mode::Approve { peer: peer.into(), dialog }
-            }
-            Some(_) => return self.answer(peer, dialog.id, approve),
-        }
-        Vec::new()
-    }
-
-    fn answer(&mut self, peer: Peer, dialog: String, approve: bool) -> Vec<PanelAction> {
-        self.dispatch(vec![Plan::answer(peer, dialog, approve, self.sender.clone())])
-    }
-}
-
-fn payload_of(purpose: Purpose, text: &str) -> Result<Payload, String> {
-    if purpose == Purpose::Keys {
-        payload::keys(text, KEY_INTERVAL_MS)
-    } else {
-        payload::text(text.as_bytes(), true, false).map_err(|problem| problem.to_string())
+        result.unwrap_or_else(|problem| {
+            self.notice = Some(problem);
+            self.mode = Mode::Edit(form);
+            Vec::new()
+        })
     }
 }

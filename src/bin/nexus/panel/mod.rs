@@ -1,280 +1,252 @@
-//! `nexus top`. This file has the terminal and the threads; the others decide and draw.
+//! `nexus top`. This file has the loop. `window` has the terminal, and `jobs`, `feeds`, `counter` and
+//! `queue_worker` have the threads. `view` draws, and the other files decide, with no I/O.
 
 mod action;
+mod answering;
 mod attaching;
+mod close;
+mod counter;
+mod dialogs;
+mod diff;
 mod editor;
+mod event;
+mod feeds;
+mod forward;
+mod jobs;
 mod keys;
+mod labels;
 mod mode;
 mod model;
-mod preview;
+mod mouse;
 mod queue;
 mod queue_worker;
-mod table;
+mod results;
+mod row;
+mod sending;
+mod start;
 #[cfg(test)]
 mod tests;
 mod timing;
-mod turns;
 mod view;
+mod window;
 
 use crate::{
+    cli::print,
     client::{
         fleet::{self, News},
-        jump::jump,
-        log::{LogQuery, LogUpdate},
         machine::Machine,
         messages, own,
-        peer::Peer,
-        report::SendReport,
         stop::Stop,
     },
     config::Config,
-    protocol::{log::Entry, picture::Picture, wire::FrontEnd},
+    protocol::{text::printable, wire::FrontEnd},
 };
 use action::PanelAction;
 use anyhow::Result;
+use event::PanelEvent;
+use feeds::Feeds;
+use jiff::tz::TimeZone;
+use jobs::JobRunner;
 use model::PanelModel;
-use queue::QueueAnswer;
-use queue_worker::QueueWorker;
-use ratatui::{
-    DefaultTerminal,
-    crossterm::{
-        event::{self, DisableBracketedPaste, EnableBracketedPaste},
-        execute,
-    },
+use ratatui::crossterm::event::{Event, read};
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP},
+    iterator::Signals,
 };
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::{
-    env, io,
+    env,
+    ops::ControlFlow,
     sync::mpsc::{self, Receiver, Sender},
-    thread::{self, JoinHandle},
+    thread,
     time::{Duration, Instant, SystemTime},
 };
 use timing::FRAME;
-use turns::{MAX_TURNS, TurnList};
-
-enum PanelEvent {
-    Terminal(event::Event),
-    News(News),
-    Picture(String, Result<Picture, String>),
-    Turns(String, TurnList),
-    Report(SendReport),
-    Queue(String, QueueAnswer),
-    Notice(String),
-    Quit,
-}
+use window::PanelWindow;
 
 struct PanelLoop {
     model: PanelModel,
+    window: PanelWindow,
     events: Sender<PanelEvent>,
-    previewed: Option<Feed>,
-    turns_feed: Option<Feed>,
-    sends: Vec<JoinHandle<()>>,
-    queues: QueueWorker,
+    feeds: Feeds,
+    jobs: JobRunner,
     quit_on_jump: bool,
     /// Lets the thread that reads keys go on, after one that may have led to an attach.
     read_on: Sender<()>,
 }
 
-/// The terminal whose pictures or turns are coming.
-struct Feed {
-    id: String,
-    stop: Stop,
-}
-
-pub fn run(machines: &[Machine], config: &Config, quit_on_jump: bool) -> Result<()> {
+pub fn run(machines: &[Machine], config: Config, quit_on_jump: bool) -> Result<()> {
     let (events, inbox) = mpsc::channel();
-    let mut model = PanelModel::new(machines, config, own::author(FrontEnd::Panel), SystemTime::now());
+    let mut model = PanelModel::new(machines, &config, own::author(FrontEnd::Panel), SystemTime::now());
     model.messages = messages::load();
     model.colours = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    model.zone = TimeZone::system();
 
-    let for_news = events.clone();
-    let is_own = own::test();
-    fleet::watch(machines, move |news| {
-        if !matches!(&news, News::Terminal { peer, .. } if is_own(&peer.terminal)) {
-            let _ = for_news.send(PanelEvent::News(news));
-        }
-    });
-    let for_signals = events.clone();
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
-    thread::spawn(move || {
-        if signals.forever().next().is_some() {
-            let _ = for_signals.send(PanelEvent::Quit);
-        }
-    });
-
-    let mut terminal = ratatui::try_init()?;
-    let _ = execute!(io::stdout(), EnableBracketedPaste);
-    let for_keys = events.clone();
-    let (read_on, may_read_on) = mpsc::channel();
-    thread::spawn(move || {
-        while let Ok(event) = event::read() {
-            let must_wait = attaching::may_follow(&event);
-            if for_keys.send(PanelEvent::Terminal(event)).is_err() || must_wait && may_read_on.recv().is_err() {
-                break;
-            }
-        }
-        let _ = for_keys.send(PanelEvent::Quit);
-    });
-    let for_queues = events.clone();
-    let queues = QueueWorker::start(move |id, answer| drop(for_queues.send(PanelEvent::Queue(id, answer))));
-    let mut panel = PanelLoop {
-        model,
-        events,
-        previewed: None,
-        turns_feed: None,
-        sends: Vec::new(),
-        queues,
-        quit_on_jump,
-        read_on,
-    };
-    let result = panel.serve(&mut terminal, &inbox);
-    let _ = execute!(io::stdout(), DisableBracketedPaste);
-    let _ = terminal.show_cursor();
-    let _ = ratatui::try_restore();
-    // A message that was sent just before `q` still goes out.
-    for send in panel.sends {
-        let _ = send.join();
-    }
-    panel.queues.finish();
+    watch_terminals(machines, events.clone());
+    let stop = Stop::default();
+    watch_signals(events.clone(), stop.clone())?;
+    let window = PanelWindow::open()?;
+    let read_on = read_input(events.clone());
+    let jobs = JobRunner::new(&events, config, stop, quit_on_jump);
+    let mut panel = PanelLoop { model, window, events, feeds: Feeds::default(), jobs, quit_on_jump, read_on };
+    let result = panel.serve(&inbox);
+    drop(panel.window);
+    finish(panel.model, panel.jobs, &inbox);
     result
 }
 
-impl PanelLoop {
-    fn serve(&mut self, terminal: &mut DefaultTerminal, inbox: &Receiver<PanelEvent>) -> Result<()> {
-        loop {
-            for action in self.model.advance(SystemTime::now()) {
-                self.perform(action);
-            }
-            self.follow_selection();
-            self.follow_turns();
-            terminal.draw(|frame| view::draw(frame, &mut self.model))?;
+/// Waits for what is under way, and prints the results that were not cleared, so that no kept worktree goes unnamed.
+fn finish(mut model: PanelModel, jobs: JobRunner, inbox: &Receiver<PanelEvent>) {
+    if model.starts_under_way + model.closings_under_way > 0 {
+        print::note("nexus: waiting for terminals to start or close");
+    }
+    jobs.finish();
+    for event in inbox.try_iter() {
+        match event {
+            PanelEvent::Started(report) => model.hear_of_start(report),
+            PanelEvent::Closed(reports) => model.hear_of_close(reports),
+            _ => {}
+        }
+    }
+    for result in &model.results {
+        print::note(printable(&result.text));
+    }
+}
 
-            let mut next = inbox.recv_timeout(self.model.next_wake().unwrap_or(Duration::MAX)).ok();
-            let frame_end = Instant::now() + FRAME;
-            while let Some(event) = next {
-                self.model.now = SystemTime::now();
-                let keys_wait = matches!(&event, PanelEvent::Terminal(event) if attaching::may_follow(event));
-                for action in self.take(event) {
-                    match action {
-                        PanelAction::Quit => return Ok(()),
-                        PanelAction::Jump(peer) if attaching::is_the_way_to(&peer) => {
-                            self.model.notice = attaching::attach(&peer, terminal)?;
-                            if self.quit_on_jump && self.model.notice.is_none() {
-                                return Ok(());
-                            }
-                        }
-                        action => self.perform(action),
-                    }
-                }
-                if keys_wait {
-                    let _ = self.read_on.send(());
-                }
-                next = frame_end.checked_duration_since(Instant::now()).and_then(|left| inbox.recv_timeout(left).ok());
+fn watch_terminals(machines: &[Machine], events: Sender<PanelEvent>) {
+    let is_own = own::test();
+    fleet::watch(machines, move |news| {
+        if !matches!(&news, News::Terminal { peer, .. } if is_own(&peer.terminal)) {
+            let _ = events.send(PanelEvent::News(news));
+        }
+    });
+}
+
+fn watch_signals(events: Sender<PanelEvent>, stop: Stop) -> Result<()> {
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    thread::spawn(move || {
+        for signal in signals.forever() {
+            if signal == SIGTSTP {
+                let _ = events.send(PanelEvent::Suspend);
+            } else {
+                stop.stop();
+                let _ = events.send(PanelEvent::Quit);
             }
+        }
+    });
+    Ok(())
+}
+
+/// Returns the way to let it go on after it has stopped for [`attaching::may_follow`].
+fn read_input(events: Sender<PanelEvent>) -> Sender<()> {
+    let (read_on, may_read_on) = mpsc::channel();
+    // For the test of what a panic leaves behind.
+    let fatal_paste = env::var("NEXUS_PANIC_ON").ok().map(Event::Paste);
+    thread::spawn(move || {
+        while let Ok(event) = read() {
+            assert!(fatal_paste.as_ref() != Some(&event), "NEXUS_PANIC_ON was pasted");
+            let must_wait = attaching::may_follow(&event);
+            if events.send(PanelEvent::Input(event)).is_err() || must_wait && may_read_on.recv().is_err() {
+                break;
+            }
+        }
+        let _ = events.send(PanelEvent::Quit);
+    });
+    read_on
+}
+
+impl PanelLoop {
+    fn serve(&mut self, inbox: &Receiver<PanelEvent>) -> Result<()> {
+        loop {
+            for job in self.model.advance(SystemTime::now()) {
+                self.jobs.start(job);
+            }
+            self.window.draw(|frame| view::draw(frame, &mut self.model))?;
+            self.model.count_as_drawn(SystemTime::now());
+            self.feeds.follow(&self.model, &self.events);
+            if self.take_events(inbox)?.is_break() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Sleeps until something happens, and handles all that belongs in the next frame.
+    fn take_events(&mut self, inbox: &Receiver<PanelEvent>) -> Result<ControlFlow<()>> {
+        let mut next = inbox.recv_timeout(self.model.next_wake().unwrap_or(Duration::MAX)).ok();
+        let frame_end = Instant::now() + FRAME;
+        let mut is_awaited = false;
+        while let Some(event) = next {
+            is_awaited |= self.is_awaited(&event);
+            let keys_wait = matches!(&event, PanelEvent::Input(event) if attaching::may_follow(event));
+            self.model.now = SystemTime::now();
+            for action in self.take(event) {
+                if self.perform(action)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            if keys_wait {
+                let _ = self.read_on.send(());
+            }
+            next = match frame_end.checked_duration_since(Instant::now()) {
+                None => None,
+                Some(_) if is_awaited => inbox.try_recv().ok(),
+                Some(left) => inbox.recv_timeout(left).ok(),
+            };
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Whether the user is waiting to see it, so that its frame waits for no further event.
+    fn is_awaited(&self, event: &PanelEvent) -> bool {
+        match event {
+            PanelEvent::News(_) | PanelEvent::Counted { .. } => false,
+            PanelEvent::Picture(..) => self.model.preview.is_none(),
+            _ => true,
         }
     }
 
     fn take(&mut self, event: PanelEvent) -> Vec<PanelAction> {
         match event {
-            PanelEvent::Terminal(event::Event::Key(key)) => return self.model.press(key),
-            PanelEvent::Terminal(event::Event::Paste(text)) => self.model.paste(&text),
-            PanelEvent::Terminal(_) => {}
+            PanelEvent::Input(Event::Key(key)) => return self.model.press(key),
+            PanelEvent::Input(Event::Paste(text)) => self.model.paste(&text),
+            PanelEvent::Input(Event::Mouse(mouse)) => self.model.point(mouse),
+            PanelEvent::Input(_) => {}
             PanelEvent::News(news) => self.model.hear(news),
             PanelEvent::Picture(id, picture) => self.model.show(&id, picture),
             PanelEvent::Turns(id, turns) => self.model.show_turns(&id, turns),
-            PanelEvent::Report(report) => self.model.report(report),
             PanelEvent::Queue(id, answer) => self.model.hear_of_queue(&id, answer),
+            PanelEvent::Reply(id, reply) => self.model.hear_reply(&id, reply),
+            PanelEvent::Diff(id, patch) => self.model.hear_diff(&id, patch),
+            PanelEvent::Counted { machine, folders, changes } => self.model.hear_count(&machine, &folders, changes),
+            PanelEvent::Started(report) => self.model.hear_of_start(report),
+            PanelEvent::Closed(reports) => self.model.hear_of_close(reports),
+            PanelEvent::Answered(request, report) => self.model.hear_of_answer(request, *report),
+            PanelEvent::Report(report) => self.model.report(report),
             PanelEvent::Notice(notice) => self.model.notice = Some(notice),
+            PanelEvent::Suspend => return vec![PanelAction::Suspend],
             PanelEvent::Quit => return vec![PanelAction::Quit],
         }
         Vec::new()
     }
 
-    /// Anything that may wait runs in a thread of its own.
-    fn spawn(&self, work: impl FnOnce() -> Result<Option<PanelEvent>> + Send + 'static) -> JoinHandle<()> {
-        let events = self.events.clone();
-        thread::spawn(move || {
-            let event = work().unwrap_or_else(|error| Some(PanelEvent::Notice(format!("{error:#}"))));
-            if let Some(event) = event {
-                let _ = events.send(event);
-            }
-        })
-    }
-
-    fn perform(&mut self, action: PanelAction) {
+    fn perform(&mut self, action: PanelAction) -> Result<ControlFlow<()>> {
         match action {
-            PanelAction::Send(plan) => {
-                let send = self.spawn(move || Ok(Some(PanelEvent::Report(plan.send()))));
-                self.sends.retain(|send| !send.is_finished());
-                self.sends.push(send);
-            }
-            PanelAction::Relabel(peer, label) => drop(self.spawn(move || peer.relabel(label).map(|()| None))),
-            PanelAction::Jump(peer) => {
-                let quit = self.quit_on_jump;
-                self.spawn(move || match jump(&peer)? {
-                    Some(command) => Ok(Some(PanelEvent::Notice(format!("To go there, run: {command}")))),
-                    None if quit => Ok(Some(PanelEvent::Quit)),
-                    None => Ok(None),
-                });
-            }
-            PanelAction::Queue(peer, action) => self.queues.order(peer, action),
-            PanelAction::Remember(message) => {
-                if let Err(error) = messages::add(&message) {
-                    self.model.notice = Some(format!("The message will not be remembered after this run: {error}"));
+            PanelAction::Run(job) => self.jobs.start(job),
+            PanelAction::Attach(peer) => {
+                self.model.notice = attaching::attach(&peer, &mut self.window)?;
+                if self.quit_on_jump && self.model.notice.is_none() {
+                    return Ok(ControlFlow::Break(()));
                 }
+                self.model.come_back(SystemTime::now());
             }
-            PanelAction::Quit => {}
+            PanelAction::Suspend => {
+                if !self.window.suspend()? {
+                    self.model.notice = Some("No shell here could bring the panel back; q quits".into());
+                }
+                self.model.come_back(SystemTime::now());
+            }
+            PanelAction::SetMouse(has_mouse) => self.window.set_mouse(has_mouse)?,
+            PanelAction::Quit => return Ok(ControlFlow::Break(())),
         }
+        Ok(ControlFlow::Continue(()))
     }
-
-    fn follow_selection(&mut self) {
-        let wanted = self.model.current().map(|row| row.peer.clone());
-        let Some((peer, stop)) = switch_feed(&mut self.previewed, wanted) else { return };
-        let id = peer.terminal.id.clone();
-        let events = self.events.clone();
-        self.spawn(move || {
-            let show = |picture| drop(events.send(PanelEvent::Picture(id.clone(), Ok(picture))));
-            match peer.pictures(&stop, show) {
-                Err(error) if !stop.has_come() => Ok(Some(PanelEvent::Picture(id, Err(error.to_string())))),
-                _ => Ok(None),
-            }
-        });
-    }
-
-    fn follow_turns(&mut self) {
-        let wanted = self.model.current().filter(|_| self.model.shows_turns).map(|row| row.peer.clone());
-        let Some((peer, stop)) = switch_feed(&mut self.turns_feed, wanted) else { return };
-        let events = self.events.clone();
-        self.spawn(move || {
-            let id = peer.terminal.id;
-            let query =
-                LogQuery { targets: vec![id.clone()], limit: Some(MAX_TURNS), follow: true, ..LogQuery::default() };
-            let mut entries: Vec<Entry> = Vec::new();
-            let result = peer.machine.read_log(&query, &stop, |update| match update {
-                LogUpdate::Entry(entry) => {
-                    // One that was under way comes again when it has ended.
-                    entries.retain(|known| known.id != entry.id);
-                    entries.push(*entry);
-                    entries.drain(..entries.len().saturating_sub(MAX_TURNS));
-                }
-                LogUpdate::Gap(gap) => drop(events.send(PanelEvent::Notice(gap))),
-                LogUpdate::UpToDate => drop(events.send(PanelEvent::Turns(id.clone(), Ok(entries.clone())))),
-            });
-            Ok(result.err().map(|error| PanelEvent::Turns(id, Err(format!("{error:#}")))))
-        });
-    }
-}
-
-/// Stops a feed of any terminal but the wanted one. Returns what a new feed needs, if one must start.
-fn switch_feed(feed: &mut Option<Feed>, wanted: Option<Peer>) -> Option<(Peer, Stop)> {
-    if wanted.as_ref().map(|peer| &peer.terminal.id) == feed.as_ref().map(|feed| &feed.id) {
-        return None;
-    }
-    if let Some(old) = feed.take() {
-        old.stop.stop();
-    }
-    let peer = wanted?;
-    let stop = Stop::default();
-    *feed = Some(Feed { id: peer.terminal.id.clone(), stop: stop.clone() });
-    Some((peer, stop))
 }

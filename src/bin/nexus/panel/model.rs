@@ -1,91 +1,37 @@
 //! What the panel knows: the terminals, their order, the selection and its preview.
 
 use super::{
-    action::PanelAction,
+    action::Job,
+    answering::AnswerKey,
     mode::Mode,
+    mouse::DrawnList,
+    results::ResultLine,
+    row::{SendProgress, TerminalRow},
+    start::StartForm,
     timing::{HOLD_ORDER, LOOK},
-    turns::TurnList,
 };
 use crate::{
     client::{
+        checkout::Changes,
         fleet::{ChangeKind, Down, News},
         machine::Machine,
-        peer::Peer,
         report::SendReport,
     },
     config::Config,
     protocol::{
+        log::Entry,
         picture::Picture,
-        state::{Need, Urgency},
-        wire::{Author, Delivery, Label, Receipt},
+        wire::{Author, Label},
     },
 };
-use std::time::{Duration, SystemTime};
+use jiff::tz::TimeZone;
+use std::{
+    mem,
+    time::{Duration, SystemTime},
+};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum RowMark {
-    /// By itself, which counts as naming it.
-    Singly,
-    /// With the others, which counts as `--all`.
-    WithAll,
-}
-
-pub enum SendProgress {
-    OnItsWay,
-    Done(Receipt),
-}
-
-pub struct TerminalRow {
-    pub peer: Peer,
-    pub branch: Option<String>,
-    pub mark: Option<RowMark>,
-    pub sent: Option<SendProgress>,
-}
-
-impl TerminalRow {
-    pub fn id(&self) -> &String {
-        &self.peer.terminal.id
-    }
-
-    pub fn has_just_queued(&self) -> bool {
-        matches!(&self.sent, Some(SendProgress::Done(receipt)) if receipt.result == Delivery::Queued)
-    }
-
-    fn rank(&self) -> RowRank {
-        let terminal = &self.peer.terminal;
-        let Urgency { need, since } = terminal.urgency();
-        RowRank {
-            need,
-            // Every command leaves a shell unseen, which would keep those rows changing places.
-            since: (need < Need::ReadOutput).then(|| since.into()),
-            host: self.peer.machine.host().map(Into::into),
-            number: terminal.name.parse().unwrap_or(u64::MAX),
-            name: terminal.name.clone(),
-        }
-    }
-
-    fn fits(&self, filter: &str) -> bool {
-        let status = &self.peer.terminal.status;
-        let branch = self.branch.as_deref().unwrap_or("");
-        let notes: String = self.peer.terminal.notes().iter().map(ToString::to_string).collect();
-        let label = self.peer.label();
-        let folder = self.peer.folder();
-        let words = [&label, status.state.name(), status.kind.name(), &status.program, &folder, branch, &notes];
-        let all = words.join(" ").to_lowercase();
-        filter.to_lowercase().split_whitespace().all(|word| all.contains(word))
-    }
-}
-
-/// The order of the rows: by each of these in turn.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct RowRank {
-    need: Need,
-    since: Option<String>,
-    host: Option<String>,
-    /// Terminals that are named by a number come first, in that order.
-    number: u64,
-    name: String,
-}
+/// A terminal's entries in the log, the oldest first, or why there are none.
+pub type TurnList = Result<Vec<Entry>, String>;
 
 pub struct Preview {
     pub picture: Result<Picture, String>,
@@ -113,16 +59,25 @@ pub struct PanelModel {
     /// How many rows the preview is scrolled up from its end.
     pub scroll: usize,
     pub first_row: usize,
+    pub drawn_list: DrawnList,
+    pub has_mouse: bool,
     pub notice: Option<String>,
     /// A message that was put aside with Esc.
     pub unsent: String,
+    /// The form that starts terminals, as it was last left.
+    pub start_form: Option<Box<StartForm>>,
+    pub starts_under_way: usize,
+    pub closings_under_way: usize,
+    pub results: Vec<ResultLine>,
     pub messages: Vec<String>,
     pub presets: Vec<String>,
     pub risky_words: Vec<String>,
     pub sender: Author,
     pub colours: bool,
     pub now: SystemTime,
+    pub zone: TimeZone,
     pub last_key: Option<SystemTime>,
+    pub last_answer_key: Option<AnswerKey>,
 }
 
 impl PanelModel {
@@ -141,23 +96,31 @@ impl PanelModel {
             zoomed: false,
             scroll: 0,
             first_row: 0,
+            drawn_list: DrawnList::default(),
+            has_mouse: true,
             notice: None,
             unsent: String::new(),
+            start_form: None,
+            starts_under_way: 0,
+            closings_under_way: 0,
+            results: Vec::new(),
             messages: Vec::new(),
             presets: config.panel.presets.clone(),
             risky_words: config.send.risky_words.clone(),
             sender: sender.into(),
             colours: true,
             now,
+            zone: TimeZone::UTC,
             last_key: None,
+            last_answer_key: None,
         }
     }
 
     /// The rows that the filter lets through. A machine's rows come all at once, so that they come in order.
     pub fn shown(&self) -> Vec<&TerminalRow> {
-        let has_answered =
-            |row: &TerminalRow| self.awaited.iter().all(|machine| machine.host() != row.peer.machine.host());
-        self.rows.iter().filter(|row| has_answered(row) && row.fits(&self.filter)).collect()
+        let filter = self.filter.to_lowercase();
+        let words: Vec<_> = filter.split_whitespace().collect();
+        self.rows.iter().filter(|row| has_answered(&self.awaited, row) && row.fits(&words)).collect()
     }
 
     pub fn position(&self) -> Option<usize> {
@@ -194,6 +157,14 @@ impl PanelModel {
         self.looking_since = Some(self.now);
     }
 
+    /// Selects this terminal, if its row is shown.
+    pub fn move_to(&mut self, id: &str) {
+        if let Some(position) = self.shown().iter().position(|row| row.id() == id) {
+            self.select(position);
+            self.looking_since = Some(self.now);
+        }
+    }
+
     pub fn set_filter(&mut self, filter: String) {
         self.filter = filter;
         self.select(self.position().unwrap_or(0));
@@ -206,16 +177,8 @@ impl PanelModel {
                 self.rows.retain(|row| *row.id() != peer.terminal.id)
             }
             News::Terminal { peer, branch, .. } => match self.row_mut(&peer.terminal.id) {
-                Some(row) => {
-                    let is_emptied = row.peer.terminal.queued > 0 && peer.terminal.queued == 0;
-                    if row.has_just_queued() && (is_emptied || peer.terminal.queue_paused.is_some()) {
-                        row.sent = None;
-                    }
-                    // Another name for the same machine may have told of it; the row keeps its own.
-                    row.peer = Peer::new(&row.peer.machine, peer.terminal);
-                    row.branch = branch;
-                }
-                None => self.rows.push(TerminalRow { peer: *peer, branch, mark: None, sent: None }),
+                Some(row) => row.update(*peer, branch.as_deref()),
+                None => self.rows.push(TerminalRow::new(*peer, branch.as_deref())),
             },
             News::UpToDate(machine) => self.answered(&machine),
             News::Down(machine, down) => {
@@ -266,6 +229,15 @@ impl PanelModel {
         }
     }
 
+    /// These folders are all in one checkout.
+    pub fn hear_count(&mut self, machine: &Machine, folders: &[String], changes: Option<Changes>) {
+        for row in &mut self.rows {
+            if row.peer.machine.host() == machine.host() && folders.contains(&row.peer.terminal.cwd) {
+                row.changes.clone_from(&changes);
+            }
+        }
+    }
+
     pub fn report(&mut self, report: SendReport) {
         match self.row_mut(&report.id) {
             Some(row) => row.sent = Some(SendProgress::Done(report.receipt)),
@@ -276,38 +248,66 @@ impl PanelModel {
         }
     }
 
+    /// Puts the list back, and returns the mode that was there.
+    pub fn leave_mode(&mut self) -> Mode {
+        mem::replace(&mut self.mode, Mode::Browse)
+    }
+
+    /// Keeps text that can no longer go where it was meant to, for the next message.
+    pub fn add_to_unsent(&mut self, text: &str) {
+        if !self.unsent.is_empty() {
+            self.unsent.push('\n');
+        }
+        self.unsent.push_str(text);
+    }
+
     /// How much is left of `span`, counted from `start`.
     pub fn left_of(&self, span: Duration, start: Option<SystemTime>) -> Option<Duration> {
         span.checked_sub(self.now.duration_since(start?).ok()?).filter(|left| !left.is_zero())
     }
 
     /// Brings the model up to the present, before it is drawn.
-    pub fn advance(&mut self, now: SystemTime) -> Vec<PanelAction> {
+    pub fn advance(&mut self, now: SystemTime) -> Vec<Job> {
         self.now = now;
         if self.left_of(HOLD_ORDER, self.last_key).is_none() {
             self.rows.sort_by_cached_key(TerminalRow::rank);
         }
         self.select(self.position().unwrap_or(0));
-        self.refresh_queue().into_iter().chain(self.count_as_seen()).collect()
+        self.refresh_dialogs();
+        let mut jobs: Vec<_> = self.refresh_queue().into_iter().chain(self.count_as_seen()).collect();
+        // A machine's first rows are asked for together, so that those that share a checkout share a count.
+        for row in &mut self.rows {
+            if has_answered(&self.awaited, row) && row.take_need_for_count() {
+                jobs.push(Job::Count(row.peer.clone()));
+            }
+        }
+        jobs
     }
 
-    fn count_as_seen(&mut self) -> Option<PanelAction> {
+    fn count_as_seen(&mut self) -> Option<Job> {
         if self.looking_since.is_none() || self.left_of(LOOK, self.looking_since).is_some() {
             return None;
         }
         self.looking_since = None;
         let row = self.current().filter(|row| row.peer.terminal.unseen)?;
-        Some(PanelAction::Relabel(row.peer.clone(), Label { seen: true, ..Label::default() }))
+        Some(Job::Relabel(row.peer.clone(), Label { seen: true, ..Label::default() }))
     }
 
-    /// When the picture will next change with no event.
+    /// When the picture will next change with no event. Only the age of a busy terminal that is in sight counts on.
     pub fn next_wake(&self) -> Option<Duration> {
-        let until_older = |row: &&TerminalRow| {
+        let until_older = |row: &TerminalRow| {
             let age = row.peer.terminal.age(self.now).as_secs();
             let unit = [86_400, 3600, 60].into_iter().find(|&unit| age >= unit).unwrap_or(1);
             Duration::from_secs(unit - age % unit)
         };
-        let timers = [self.left_of(HOLD_ORDER, self.last_key), self.left_of(LOOK, self.looking_since)];
-        self.shown().iter().map(until_older).chain(timers.into_iter().flatten()).min()
+        let busy = self.rows.iter().filter(|row| !row.peer.terminal.status.state.at_input());
+        let in_sight = busy.filter(|row| self.drawn_list.ids.contains(row.id()));
+        let timers =
+            [self.left_of(HOLD_ORDER, self.last_key), self.left_of(LOOK, self.looking_since), self.until_armed()];
+        in_sight.map(until_older).chain(timers.into_iter().flatten()).min()
     }
+}
+
+fn has_answered(awaited: &[Machine], row: &TerminalRow) -> bool {
+    awaited.iter().all(|machine| machine.host() != row.peer.machine.host())
 }

@@ -1,8 +1,9 @@
 //! One terminal's queue in the panel: what is known of it, and what each key does to it.
 
 use super::{
-    action::{PanelAction, QueueAction},
+    action::{Job, PanelAction, QueueAction},
     editor::Editor,
+    keys::{is_bare_enter, plain_code},
     mode::Mode,
     model::PanelModel,
 };
@@ -10,7 +11,7 @@ use crate::{
     client::peer::Peer,
     protocol::{queue::QueueOrder, state::Terminal, wire::Held},
 };
-use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::crossterm::event::{KeyCode, KeyEvent};
 use std::mem;
 
 pub struct QueueView {
@@ -54,6 +55,12 @@ impl QueueView {
         self.selected = rows.get(position).or(rows.last()).map(|held| held.send_id.clone());
     }
 
+    pub fn move_by(&mut self, rows: isize) {
+        if let (QueuePhase::Listing, Some(position)) = (&self.phase, self.position()) {
+            self.select(position.saturating_add_signed(rows));
+        }
+    }
+
     fn show(&mut self, rows: Vec<Held>) {
         let before = self.position().unwrap_or(0);
         self.rows = Some(rows);
@@ -72,8 +79,7 @@ impl QueueView {
     }
 
     fn press(&mut self, key: KeyEvent) -> Option<QueueAction> {
-        let is_plain = !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
-        let code = if is_plain { key.code } else { KeyCode::Null };
+        let code = plain_code(key);
         match (mem::replace(&mut self.phase, QueuePhase::Listing), code) {
             (QueuePhase::Listing, _) => self.press_in_list(code),
             (QueuePhase::Withdrawing { send_id }, KeyCode::Char('x')) => Some(QueueAction::Withdraw { send_id }),
@@ -84,7 +90,7 @@ impl QueueView {
                 None
             }
             (QueuePhase::Editing(mut editor), _) => {
-                let is_enter = key.code == KeyCode::Enter && key.modifiers == KeyModifiers::NONE;
+                let is_enter = is_bare_enter(key);
                 let action = is_enter.then(|| QueueAction::SaveEdit { text: editor.text() });
                 if !is_enter {
                     editor.compose(key, &[], &[]);
@@ -97,8 +103,8 @@ impl QueueView {
 
     fn press_in_list(&mut self, code: KeyCode) -> Option<QueueAction> {
         match code {
-            KeyCode::Up | KeyCode::Char('k') => self.select(self.position()?.saturating_sub(1)),
-            KeyCode::Down | KeyCode::Char('j') => self.select(self.position()? + 1),
+            KeyCode::Up | KeyCode::Char('k') => self.move_by(-1),
+            KeyCode::Down | KeyCode::Char('j') => self.move_by(1),
             KeyCode::Char('p') => return Some(QueueAction::Order(QueueOrder::Pause)),
             KeyCode::Char('r') => return Some(QueueAction::Order(QueueOrder::Resume)),
             KeyCode::Char('f') => {
@@ -120,27 +126,28 @@ impl PanelModel {
     pub fn open_queue(&mut self, peer: Peer) -> Vec<PanelAction> {
         let view = QueueView { peer: peer.clone(), rows: None, selected: None, phase: QueuePhase::Listing };
         self.mode = Mode::Queue(view.into());
-        vec![PanelAction::Queue(peer, QueueAction::List)]
+        vec![Job::Queue(peer, QueueAction::List).into()]
     }
 
     pub fn steer_queue(&mut self, mut view: Box<QueueView>, key: KeyEvent) -> Vec<PanelAction> {
         if matches!(view.phase, QueuePhase::Listing) && matches!(key.code, KeyCode::Esc | KeyCode::Char('q' | 'u')) {
             return Vec::new();
         }
-        let action = view.press(key).map(|action| PanelAction::Queue(view.peer.clone(), action));
+        let action = view.press(key).map(|action| Job::Queue(view.peer.clone(), action).into());
         self.mode = Mode::Queue(view);
         action.into_iter().collect()
     }
 
     /// Asks for the rows again if what the terminal publishes shows that they have changed.
-    pub fn refresh_queue(&mut self) -> Option<PanelAction> {
+    pub fn refresh_queue(&mut self) -> Option<Job> {
         let Mode::Queue(view) = &mut self.mode else { return None };
         let Some(row) = self.rows.iter().find(|row| *row.id() == view.peer.terminal.id) else {
             self.notice = Some(format!("{} has gone, and its queue with it", view.peer.label()));
             // What was being written is offered as the next message.
             if let QueuePhase::Editing(editor) = &view.phase {
-                self.unsent = [mem::take(&mut self.unsent), editor.text()].join("\n").trim_start_matches('\n').into();
                 self.notice = Some(format!("{} has gone; s has the text that you were editing", view.peer.label()));
+                let text = editor.text();
+                self.add_to_unsent(&text);
             }
             self.mode = Mode::Browse;
             return None;
@@ -150,7 +157,7 @@ impl PanelModel {
             return None;
         }
         view.peer = row.peer.clone();
-        Some(PanelAction::Queue(row.peer.clone(), QueueAction::List))
+        Some(Job::Queue(row.peer.clone(), QueueAction::List))
     }
 
     pub fn hear_of_queue(&mut self, id: &str, answer: QueueAnswer) {

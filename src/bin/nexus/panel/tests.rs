@@ -1,11 +1,15 @@
+mod dialogs;
+mod work;
+
 use super::{
-    action::{PanelAction, QueueAction},
+    action::{Job, PanelAction, QueueAction},
     model::PanelModel,
     queue::QueueAnswer,
     view,
 };
 use crate::{
     client::{
+        answer::Answer,
         fleet::{ChangeKind, Down, News},
         machine::Machine,
         peer::Peer,
@@ -15,7 +19,7 @@ use crate::{
     protocol::{
         picture::Picture,
         state::{Dialog, Kind, State, Status, Terminal},
-        wire::{Delivery, Held, OnBusy, Payload},
+        wire::{Delivery, Held, OnBusy},
     },
 };
 use ratatui::{
@@ -55,7 +59,7 @@ fn hear(model: &mut PanelModel, event: ChangeKind, terminal: Terminal) {
     model.hear(News::Terminal { event, peer: Peer::here(terminal).into(), branch });
 }
 
-fn pass(model: &mut PanelModel, seconds: u64) -> Vec<PanelAction> {
+fn pass(model: &mut PanelModel, seconds: u64) -> Vec<Job> {
     model.advance(model.now + Duration::from_secs(seconds))
 }
 
@@ -108,9 +112,19 @@ fn draw(model: &mut PanelModel, cols: u16, rows: u16) -> TestBackend {
 
 /// Each send as its terminal, its payload, and what the gate is likely to say.
 fn sends(actions: &[PanelAction]) -> Vec<(&str, &str, Delivery)> {
-    let plans =
-        actions.iter().filter_map(|action| if let PanelAction::Send(plan) = action { Some(plan) } else { None });
+    let plans = actions
+        .iter()
+        .filter_map(|action| if let PanelAction::Run(Job::Send(plan)) = action { Some(plan) } else { None });
     plans.map(|plan| (&*plan.terminal().name, plan.request.payload.summary(), plan.dry_run().receipt.result)).collect()
+}
+
+/// Each answer, after the id of its dialog.
+fn answers(actions: &[PanelAction]) -> Vec<(&str, Answer)> {
+    let requests = actions.iter().filter_map(|action| match action {
+        PanelAction::Run(Job::Answer(_, request)) => Some(request),
+        _ => None,
+    });
+    requests.map(|request| (&*request.dialog_id, request.answer)).collect()
 }
 
 fn names(model: &PanelModel) -> Vec<&str> {
@@ -134,7 +148,7 @@ fn pictures_of_each_mode() {
     press(&mut model, "\r");
     insta::assert_snapshot!("busy", draw(&mut model, 80, 24));
     for action in press(&mut model, "s") {
-        if let PanelAction::Send(plan) = action {
+        if let PanelAction::Run(Job::Send(plan)) = action {
             let mut report = plan.dry_run();
             report.receipt.result =
                 if report.receipt.result.succeeded() { Delivery::Submitted } else { Delivery::Skipped };
@@ -149,7 +163,7 @@ fn pictures_of_each_mode() {
 
 #[test]
 fn any_size_can_be_drawn() {
-    for keys in ["", "?", "z", "stext", "astext\r", "u"] {
+    for keys in ["", "?", "z", "stext", "astext\r", "u", "b", "d", "o", "ax", "f"] {
         let mut model = fleet();
         show(&mut model, "api", QUESTION, "d1");
         press(&mut model, keys);
@@ -177,22 +191,23 @@ fn the_selection_stays_and_the_order_waits_for_the_hand() {
 #[test]
 fn only_a_dialog_that_could_be_read_is_approved() {
     let mut model = fleet();
-    assert_eq!(sends(&press(&mut model, "y")), [], "there is no picture yet");
+    assert_eq!(answers(&press(&mut model, "y")), [], "there is no picture yet");
     show(&mut model, "api", QUESTION, "d0");
     pass(&mut model, 1);
-    assert_eq!(sends(&press(&mut model, "y")), [], "the picture is of another dialog");
+    assert_eq!(answers(&press(&mut model, "y")), [], "the picture is of another dialog");
     show(&mut model, "api", QUESTION, "d1");
     draw(&mut model, 80, 24);
-    assert_eq!(sends(&press(&mut model, "y")), [], "it has only just appeared");
+    assert_eq!(answers(&press(&mut model, "y")), [], "it has only just appeared");
     pass(&mut model, 1);
-    let actions = press(&mut model, "y");
-    let answer = Payload::Answer { approve: true, dialog: "d1".into() };
-    assert!(matches!(&actions[..], [PanelAction::Send(plan)] if plan.request.payload == answer));
+    assert_eq!(answers(&press(&mut model, "yy")), [("d1", Answer::Approve)]);
 
+    pass(&mut model, 2);
     draw(&mut model, 80, 11);
-    assert_eq!(sends(&press(&mut model, "y")), [], "its start is cut off");
+    assert_eq!(answers(&press(&mut model, "y")), [], "its start is cut off");
     assert!(draw(&mut model, 80, 11).to_string().contains("rm -r build"));
-    assert_eq!(sends(&press(&mut model, "y")).len(), 1);
+    assert_eq!(answers(&press(&mut model, "y")), [], "the key may be held");
+    pass(&mut model, 2);
+    assert_eq!(answers(&press(&mut model, "y")).len(), 1);
 }
 
 #[test]
@@ -223,10 +238,15 @@ fn messages_are_recalled_and_never_lost() {
 #[test]
 fn it_wakes_only_for_what_will_change_and_a_long_look_counts() {
     let mut model = fleet();
+    draw(&mut model, 80, 24);
     assert_eq!(model.next_wake(), Some(Duration::from_secs(55)));
     press(&mut model, "j");
     assert!(pass(&mut model, 1).is_empty());
-    assert!(matches!(&pass(&mut model, 1)[..], [PanelAction::Relabel(_, label)] if label.seen));
+    assert!(matches!(&pass(&mut model, 1)[..], [Job::Relabel(_, label)] if label.seen));
+    for name in ["api", "web", "build"] {
+        hear(&mut model, ChangeKind::Changed, terminal(name, State::Waiting, "codex"));
+    }
+    assert_eq!(model.next_wake(), None);
 }
 
 fn held(text: &str) -> Held {
@@ -235,7 +255,7 @@ fn held(text: &str) -> Held {
 }
 
 fn queue_actions(actions: Vec<PanelAction>) -> Vec<QueueAction> {
-    let of_queue = |action| if let PanelAction::Queue(_, action) = action { Some(action) } else { None };
+    let of_queue = |action| if let PanelAction::Run(Job::Queue(_, action)) = action { Some(action) } else { None };
     actions.into_iter().filter_map(of_queue).collect()
 }
 
@@ -284,7 +304,7 @@ fn an_old_proxy_gets_a_plain_queue_and_the_panel_says_so() {
         let mut model = fleet();
         hear(&mut model, ChangeKind::Changed, Terminal { revision, ..terminal("web", State::Thinking, "codex") });
         let actions = press(&mut model, "/codex\rspush\rq");
-        assert!(matches!(&actions[0], PanelAction::Send(plan) if plan.request.on_busy == on_busy));
+        assert!(matches!(&actions[0], PanelAction::Run(Job::Send(plan)) if plan.request.on_busy == on_busy));
         assert_eq!(model.notice.is_some(), revision == 0);
     }
 }

@@ -3,6 +3,7 @@
 use super::table;
 use crate::{
     cli::{clock, entry},
+    panel::model::TurnList,
     protocol::{
         log::{Entry, EntryOutcome},
         state::Light,
@@ -12,14 +13,9 @@ use crate::{
 use ratatui::prelude::*;
 use std::time::SystemTime;
 
-/// How many entries are asked for.
-pub const MAX_TURNS: usize = 50;
 /// How many rows of a prompt and of a reply are shown. `nexus log --full` has the rest.
 const PROMPT_ROWS: usize = 3;
 const REPLY_ROWS: usize = 6;
-
-/// The entries, the oldest first, or why there are none.
-pub type TurnList = Result<Vec<Entry>, String>;
 
 pub fn outcome_style(outcome: EntryOutcome) -> Style {
     match outcome {

@@ -1,12 +1,12 @@
 //! Drawing the selected terminal's screen.
 
-use super::{
-    model::{PanelModel, SendProgress},
-    table, turns,
-};
-use crate::protocol::{
-    picture::{Colour, Run},
-    text::{gist, offset_of_column, printable},
+use super::{table, turns};
+use crate::{
+    panel::{model::PanelModel, row::SendProgress},
+    protocol::{
+        picture::{Colour, Run},
+        text::{gist, offset_of_column, printable},
+    },
 };
 use ratatui::{
     prelude::*,
