@@ -53,7 +53,15 @@ __nexus_quirk() {
   builtin printf '\e]133;Q;nexus=@NONCE@;%s;%s\a' "$$" "$1"
 }
 
+# Most prompts find all as the last one left it. bash copies a function at each call, so this one stays short.
 __nexus_prompt() {
+  case ${PS0-}${PS1-}${PS2-}${PWD-}$SHELLOPTS${BASHOPTS-}${PROMPT_COMMAND[*]-}${BLE_ATTACHED-} in
+    "${__nexus_settled-}") builtin printf '\e]133;D;nexus=@NONCE@;%s;%s;%s\a' "$$" "$?" "${PWD-}" ;;
+    *) __nexus_changed_prompt ;;
+  esac
+}
+
+__nexus_changed_prompt() {
   local status=${__nexus_status:-$?} folder=${PWD-} options=$-
   builtin set +a
   builtin unset NEXUS_STARTING
@@ -76,6 +84,11 @@ __nexus_prompt() {
   [[ -n ${__nexus_status-} || ${PROMPT_COMMAND[*]: -1} == "$__nexus_hook" ]] || __nexus_go_last
   # bash-preexec installs itself during the first prompt, before this, and must still expect the user's command.
   [[ -z ${__bp_preexec_interactive_mode+set} ]] || __bp_preexec_interactive_mode=on
+  # A shell that needs any of the above at every prompt never settles.
+  __nexus_settled=
+  if [[ -z $__nexus_unmarked${BLE_ATTACHED-}${__nexus_status-}${__bp_preexec_interactive_mode+set} && $folder == "${PWD-}" ]]; then
+    __nexus_settled=${PS0-}${PS1-}${PS2-}${PWD-}$SHELLOPTS${BASHOPTS-}${PROMPT_COMMAND[*]-}
+  fi
   [[ $options != *a* ]] || builtin set -a
   return 0
 }
