@@ -4,9 +4,10 @@ use super::peer::Peer;
 use crate::{
     config,
     protocol::{text::shell_quote, wire::Label},
+    sys,
 };
 use anyhow::{Context, Result, bail};
-use std::{env, process::Command};
+use std::process::Command;
 
 /// Attaches in a new window of our tmux session, for a key binding, which has no terminal of its own.
 pub fn attach_in_new_window(peer: &Peer) -> Result<()> {
@@ -15,7 +16,7 @@ pub fn attach_in_new_window(peer: &Peer) -> Result<()> {
         bail!("{name} has no window; run `nexus attach {name}` in a terminal");
     }
     let mut tmux = Command::new("tmux");
-    tmux.arg("new-window").arg(env::current_exe()?).args(["attach", &peer.terminal.id]);
+    tmux.arg("new-window").arg(sys::own_program()?).args(["attach", &peer.terminal.id]);
     if let Some(host) = peer.machine.host() {
         tmux.args(["--host", host]);
     }

@@ -3,7 +3,7 @@
 //! OpenSSH turns `ProxyJump` into a `ProxyCommand`, which gets none of its `-o` options, and runs that as
 //! `$SHELL -c "exec ssh …"`. So we stand in as its `$SHELL`, add the options, and hand over to the real one.
 
-use crate::protocol::text::file_name;
+use crate::{protocol::text::file_name, sys};
 use std::{
     env,
     ffi::OsString,
@@ -21,8 +21,8 @@ const CANNOT_RUN: i32 = 126;
 
 /// Has this ssh run its helper commands through us.
 pub fn stand_in_for_shell(ssh: &mut Command) {
-    // After an upgrade our file may be gone.
-    let Some(own) = env::current_exe().ok().filter(|own| own.is_file()) else { return };
+    // nexus may have been uninstalled since it started.
+    let Some(own) = sys::own_program().ok().filter(|own| own.is_file()) else { return };
     let real = [REAL_SHELL, "SHELL"].into_iter().filter_map(env::var_os).find(|shell| !shell.is_empty());
     ssh.env("SHELL", own).env(REAL_SHELL, real.unwrap_or("/bin/sh".into()));
 }

@@ -1,13 +1,10 @@
 //! Lending the panel's terminal to `nexus attach`.
 
 use super::window::PanelWindow;
-use crate::client::peer::Peer;
+use crate::{client::peer::Peer, internals::own_program};
 use anyhow::Result;
 use ratatui::crossterm::event::{Event, KeyCode};
-use std::{
-    env,
-    process::{Command, Stdio},
-};
+use std::process::{Command, Stdio};
 
 /// No key is read after such an event until it has been handled, since the next may be for the other terminal.
 pub fn may_follow(event: &Event) -> bool {
@@ -16,7 +13,7 @@ pub fn may_follow(event: &Event) -> bool {
 
 /// Returns after the detach, with the cause if it has failed.
 pub fn attach(peer: &Peer, window: &mut PanelWindow) -> Result<Option<String>> {
-    let mut command = Command::new(env::current_exe()?);
+    let mut command = Command::new(own_program()?);
     command.args(["attach", &peer.terminal.id, "--host", peer.machine.name()]);
     command.stdin(Stdio::inherit()).stdout(Stdio::inherit());
     Ok(match window.lend(|| command.output())? {
