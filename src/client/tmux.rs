@@ -10,9 +10,9 @@ use crate::{
     config,
     hooks::Flavour,
     proxy::real_shell::locate,
+    sys,
 };
 use anyhow::{Context, Result, bail};
-use nix::{sys::signal::kill, unistd::Pid};
 use std::{
     env,
     ffi::OsString,
@@ -47,7 +47,8 @@ pub fn open(new: &NewTerminal, keep: bool) -> Result<Peer> {
     let mut found = None;
     poll(Some(Instant::now() + PATIENCE), &Stop::default(), || {
         found = fleet::here()?.into_iter().find(|peer| peer.terminal.pid == pid);
-        if found.is_none() && kill(Pid::from_raw(pid), None).is_err() {
+        // tmux may leave an ended pane's process unreaped, so a signal would still reach it.
+        if found.is_none() && !sys::living_processes().iter().any(|process| process.pid == pid) {
             return Err(EndedAtOnce { id: None }.into());
         }
         Ok(found.is_some())

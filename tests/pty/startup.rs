@@ -79,7 +79,7 @@ fn a_system_file_that_sets_zdotdir_is_obeyed() {
         let script = "mount --bind system /etc/zsh/zshenv && exec nexus-shell --name t --shell zsh";
         let term = Term::spawn(world.command("unshare", &["--user", "--map-root-user", "--mount", "sh", "-c", script]));
         world.until("t", json!({"ready": true, "hooked": true}));
-        assert_eq!(term.cursor_line(), "moved% ");
+        until_equal(|| term.cursor_line(), "moved% ");
     }
 }
 

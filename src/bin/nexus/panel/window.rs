@@ -41,9 +41,10 @@ impl PanelWindow {
     pub fn open() -> io::Result<Self> {
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
+            // After a panic in another thread, the main one would go on drawing over the user's screen.
+            let _no_more_output = io::stdout().lock();
             give_back();
             report(panic);
-            // After a panic in another thread, the main one would go on drawing over the user's screen.
             process::exit(PANIC_EXIT);
         }));
         let backend = CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout()));
