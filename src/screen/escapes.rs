@@ -6,6 +6,7 @@ use super::{
     status_traffic::StatusTraffic,
     tab_stops::TabStops,
 };
+use std::slice;
 use vte::{Params, Perform};
 
 pub struct Emulator {
@@ -105,21 +106,19 @@ impl Emulator {
     /// Carries out the sequence that `bytes` start with, if it is a whole one that only moves, erases or styles, and
     /// returns its length. A repaint is little else, and `vte` takes three times as long over these.
     pub fn take_simple(&mut self, bytes: &[u8]) -> Option<usize> {
-        let (mut values, mut last) = ([0_u16; 16], 0);
-        for (at, &byte) in bytes.strip_prefix(b"\x1b[")?.iter().take(64).enumerate() {
-            match byte {
-                b'0'..=b'9' => values[last] = values[last].saturating_mul(10).saturating_add((byte - b'0').into()),
-                b';' if last + 1 < values.len() => last += 1,
-                b'm' => {
-                    self.grid.cursor.style.apply(values[..=last].chunks(1));
-                    return Some(at + 3);
-                }
-                b'A'..=b'Z' => {
-                    self.edit(byte.into(), values[0].into(), values[1].into());
-                    return Some(at + 3);
-                }
-                _ => break,
+        let (mut values, mut rest) = ([0_u16; 16], bytes.strip_prefix(b"\x1b[")?);
+        for last in 0..values.len() {
+            let (value, after) = short_number(rest);
+            values[last] = value;
+            let (&end, after) = after.split_first()?;
+            rest = after;
+            match end {
+                b';' => continue,
+                b'm' => self.grid.cursor.style.apply(values[..=last].iter().map(slice::from_ref)),
+                b'A'..=b'Z' => self.edit(end.into(), values[0].into(), values[1].into()),
+                _ => return None,
             }
+            return Some(bytes.len() - rest.len());
         }
         None
     }
@@ -191,4 +190,14 @@ impl Emulator {
         grid.cursor = Cursor { x: grid.cursor.x, y: grid.cursor.y, ..Cursor::default() };
         (self.modes.cursor_hidden, self.modes.application_cursor) = (false, false);
     }
+}
+
+/// The number that up to four digits at the start of `bytes` make, and what follows them.
+fn short_number(mut bytes: &[u8]) -> (u16, &[u8]) {
+    let mut value = 0;
+    for _ in 0..4 {
+        let [digit @ b'0'..=b'9', rest @ ..] = bytes else { break };
+        (value, bytes) = (value * 10 + u16::from(digit - b'0'), rest);
+    }
+    (value, bytes)
 }

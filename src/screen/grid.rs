@@ -5,7 +5,7 @@ use super::{
     tab_stops::TabStops,
 };
 use crate::protocol::text::width;
-use std::{collections::VecDeque, mem, ops::Range};
+use std::{collections::VecDeque, iter, mem, ops::Range};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cursor {
@@ -66,17 +66,32 @@ impl Grid {
         self.cursor.x.min(self.cols - 1)
     }
 
-    pub fn print_ascii(&mut self, mut text: &[u8]) {
+    /// Prints characters that each fill one cell.
+    pub fn print_narrow(&mut self, mut text: &[impl Copy + Into<char>]) {
         if self.insert || !self.cursor.charsets.is_plain() || !self.autowrap {
-            return text.iter().for_each(|&byte| self.print(byte.into()));
+            return text.iter().for_each(|&ch| self.print(ch.into()));
         }
         while !text.is_empty() {
             self.make_room(1);
             let (now, later) = text.split_at(text.len().min(self.cols - self.cursor.x));
-            self.rows[self.cursor.y].put_ascii(self.cursor.x, now, self.cursor.style);
+            self.rows[self.cursor.y].put_narrow(self.cursor.x, now, self.cursor.style);
             self.cursor.x += now.len();
             self.last_char = now[now.len() - 1].into();
             text = later;
+        }
+    }
+
+    /// Frames and rules repeat one character, so that is measured once and laid out as a run.
+    pub fn print_text(&mut self, text: &str) {
+        const RUN: usize = 32;
+        let mut chars = text.chars().peekable();
+        while let Some(ch) = chars.next() {
+            if chars.peek() == Some(&ch) && width(ch) == 1 {
+                let count = 1 + iter::from_fn(|| chars.next_if_eq(&ch)).take(RUN - 1).count();
+                self.print_narrow(&[ch; RUN][..count]);
+            } else {
+                self.print(ch);
+            }
         }
     }
 
@@ -279,7 +294,7 @@ impl Grid {
     pub fn fill_with_e(&mut self) {
         self.start_afresh();
         let text = vec![b'E'; self.cols];
-        self.rows.iter_mut().for_each(|row| row.put_ascii(0, &text, Style::default()));
+        self.rows.iter_mut().for_each(|row| row.put_narrow(0, &text, Style::default()));
     }
 
     /// What is cleared from the main screen joins the history, so that a position in the transcript never goes back.

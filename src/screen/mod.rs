@@ -131,11 +131,11 @@ impl Screen {
                 _ if first == ESC || !self.emulator.at_ground => self.escape(bytes),
                 b' '..=b'~' => {
                     let length = skim::ascii_length(bytes);
-                    self.emulator.grid.print_ascii(&bytes[..length]);
+                    self.emulator.grid.print_narrow(&bytes[..length]);
                     length
                 }
                 0x80.. => {
-                    let length = bytes.iter().take_while(|byte| !byte.is_ascii()).count();
+                    let length = skim::non_ascii_length(bytes);
                     self.unicode(&bytes[..length], length == bytes.len());
                     length
                 }
@@ -159,9 +159,10 @@ impl Screen {
         if !self.emulator.grid.is_scrolling_plainly() {
             return (0, 0);
         }
-        let skimmed = skim::skim(&output[..output.len().min(MAX_SKIM)], self.height() - 1);
+        let mut text = Vec::new();
+        let skimmed = skim::skim(&output[..output.len().min(MAX_SKIM)], self.height() - 1, &mut text);
         if skimmed.length > 0 {
-            self.emulator.grid.scroll_past(&skimmed.text, skimmed.lines, skimmed.changes);
+            self.emulator.grid.scroll_past(skimmed.text, skimmed.lines, skimmed.changes);
             for start in memchr::memchr_iter(ESC, skimmed.styles) {
                 self.escape(&skimmed.styles[start..]);
             }
@@ -196,9 +197,12 @@ impl Screen {
     }
 
     fn unicode(&mut self, bytes: &[u8], more_may_come: bool) {
+        if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
+            return self.emulator.grid.print_text(text);
+        }
         let mut chunks = bytes.utf8_chunks().peekable();
         while let Some(chunk) = chunks.next() {
-            chunk.valid().chars().for_each(|ch| self.emulator.grid.print(ch));
+            self.emulator.grid.print_text(chunk.valid());
             match str::from_utf8(chunk.invalid()) {
                 Ok(_) => {}
                 Err(error) if error.error_len().is_none() && more_may_come && chunks.peek().is_none() => {

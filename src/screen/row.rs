@@ -134,22 +134,21 @@ impl Row {
         self.wrapped = false;
     }
 
-    pub(super) fn put_ascii(&mut self, x: usize, text: &[u8], style: Style) {
-        let cells = text.iter().map(|&byte| Cell { ch: byte.into(), style });
-        if x == self.cells.len() {
-            self.cells.extend(cells);
-        } else {
-            self.open(x..x + text.len()).iter_mut().zip(cells).for_each(|(slot, cell)| *slot = cell);
+    /// Puts characters that each fill one cell.
+    pub(super) fn put_narrow(&mut self, x: usize, text: &[impl Copy + Into<char>], style: Style) {
+        let cell = |&ch: &_| Cell { ch: Into::<char>::into(ch), style };
+        let (over, beyond) = text.split_at(text.len().min(self.cells.len().saturating_sub(x)));
+        if x != self.cells.len() {
+            self.open(x..x + over.len()).iter_mut().zip(over).for_each(|(slot, ch)| *slot = cell(ch));
         }
+        self.cells.extend(beyond.iter().map(cell));
     }
 
     pub(super) fn put(&mut self, x: usize, ch: char, wide: bool, style: Style) {
-        let both = [Cell { ch, style }, Cell { ch: Cell::SPACER, style }];
-        if x == self.cells.len() && wide {
-            self.cells.extend(both);
+        if wide {
+            self.put_narrow(x, &[ch, Cell::SPACER], style);
         } else {
-            let width = 1 + usize::from(wide);
-            self.open(x..x + width).copy_from_slice(&both[..width]);
+            self.put_narrow(x, &[ch], style);
         }
     }
 
@@ -167,24 +166,33 @@ impl Row {
     }
 
     /// Makes these columns ready to be overwritten.
+    #[inline]
     fn open(&mut self, columns: Range<usize>) -> &mut [Cell] {
         if self.cells.len() < columns.end {
             self.cells.resize(columns.end, Cell { ch: ' ', style: self.fill });
         }
         self.split(columns.start);
         self.split(columns.end);
-        self.accents.retain(|accent| !columns.contains(&accent.0));
+        if !self.accents.is_empty() {
+            self.accents.retain(|accent| !columns.contains(&accent.0));
+        }
         &mut self.cells[columns]
     }
 
     /// Blanks a wide character that lies across the boundary before column `x`.
+    #[inline]
     fn split(&mut self, x: usize) {
         if x > 0 && self.cells.get(x).is_some_and(|cell| cell.ch == Cell::SPACER) {
-            let is_spacer = |cell: &&Cell| cell.ch == Cell::SPACER;
-            let start = x.saturating_sub(1 + self.cells[..x].iter().rev().take_while(is_spacer).count());
-            let end = x + self.cells[x..].iter().take_while(is_spacer).count();
-            self.cells[start..end].fill(Cell::BLANK);
+            self.blank_character_around(x);
         }
+    }
+
+    #[cold]
+    fn blank_character_around(&mut self, x: usize) {
+        let is_spacer = |cell: &&Cell| cell.ch == Cell::SPACER;
+        let start = x.saturating_sub(1 + self.cells[..x].iter().rev().take_while(is_spacer).count());
+        let end = x + self.cells[x..].iter().take_while(is_spacer).count();
+        self.cells[start..end].fill(Cell::BLANK);
     }
 
     pub(super) fn truncate(&mut self, x: usize) {

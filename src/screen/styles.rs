@@ -3,7 +3,7 @@
 //! An offset counts the bytes that the history has ever had, without the marks of wrapped rows. So it holds through
 //! trimming and re-wrapping.
 
-use super::cell::Style;
+use super::{cell::Style, skim::append};
 use std::{collections::VecDeque, mem};
 
 const BUDGET: usize = 128 << 10;
@@ -38,12 +38,7 @@ impl StyleChanges {
             self.bytes.reserve(output.len() + SHORT);
         }
         self.add_distance(at);
-        let end = self.bytes.len() + length - 2;
-        match output[2..].first_chunk::<SHORT>() {
-            Some(short) if length <= SHORT => self.bytes.extend_from_slice(short),
-            _ => self.bytes.extend_from_slice(&output[2..length]),
-        }
-        self.bytes.truncate(end);
+        append::<SHORT>(&mut self.bytes, &output[2..], length - 2);
     }
 
     /// Blanks have been trimmed off the text, which now has this length. Changes among them move to its end.
