@@ -5,29 +5,30 @@
 if [[ -o 'aliases' ]]; then __nexus_had_aliases='yes'; fi
 'builtin' 'unsetopt' 'aliases'
 
-# Prints mark $1 with the fields $2. It goes straight to the terminal, since standard output may be a file:
-# powerlevel10k's instant prompt makes it one.
+# Prints mark $1 with the fields $2, for a caller that has set zsh's default options. It goes straight to the terminal,
+# since standard output may be a file: powerlevel10k's instant prompt makes it one.
 function __nexus_mark {
-  builtin emulate -L zsh -o no_xtrace
-  local text=${${${${2//\%/%25}//$'\a'/%07}//$'\n'/%0A}//$'\e'/%1B}
-  { builtin print -rn -- $'\e]133;'"$1;nexus=@NONCE@;$$;$text"$'\a' >$TTY } 2>/dev/null
-  return 0
+  [[ $2 != *[%$'\a\n\e']* ]] || argv[2]=${${${${2//\%/%25}//$'\a'/%07}//$'\n'/%0A}//$'\e'/%1B}
+  builtin print -rn -- $'\e]133;'"$1;nexus=@NONCE@;$$;$2"$'\a' 2>/dev/null >$TTY || return 0
 }
 
 function __nexus_precmd {
   local -i code=$?
   builtin emulate -L zsh -o no_xtrace
-  builtin unset NEXUS_STARTING
   __nexus_mark D "$code;$PWD"
-  # Hook the line editor once the user's files have run, and again if the hook was replaced since.
+  [[ -n $__nexus_editing && $preexec_functions[-1] == __nexus_preexec ]] || __nexus_add_hooks
+  __nexus_editing=
+}
+
+# Runs once the user's files have, and again if one of these hooks was replaced since.
+function __nexus_add_hooks {
+  builtin unset NEXUS_STARTING
   if [[ -z $__nexus_editing ]]; then
     builtin autoload -Uz add-zle-hook-widget
     builtin zmodload zsh/zle && add-zle-hook-widget line-init __nexus_line_init
   fi 2>/dev/null
-  builtin typeset -g __nexus_editing=
   builtin typeset -ga preexec_functions
   preexec_functions=(${preexec_functions:#__nexus_preexec} __nexus_preexec)
-  return 0
 }
 
 function __nexus_preexec {
