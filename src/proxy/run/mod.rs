@@ -36,6 +36,9 @@ use window_loss::WindowPace;
 const HOLD_OUTPUT: Duration = ms(20);
 /// Bounds the output that is read before a judgement while something floods.
 const CATCH_UP_READS: usize = 16;
+/// Bounds the output that is read before the keys get their turn.
+const BURST_READS: usize = 16;
+const LARGE_PIECE: usize = 512;
 
 /// Bounds the output that is read after the shell has gone, while something floods.
 const FINAL_READS: usize = 64;
@@ -180,7 +183,7 @@ impl Proxy {
         self.release_sifted_keys();
         self.relay.flush();
         if wakeup.readable.output {
-            self.read_output();
+            self.read_burst();
         }
         let mut wants_judgement = false;
         if wakeup.called || self.driver.waiting_ends().is_some_and(|end| end <= self.started.elapsed()) {
@@ -248,6 +251,15 @@ impl Proxy {
         }
         self.catch_up_on_output();
         self.guarded(|driver, relay, now| driver.judge(relay, now));
+    }
+
+    /// After a large piece more is waiting as a rule, and asking first would cost a tenth of a flood's time.
+    fn read_burst(&mut self) {
+        for _ in 0..BURST_READS {
+            if !self.read_output() || self.chunk.bytes.len() < LARGE_PIECE {
+                break;
+            }
+        }
     }
 
     fn catch_up_on_output(&mut self) {
