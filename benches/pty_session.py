@@ -27,7 +27,7 @@ DOTFILES = {
     ".bashrc": f"""MARKS=({MARK_WORDS})
 PS1='${{MARKS[\\#%{len(MARKS)}]}}\\$ '
 echo $$ >>~/shell.pids
-[[ -z $ONE_PRINTF ]] || PROMPT_COMMAND='printf "\\e]133;D;%s;%s\\a" "$?" "$PWD"'
+[[ -z $BASH_HOOKS ]] || . "$BASH_HOOKS"
 """,
     ".bash_profile": ". ~/.bashrc\n",
     ".zshrc": f"""MARKS=({MARK_WORDS})
