@@ -3,7 +3,10 @@
 use crate::protocol::text::printable;
 use serde::de::DeserializeOwned;
 use std::{fs, io, path::Path};
-use toml::de::{DeTable, ValueDeserializer};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, ValueDeserializer},
+};
 
 pub fn read_text(path: &Path) -> io::Result<String> {
     // Opening a FIFO would hang every new shell. `/dev/null` is a fair way to say "no settings".
@@ -21,12 +24,30 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, file: &str) -> Result<(T, Vec
         message(memchr::memchr_iter(b'\n', before).count() + 1, error.message().trim())
     };
     let mut warnings = Vec::new();
-    let document = toml::Deserializer::parse(text).map_err(describe)?;
-    let value = serde_ignored::deserialize(document, |path| {
+    let document = DeTable::parse(text).map_err(describe)?;
+    let value = deserialize(document.into_inner(), &mut |path| {
         let key = path.to_string().replace(".?", "");
         warnings.push(message(line_of_key(text, &key), &format!("unknown key `{key}` is ignored")));
     });
     Ok((value.map_err(describe)?, warnings))
+}
+
+/// For TOML that is built in, or that [`parse_toml`] has passed.
+pub fn from_table<T: DeserializeOwned>(table: DeTable) -> Option<T> {
+    deserialize(table, &mut |_| {}).ok()
+}
+
+/// The keys of such TOML.
+pub fn table_of(text: &str) -> DeTable<'_> {
+    DeTable::parse(text).map(Spanned::into_inner).unwrap_or_default()
+}
+
+/// Each other way to read a type would add its code to every proxy's memory again: 200 kB for a profile.
+fn deserialize<T: DeserializeOwned>(
+    table: DeTable,
+    note_unknown: &mut dyn FnMut(serde_ignored::Path),
+) -> Result<T, toml::de::Error> {
+    serde_ignored::deserialize(ValueDeserializer::from(Spanned::new(0..0, DeValue::Table(table))), note_unknown)
 }
 
 /// One table of a file that has a mistake somewhere else.

@@ -9,7 +9,7 @@ mod sections;
 mod worktree;
 
 pub use assistant::{Api, Assistant};
-pub use file::{parse_toml, read_text};
+pub use file::{from_table, parse_toml, read_text, table_of};
 pub use log::Log;
 pub use pattern::Pattern;
 pub use placeholder::Placeholder;

@@ -5,7 +5,7 @@ use super::{
     profile::{Matcher, Profile, ProfileHeader, Role},
 };
 use crate::{
-    config::{Detect, parse_toml},
+    config::{Detect, from_table, parse_toml, table_of},
     protocol::{state::RuleSource, text::file_name},
 };
 use serde::de::DeserializeOwned;
@@ -17,6 +17,7 @@ use std::{
     iter,
     rc::Rc,
 };
+use toml::{Spanned, de::DeTable};
 
 macro_rules! built_in {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../../profiles/", $name, ".toml")))),*] };
@@ -77,24 +78,21 @@ impl LazyProfile {
 
 /// With `inherit = true`, a profile takes each table that it lacks from what is built in under its name.
 fn parse<T: DeserializeOwned>(name: &str, text: &str) -> Option<T> {
-    if !text.contains("inherit") {
-        return toml::from_str(text).ok();
-    }
-    let mut own: toml::Table = toml::from_str(text).ok()?;
-    if own.get("inherit").and_then(toml::Value::as_bool) == Some(true) {
+    let mut own = table_of(text);
+    if own.get("inherit").and_then(|value| value.get_ref().as_bool()) == Some(true) {
         for (key, table) in built_in_tables(name) {
             own.entry(key).or_insert(table);
         }
     }
-    own.try_into().ok()
+    from_table(own)
 }
 
-fn built_in_tables(name: &str) -> toml::Table {
-    let parsed = |text| toml::from_str::<toml::Table>(text).unwrap_or_default();
-    match BUILT_IN.iter().find(|(built_in, _)| *built_in == name) {
-        Some((_, text)) => parsed(text),
-        None => parsed(KNOWN_AGENTS).remove(name).map(|matcher| ("match".into(), matcher)).into_iter().collect(),
+fn built_in_tables(name: &str) -> DeTable<'static> {
+    if let Some((_, text)) = BUILT_IN.iter().find(|(built_in, _)| *built_in == name) {
+        return table_of(text);
     }
+    let matcher = table_of(KNOWN_AGENTS).remove(name);
+    matcher.map(|matcher| (Spanned::new(0..0, "match".into()), matcher)).into_iter().collect()
 }
 
 pub struct Catalog {
@@ -151,7 +149,7 @@ impl Catalog {
             };
             (file_name(entry.trim_end_matches('/')).to_string(), matcher)
         });
-        let mut known: BTreeMap<String, Matcher> = toml::from_str(KNOWN_AGENTS).unwrap_or_default();
+        let mut known: BTreeMap<String, Matcher> = from_table(table_of(KNOWN_AGENTS)).unwrap_or_default();
         known.retain(|name, _| self.profiles.iter().all(|lazy| lazy.name != *name));
         let agent = |(name, mut matcher): (String, Matcher)| {
             matcher.except_args.extend(["--help", "--version"].map(String::from));

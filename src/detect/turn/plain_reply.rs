@@ -1,9 +1,12 @@
 //! Reads the reply of an agent whose profile does not say how replies are drawn.
 
 use super::reply::{self, ScreenReply};
-use crate::detect::{
-    infer::{counts_seconds, is_line, letters},
-    reply_rules::ReplyRules,
+use crate::{
+    config::{from_table, table_of},
+    detect::{
+        infer::{counts_seconds, is_line, letters},
+        reply_rules::ReplyRules,
+    },
 };
 
 /// At most this many rows between the transcript and the box belong to the program.
@@ -11,11 +14,14 @@ const FIXED_ROWS: usize = 3;
 /// A row that starts further right is a hint at the edge of the screen.
 const MAX_INDENT: usize = 40;
 const BULLETS: [char; 9] = ['●', '⏺', '•', '✦', '◆', '◇', '⬢', '*', '\u{fe0e}'];
+/// An echo may have a name before it and the time of day after it.
+const PLAIN_RULES: &str = r"
+    echo = '(?i)^\W*((you|user|me|human) ?[:>] )?'
+    stamp = ' {2}\d\d?:\d\d.{0,8}$'
+";
 
 thread_local! {
-    /// An echo may have a name before it and the time of day after it.
-    static RULES: ReplyRules = toml::from_str(r"echo = '(?i)^\W*((you|user|me|human) ?[:>] )?'
-                                                stamp = ' {2}\d\d?:\d\d.{0,8}$'").unwrap_or_default();
+    static RULES: ReplyRules = from_table(table_of(PLAIN_RULES)).unwrap_or_default();
 }
 
 /// `shown` is the transcript above the input box now, and `before` what it was when `prompt` was submitted.
