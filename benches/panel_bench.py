@@ -57,7 +57,7 @@ class Panel:
         self.pid, self.fd = pty.fork()
         if self.pid == 0:
             fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
-            os.execve(nexus, [nexus, "top"], environment)
+            os.execve(nexus, [str(nexus), "top"], environment)
 
     def read_until(self, text: bytes) -> None:
         seen = b""
