@@ -13,7 +13,9 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     if !fs::metadata(path)?.is_file() && path != Path::new("/dev/null") {
         return Err(io::Error::other("not a regular file"));
     }
-    String::from_utf8(fs::read(path)?).map_err(|_| io::Error::other("not UTF-8 text (save it as UTF-8)"))
+    let text = String::from_utf8(fs::read(path)?).map_err(|_| io::Error::other("not UTF-8 text (save it as UTF-8)"))?;
+    // The parser would keep each CR in a string of several lines, and a shell would take it for part of a word.
+    Ok(text.replace("\r\n", "\n"))
 }
 
 /// Returns the value with a warning for each unknown key, or one line that names file, line and cause.

@@ -95,8 +95,7 @@ fn files_are_copied_and_the_setup_runs_and_neither_counts_as_work() {
     for file in [".env", "keys/one two.log", "a.txt"] {
         world.write(&format!("my api/{file}"), "secret\n");
     }
-    let own =
-        "copy = ['.*', 'keys', 'a.txt', 'absent']\r\nsetup = 'echo \"$NEXUS_BRANCH $NEXUS_CHECKOUT\" > built.log'\r\n";
+    let own = "copy = ['.*', 'keys', 'a.txt', 'absent']\r\nsetup = '''\r\necho \"$NEXUS_BRANCH $NEXUS_CHECKOUT\" > built.log\r\n'''\r\n";
     world.write(CONFIG, &format!("\u{feff}[worktree]\r\nsetup = 'false'\r\n[worktree.repos.\"~/my api\"]\r\n{own}"));
     let worktree = repo.spawn("w");
     let read = |file: &str| fs::read_to_string(worktree.join(file)).unwrap();
