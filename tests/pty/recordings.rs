@@ -196,7 +196,7 @@ fn the_moment_between_two_views_counts_as_a_draft() {
     assert!(later.len() == 3 && later.iter().all(|verdict| verdict["draft"] == true), "{verdicts:#?}");
 }
 
-/// How many ms after its last paint the fake agent is ready. It has reported work, and then prints `ending`.
+/// How many ms after its last paint the fake agent is ready, and stays so. It has reported work, and then prints `ending`.
 fn ready_after(keys_during_turn: &str, ending: &str) -> u64 {
     let world = World::new();
     let profile = format!("{}\n[finished]\nabove = '^finished'\n", include_str!("../fake/profile.toml"));
@@ -210,11 +210,19 @@ fn ready_after(keys_during_turn: &str, ending: &str) -> u64 {
         json!([1.0, "o", format!("\x1b]7501;state=working\x07{}", screen("", "busy"))]),
         json!([2.0, "i", keys_during_turn]),
         json!([3.0, "o", format!("\x1b]7501;state={report}\x07")]),
+        json!([3.6, "o", screen("", "busy -")]),
+        json!([3.7, "o", screen("", "busy /")]),
+        json!([3.8, "o", screen("", "busy |")]),
+        json!([3.9, "o", screen("", "busy -")]),
         json!([4.0, "o", screen(last_words, "")]),
+        // A send has it judged afresh, and so does this.
+        json!([4.1, "i", "\x1b[I"]),
     ];
     let verdicts = replayed(&world, &events.map(|event| event.to_string()));
     let is_ready_again = |verdict: &&Value| verdict["ready"] == true && verdict["time"].as_f64() > Some(1.0);
     let time = verdicts.iter().find(is_ready_again).unwrap_or_else(|| panic!("{verdicts:#?}"))["time"].as_f64();
+    let mut later = verdicts.iter().filter(|verdict| verdict["time"].as_f64() > time);
+    assert!(later.all(|verdict| verdict["ready"] == true), "{verdicts:#?}");
     (time.unwrap() * 1000.0).round() as u64 - 4000
 }
 

@@ -48,6 +48,8 @@ enum Calm {
     },
     Ready {
         since: Time,
+        /// The last change around the box that the proof took in.
+        changed_at: Time,
     },
 }
 
@@ -230,12 +232,12 @@ impl Agent {
         }
         let since = match calm_before {
             Calm::None => seen.clock.now,
-            Calm::Settling { since } | Calm::Ready { since } => since,
+            Calm::Settling { since } | Calm::Ready { since, .. } => since,
         };
         let changed_at = self.around_box.changed_at;
-        let is_ready = if matches!(calm_before, Calm::Ready { .. }) {
-            // One change, such as a new hint in the footer, does not undo the proof.
-            self.around_box.streak < ANIMATION_STEPS || seen.clock.passed(changed_at, CALM)
+        let is_ready = if let Calm::Ready { changed_at: proved, .. } = calm_before {
+            // One change, such as a new hint in the footer, does not undo the proof. Nor does the spinner that ran before it.
+            changed_at == proved || self.around_box.streak < ANIMATION_STEPS || seen.clock.passed(changed_at, CALM)
         } else {
             let calm = self.work.calm_needed(sight);
             seen.clock.passed(changed_at, calm) && (seen.still(calm) || seen.clock.passed(since, DECORATION))
@@ -244,7 +246,7 @@ impl Agent {
             self.calm = Calm::Settling { since };
             return Finding::new(State::Thinking, "the screen is still changing").soon();
         }
-        self.calm = Calm::Ready { since };
+        self.calm = Calm::Ready { since, changed_at };
         self.work.saw_ready();
         self.processes.remember(seen.probe);
         seen.typing.saw_empty_line();
