@@ -1,6 +1,7 @@
 //! The terminal that this process runs in.
 
 use crate::{
+    client::fleet::Member,
     hooks::var,
     protocol::{
         state::Terminal,
@@ -16,20 +17,31 @@ use std::{
     time::SystemTime,
 };
 
+fn candidates() -> Vec<Terminal> {
+    let all = registry::list().unwrap_or_default();
+    candidates_among(all.iter().map(|entry| &entry.terminal))
+}
+
 /// What it may be by our tty, by `$NEXUS_ID` and by our ancestors, the surest first. No one sign is enough: some
 /// programs strip the environment, some have no tty, and `$NEXUS_ID` may be inherited from another terminal.
-fn candidates() -> Vec<Terminal> {
-    let all: Vec<_> = registry::list().unwrap_or_default().into_iter().map(|entry| entry.terminal).collect();
+fn candidates_among<'a>(all: impl Iterator<Item = &'a Terminal>) -> Vec<Terminal> {
+    let all: Vec<_> = all.collect();
     let ttys = [io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()].map(sys::tty::name);
     let by_tty = all.iter().find(|terminal| ttys.iter().flatten().any(|tty| *tty == terminal.tty));
     let by_id = env::var(var::ID).ok().and_then(|id| all.iter().find(|terminal| terminal.id == id));
     let mut ancestors = iter::successors(Some(process::id() as i32), |&pid| sys::parent_of(pid).filter(|&up| up > 1));
     let by_ancestry = ancestors.find_map(|pid| all.iter().find(|terminal| terminal.pid == pid));
-    [by_tty, by_id, by_ancestry].into_iter().flatten().cloned().collect()
+    [by_tty, by_id, by_ancestry].into_iter().flatten().map(|&terminal| terminal.clone()).collect()
 }
 
 pub fn terminal() -> Option<Terminal> {
     candidates().into_iter().next()
+}
+
+/// The same, for a caller that has listed the terminals already.
+pub fn terminal_among(members: &[Member]) -> Option<Terminal> {
+    let here = members.iter().filter(|member| member.peer.machine.host().is_none());
+    candidates_among(here.map(|member| &member.peer.terminal)).into_iter().next()
 }
 
 /// The terminal that is our standard input.

@@ -12,7 +12,7 @@ use super::{
     peer::Peer,
 };
 use crate::protocol::state::{Exemption, Kind, SHORT_ID, Status, Terminal};
-use std::slice;
+use std::{cell::LazyCell, slice};
 
 /// Why words or options chose no terminal, as the command line words it.
 #[derive(Debug, thiserror::Error)]
@@ -259,7 +259,8 @@ impl Selector {
         let by_any_word = all_named(&self.to, |word| fleet.named(word))?;
         let by_name = all_named(self.to.iter().filter(|word| !is_group(word)), |word| fleet.named(word))?;
         let excepted = all_named(&self.except, |word| fleet.excepted(word))?;
-        let is_own = own::test();
+        // It reads every terminal again, and a listing never asks.
+        let is_own = LazyCell::new(own::test);
 
         let mut targets = Vec::new();
         let mut left_out = Vec::new();

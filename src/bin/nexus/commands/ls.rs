@@ -40,6 +40,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let Chosen { targets, fleet: Fleet { mut members, down }, .. } =
         args.targets.choose_on(&machines, Reach::Listing, Detail::Branches)?;
     let is_any_open = !members.is_empty();
+    let own = own::terminal_among(&members).map(|terminal| terminal.id);
     members.retain(|member| targets.iter().any(|target| target.peer.terminal.id == member.peer.terminal.id));
     let exit = Exit::of_count(machines.len() - down.len(), machines.len());
     if args.json {
@@ -49,7 +50,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     print::problems(&client::catalog().problems);
     if !members.is_empty() {
-        print_table(&members, config.title.icons);
+        print_table(&members, own, config.title.icons);
     } else if is_any_open {
         print::note(SelectError::NoneMatches);
     } else if down.is_empty() {
@@ -67,8 +68,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(exit)
 }
 
-fn print_table(members: &[Member], icons: Icons) {
-    let own = own::terminal().map(|terminal| terminal.id);
+fn print_table(members: &[Member], own: Option<String>, icons: Icons) {
     let has_turns = members.iter().any(|member| member.peer.terminal.last_turn.is_some());
     let last = if has_turns { "LAST TURN" } else { "" };
     let mut headings = vec!["NAME", "STATE", "FOR", "PROGRAM", "DIRECTORY", "BRANCH", "NOTES", last];
