@@ -30,7 +30,7 @@ pub use transcript::Position;
 
 use escapes::Emulator;
 use grid::Grid;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 const BEL: u8 = 0x07;
 const CAN: u8 = 0x18;
@@ -274,14 +274,15 @@ impl Screen {
 
     /// Changes when the picture does, from row `first` down. Digits all count the same, so that a clock does not look like work.
     pub fn fingerprint(&self, first: usize) -> u64 {
-        let mut hasher = DefaultHasher::new();
+        // Hashing all at once takes a fraction of the time that each field by itself would.
+        let mut cells = Vec::new();
         for (y, row) in self.emulator.grid.rows.iter().enumerate().skip(first) {
             for (x, cell) in row.cells().iter().enumerate().filter(|(_, cell)| !cell.is_blank()) {
                 let ch = if cell.ch.is_ascii_digit() { '0' } else { cell.ch };
-                (x as u16, y as u16, ch, cell.style.ink).hash(&mut hasher);
+                cells.push([(y << 16 | x) as u32, ch.into(), cell.style.ink]);
             }
         }
-        hasher.finish()
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(cells.as_flattened())
     }
 }
 

@@ -90,7 +90,7 @@ pub fn non_ascii_length(bytes: &[u8]) -> usize {
 pub fn append<const SHORT: usize>(to: &mut Vec<u8>, bytes: &[u8], length: usize) {
     let end = to.len() + length;
     match bytes.first_chunk::<SHORT>() {
-        Some(short) if length <= SHORT => to.extend_from_slice(short),
+        Some(&short) if length <= SHORT => to.extend(short),
         _ => to.extend_from_slice(&bytes[..length]),
     }
     to.truncate(end);
