@@ -148,7 +148,7 @@ def measure(panel: Panel, presses: int, idle_seconds: float) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("nexus", type=Path, help="such as target/dist/nexus")
+    parser.add_argument("nexus", type=Path, help="such as target/static/dist/nexus")
     parser.add_argument("--terminals", type=int, default=200, help="at least 60, so that the last is out of sight")
     parser.add_argument("--presses", type=int, default=40, help="of each key")
     parser.add_argument("--idle", type=float, default=65, help="seconds; the default would catch a timer of a minute")
