@@ -149,7 +149,7 @@ enum Refusal {
     NoDialog { state: String },
     #[error("the dialog has changed since it was read; look at it again")]
     DialogChanged,
-    #[error("this dialog offers no way to approve and not ask again; `nexus dialogs` shows the answers that it takes")]
+    #[error("this dialog offers no way to approve and not ask again; approve it once, or see `nexus dialogs`")]
     NoAlways,
     #[error("the choices of this dialog are not known; answer it there, or with nexus-send --keys")]
     ChoicesUnknown,
