@@ -72,7 +72,7 @@ fn a_terminal_is_read_labelled_and_waited_for() {
         assert_eq!(machine.nexus(&["read", "t", "--last"]).exits(0).out, "42\n");
         machine.nexus(&["wait", "t", "--match", "42", "--timeout", "80s"]).exits(0);
         assert_has(&machine.nexus(&["explain", "t", "--json"]).exits(0).json(), json!({"state": "idle"}));
-        assert!(machine.nexus(&["history", "--to", "t", "--json"]).exits(0).out.contains("expr 6 + 36"));
+        assert!(machine.nexus(&["history", "--json"]).exits(0).out.contains("expr 6 + 36"));
         assert!(machine.nexus(&["status"]).exits(0).out.contains('1'));
         machine.nexus(&["tag", "work", "--to", "t"]).exits(0);
         machine.nexus(&["name", "api", "--to", "@work"]).exits(0);
