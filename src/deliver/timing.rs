@@ -43,6 +43,9 @@ pub const READ_LIMIT: Duration = ms(1000);
 
 // Choosing in a dialog.
 
+/// How long an agent's dialog stands before it is answered. An agent may ignore keys at first, lest they were meant for
+/// its input box: Claude Code does for 150 ms. The key is not pressed again, since a second could answer the next dialog.
+pub const NEW_DIALOG: Duration = ms(300);
 /// How long the highlight stands on a choice before the next arrow, or Enter.
 pub const HIGHLIGHT_STANDS: Duration = ms(50);
 /// The same before our first key if someone has used the dialog, since their last arrow may not show yet.

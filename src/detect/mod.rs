@@ -220,7 +220,7 @@ impl Detector {
         } else if in_transit && finding.state.at_input() && !finding.draft {
             finding = Finding { draft: true, reason: KEYS_UNDER_WAY, ..finding }.soon();
         }
-        self.conclude(finding, probe);
+        self.conclude(finding, probe, clock.now);
     }
 
     /// Call this before each judgement. Returns whether another process group has the terminal.
@@ -239,7 +239,7 @@ impl Detector {
         self.foreground.group != group_before
     }
 
-    fn conclude(&mut self, finding: Finding, probe: &Probe) {
+    fn conclude(&mut self, finding: Finding, probe: &Probe, now: Time) {
         if finding.question.is_some() != self.verdict.question.is_some() {
             self.dialog = DialogUse { changes: self.dialog.changes + 1, touched: false };
         }
@@ -258,6 +258,7 @@ impl Detector {
             rules: self.foreground.profile().map(|profile| profile.source),
             rules_outdated: finding.advice == Some(Advice::ProfileOutdated),
         };
+        let is_same_dialog = dialog_id(&status) == dialog_id(&self.verdict.status);
         self.verdict = Verdict {
             status,
             profile: self.foreground.profile().cloned(),
@@ -265,11 +266,16 @@ impl Detector {
             transcript: finding.transcript,
             question: finding.question,
             dialog_touched: self.dialog.touched,
+            dialog_since: if is_same_dialog { self.verdict.dialog_since } else { now },
             soon: finding.soon,
             needs_reset: finding.needs_reset,
             advice: finding.advice,
         };
     }
+}
+
+fn dialog_id(status: &Status) -> Option<&str> {
+    status.dialog.as_ref().map(|dialog| dialog.id.as_str())
 }
 
 impl DialogUse {

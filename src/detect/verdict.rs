@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     input::Input,
-    protocol::{log::DialogAnswer, state::Status},
+    protocol::{clock::Time, log::DialogAnswer, state::Status},
     screen::Modes,
 };
 use std::rc::Rc;
@@ -23,6 +23,8 @@ pub struct Verdict {
     pub question: Option<Question>,
     /// Someone has pressed a key or moved the mouse in the present dialog.
     pub dialog_touched: bool,
+    /// When the present dialog got its id.
+    pub dialog_since: Time,
     /// Not ready only for want of a moment's proof.
     pub soon: bool,
     /// The line is empty, but its editor may be in a mode that does not show. Ctrl-C must come before any text.

@@ -1,6 +1,10 @@
 //! The fake agent's dialogs with a list of choices.
 
 use super::append;
+use std::time::{Duration, Instant};
+
+/// How long a list that is `wary` ignores keys.
+const WARY_FOR: Duration = Duration::from_millis(250);
 
 /// Arrows move its pointer, and Enter chooses. The file `chosen` gets the number of each choice that is made.
 pub struct List {
@@ -11,11 +15,13 @@ pub struct List {
     times: usize,
     /// It ignores the arrows.
     is_stuck: bool,
+    is_wary: bool,
+    asked_at: Instant,
 }
 
 impl List {
     /// `pick` asks for permission, and `colour` opens a list that the profile does not know. Either can come `twice`,
-    /// or `stuck`.
+    /// `stuck` or `wary`.
     pub fn for_prompt(prompt: &str) -> Option<Self> {
         let (question, labels): (_, &[_]) = if prompt.contains("pick") {
             ("Run the gizmo?", &["Yes", "Yes, and don't ask again", "No"])
@@ -25,11 +31,16 @@ impl List {
             return None;
         };
         let times = if prompt.contains("twice") { 2 } else { 1 };
-        Some(Self { question, labels, pointer: 0, times, is_stuck: prompt.contains("stuck") })
+        let (is_stuck, is_wary) = (prompt.contains("stuck"), prompt.contains("wary"));
+        Some(Self { question, labels, pointer: 0, times, is_stuck, is_wary, asked_at: Instant::now() })
+    }
+
+    fn ignores_keys(&self) -> bool {
+        self.is_wary && self.asked_at.elapsed() < WARY_FOR
     }
 
     pub fn arrow(&mut self, is_down: bool) {
-        if !self.is_stuck {
+        if !self.is_stuck && !self.ignores_keys() {
             let step = if is_down { 1 } else { self.labels.len() - 1 };
             self.pointer = (self.pointer + step) % self.labels.len();
         }
@@ -38,6 +49,7 @@ impl List {
     /// `n` takes the last choice. Returns the list if it is still open.
     pub fn key(mut self, key: u8) -> Option<Self> {
         let index = match key {
+            _ if self.ignores_keys() => return Some(self),
             b'\r' => self.pointer,
             b'n' => self.labels.len() - 1,
             _ => return Some(self),
@@ -45,6 +57,7 @@ impl List {
         append("chosen", (index + 1).to_string().as_bytes());
         self.pointer = 0;
         self.times -= 1;
+        self.asked_at = Instant::now();
         (self.times > 0).then_some(self)
     }
 

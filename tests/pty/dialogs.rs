@@ -225,3 +225,14 @@ fn dialogs_on_another_machine_are_listed_and_answered() {
     until_equal(|| world.prompts(), ["pick twice", "it's $HOME again"]);
     assert_eq!(world.read("chosen"), "23");
 }
+
+#[test]
+fn an_answer_reaches_an_agent_that_ignores_keys_while_its_dialog_is_new() {
+    let world = World::new();
+    let _term = world.agent("t", "");
+    world.send(&["--to", "t", "pick twice, wary"]).exits(0);
+    world.until("t", json!({"state": "blocked"}));
+    answer(&world, &["approve"]).exits(0);
+    answer(&world, &["deny"]).exits(0);
+    assert_eq!(world.read("chosen"), "13");
+}

@@ -12,14 +12,14 @@ use super::{
     job::Job,
     ledger::Ledger,
     record::{DroppedText, SendRecord, SendState, Typist},
-    timing::{ABOUT_TO_BE_READY, QUEUE_IN_LINE, WAIT_IN_LINE},
+    timing::{ABOUT_TO_BE_READY, NEW_DIALOG, QUEUE_IN_LINE, WAIT_IN_LINE},
 };
 use crate::{
     detect::turn::TurnId,
     protocol::{
         clock::{Clock, Time},
         state::State,
-        wire::{Chosen, Held, OnBusy, Outcome, Receipt, Request, TurnReport},
+        wire::{Chosen, Held, OnBusy, Outcome, Payload, Receipt, Request, TurnReport},
     },
 };
 
@@ -183,6 +183,11 @@ impl Sends {
             if is_awaited && !clock.passed(since, QUEUE_IN_LINE) {
                 return;
             }
+            // It waits here, where no keys are held, so that a person can still answer first. A dialog that is newer
+            // than the request is not the one that was read, and adds no time.
+            if answers_agent(request, view) && !clock.passed(view.verdict.dialog_since.min(since), NEW_DIALOG) {
+                return;
+            }
             match decision {
                 Decision::Skip(reason) => self.end_with(index, &Ending::NotReady(reason), status.state),
                 Decision::Queue => self.hold(index, request.clone(), status.reason.clone(), status.state),
@@ -284,4 +289,9 @@ impl Sends {
             _ => None,
         })
     }
+}
+
+fn answers_agent(request: &Request, view: &View) -> bool {
+    let is_answer = matches!(request.payload, Payload::Answer { .. } | Payload::Choose { .. });
+    is_answer && view.verdict.agent().is_some() && view.verdict.question.is_some()
 }
