@@ -43,6 +43,9 @@ pub const DECORATION: Duration = ms(1500);
 pub const STALE_TITLE: Duration = ms(1500);
 /// How long after its box first appears an agent still counts as starting, unless its profile says otherwise.
 pub const USUAL_START: Duration = ms(500);
+/// How long an agent still counts as starting once it has shown or reported that it has started. Codex starts its MCP
+/// servers just after that, which shows as work.
+pub const AFTER_START_SIGN: Duration = ms(500);
 /// How long an agent's first prompt may take to show as work. Agents paint their box before they have finished
 /// starting, and keep that prompt, unseen, until they have.
 pub const FIRST_TURN: Duration = ms(20_000);

@@ -5,7 +5,7 @@ use super::{memory::LastDraft, sight::Sight};
 use crate::{
     detect::{
         infer::Reading,
-        timing::{CALM, CALM_AFTER_REPORT, FIRST_TURN, TIMER_TICK, UNPROVEN_REST},
+        timing::{AFTER_START_SIGN, CALM, CALM_AFTER_REPORT, FIRST_TURN, TIMER_TICK, UNPROVEN_REST},
     },
     input::Input,
     protocol::clock::{Clock, Time, ms},
@@ -135,21 +135,21 @@ pub enum StartPhase {
     #[default]
     NoBoxYet,
     BoxShown {
-        since: Time,
+        complete_at: Time,
     },
     Complete,
 }
 
 impl StartPhase {
     pub fn follow(&mut self, sight: &Sight, clock: &mut Clock) {
-        let since = match *self {
-            Self::NoBoxYet => clock.now,
-            Self::BoxShown { since } => since,
+        let mut complete_at = match *self {
+            Self::NoBoxYet => clock.now + sight.profile.startup(),
+            Self::BoxShown { complete_at } => complete_at,
             Self::Complete => return,
         };
-        let is_complete = sight.screen.reports().status().is_some()
-            || sight.shows(&sight.profile.started)
-            || clock.passed(since, sight.profile.startup());
-        *self = if is_complete { Self::Complete } else { Self::BoxShown { since } };
+        if sight.screen.reports().status().is_some() || sight.shows(&sight.profile.started) {
+            complete_at = complete_at.min(clock.now + AFTER_START_SIGN);
+        }
+        *self = if clock.passed(complete_at, Duration::ZERO) { Self::Complete } else { Self::BoxShown { complete_at } };
     }
 }
