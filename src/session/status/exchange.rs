@@ -36,6 +36,8 @@ pub struct OwedAnswer {
     pub since: Time,
     /// The program has also asked for the device attributes, and takes their coming first for a no.
     pub fenced: bool,
+    /// A judgement has seen the query, so each later probe is newer than it.
+    pub was_judged: bool,
     bell_terminated: bool,
 }
 
@@ -44,7 +46,8 @@ impl Exchange {
         if traffic.queries > 0 {
             self.asked_at = Some(now);
             self.open = (self.open + traffic.queries).min(MAX_OPEN);
-            let owed = OwedAnswer { since: now, fenced: false, bell_terminated: traffic.bell_terminated };
+            let owed =
+                OwedAnswer { since: now, fenced: false, was_judged: false, bell_terminated: traffic.bell_terminated };
             self.owed = (!self.window_understands).then_some(owed);
         }
         if let Some(owed) = &mut self.owed {

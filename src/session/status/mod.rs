@@ -4,6 +4,8 @@
 mod exchange;
 mod record;
 mod reporter;
+#[cfg(test)]
+mod tests;
 
 use super::{Effect, Session};
 use crate::{
@@ -111,7 +113,12 @@ impl Session {
         let status = &self.verdict().status;
         // The foreground may have changed since the verdict: from a shell to its job, or back.
         let has_changed = probe.group != status.program_pid;
-        let is_job = if status.kind == Kind::Shell { has_changed } else { !has_changed };
+        let is_job = match status.kind {
+            Kind::Shell if probe.group == self.detector.root().pid => false,
+            // Until its exec, a job looks like a shell.
+            Kind::Shell => has_changed || runs_other_file(&self.kernel.probe, probe),
+            _ => !has_changed,
+        };
         (is_job || self.in_command()) && !probe.canonical && !self.keyboard.is_mid_input()
     }
 
@@ -135,13 +142,18 @@ impl Session {
 
     /// Answers the program at a judgement, if that is owed.
     pub(super) fn attend_to_status_query(&mut self, clock: &mut Clock) {
-        let Some(owed) = self.status.exchange.owed else { return };
+        let Some(pending) = &mut self.status.exchange.owed else { return };
+        let owed = *pending;
+        pending.was_judged = true;
         let may_answer = self.may_answer(&self.kernel.probe);
         // The query may only have been printed, as by `cat`, and these two are always reading a line of their own.
         let may_have_line = matches!(self.verdict().status.kind, Kind::Repl | Kind::Remote);
         // The kernel is asked who reads only once the query is known.
         let is_reading = clock.now >= owed.since + READER_PROBE && self.kernel.probe.reading != Some(false);
-        if owed.fenced {
+        if owed.fenced && !may_answer && !owed.was_judged {
+            // This probe may be from just before the program started, or turned line editing off.
+            clock.wake_at(clock.now);
+        } else if owed.fenced {
             self.answer_fenced_query(may_answer, clock.now);
         } else if clock.now >= owed.since + READER_PATIENCE {
             self.status.exchange.owed = None;
@@ -172,4 +184,9 @@ impl Session {
         status.reporter.follow(record, is_urgent, &status.exchange, clock);
         self.attend_to_status_query(clock);
     }
+}
+
+/// Whether the first process in the foreground is known to run another file than it did before.
+fn runs_other_file(before: &Probe, now: &Probe) -> bool {
+    before.processes.first().zip(now.processes.first()).is_some_and(|(before, now)| before.exe != now.exe)
 }
