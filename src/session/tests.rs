@@ -66,6 +66,12 @@ fn at_input(which: usize) -> (Replay<'static>, Time) {
     (replay, ms(1000))
 }
 
+/// What these effects write to the program.
+pub(super) fn text_written(effects: Vec<Effect>) -> String {
+    let bytes = |effect| if let Effect::Write(bytes) = effect { bytes } else { Vec::new() };
+    String::from_utf8(effects.into_iter().flat_map(bytes).collect()).unwrap()
+}
+
 fn at(changes: &[Change], time: Time) -> &Change {
     changes.iter().rfind(|change| change.time <= time.as_secs_f64()).unwrap()
 }
@@ -204,10 +210,7 @@ fn during_a_delivery_keys_are_held_and_replies_are_not() {
         Kernel { probe: Probe { group: 2, processes, reading: Some(true), ..Probe::default() }, cwd: String::new() };
     let probed = || Event::Probed { kernel: &kernel, backlog: false, epoch_ms: 0 };
     let request = serde_json::from_str(r#"{"payload": {"type": "text", "text": "hi", "enter": true}}"#).unwrap();
-    let mut written = |event, millis| {
-        let bytes = |effect| if let Effect::Write(bytes) = effect { bytes } else { Vec::new() };
-        String::from_utf8(session.step(event, ms(millis)).into_iter().flat_map(bytes).collect()).unwrap()
-    };
+    let mut written = |event, millis| text_written(session.step(event, ms(millis)));
     written(Event::Output(b"tool> "), 0);
     written(Event::Request { send_id: "s".into(), request }, 1000);
     assert_eq!(written(probed(), 1000), "hi");

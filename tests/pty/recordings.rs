@@ -123,9 +123,9 @@ fn an_agent_that_starts_its_servers_just_after_it_has_reported_idle_is_ready_onl
     let at_rest =
         "\x1b[?2004h\x1b]7501;state=idle:app=codex\x1b\\› Ask Codex to do anything\r\n\r\n  model · /tmp\x1b[1;3H";
     let events = [(0.1, at_rest), (0.45, "\x1b]0;⠋ tmp\x07"), (0.55, "\x1b]0;tmp\x07"), (5.0, "")];
-    let lines = events.map(|(time, output)| json!([time, "o", output]).to_string()).join("\n");
-    world.write("cast", &format!("{}\n{lines}", json!({"version": 2, "width": 80, "height": 24})));
-    let verdicts = replay(&world, "cast", &["--program", "codex"]);
+    let mut lines = vec![json!({"version": 2, "width": 80, "height": 24, "command": "codex"}).to_string()];
+    lines.extend(events.map(|(time, output)| json!([time, "o", output]).to_string()));
+    let verdicts = replayed(&world, &lines);
     let mut readiness: Vec<_> = verdicts.iter().map(|verdict| verdict["ready"] == true).collect();
     readiness.dedup();
     assert_eq!(readiness, [false, true], "{verdicts:#?}");

@@ -6,7 +6,7 @@ use crate::{
         clock::ms,
         probe::{Probe, Process},
     },
-    session::{Effect, Event, Session, cast::Kernel},
+    session::{Event, Session, cast::Kernel, tests::text_written},
 };
 
 const QUERY: &str = "\x1b]7501;?\x07";
@@ -18,15 +18,10 @@ fn job(file: &str, canonical: bool) -> Probe {
     Probe { group: 2, processes: vec![leader], canonical, ..Probe::default() }
 }
 
-fn written(effects: Vec<Effect>) -> String {
-    let bytes = |effect| if let Effect::Write(bytes) = effect { bytes } else { Vec::new() };
-    String::from_utf8(effects.into_iter().flat_map(bytes).collect()).unwrap()
-}
-
 /// Returns what the judgement writes to the program.
 fn judge(session: &mut Session, probe: Probe, millis: u64) -> String {
     let kernel = Kernel { probe, cwd: String::new() };
-    written(session.step(Event::Probed { kernel: &kernel, backlog: false, epoch_ms: 0 }, ms(millis)))
+    text_written(session.step(Event::Probed { kernel: &kernel, backlog: false, epoch_ms: 0 }, ms(millis)))
 }
 
 /// A shell with no hooks, whose job has asked after it was last judged by this probe.
@@ -52,7 +47,7 @@ fn only_a_probe_that_is_newer_than_the_query_can_refuse_it() {
 fn a_job_that_was_last_judged_before_its_exec_is_answered_and_a_shell_is_not() {
     for (file, answer) in [("/bin/tool", QUERY), ("/bin/dash", "")] {
         let mut session = asked_after(job("/bin/dash", true));
-        assert_eq!(written(session.answer_status_query(&job(file, false), ms(2))), answer);
+        assert_eq!(text_written(session.answer_status_query(&job(file, false), ms(2))), answer);
     }
 }
 
@@ -60,5 +55,5 @@ fn a_job_that_was_last_judged_before_its_exec_is_answered_and_a_shell_is_not() {
 fn the_shell_that_is_back_after_such_a_job_is_not_answered() {
     let mut session = asked_after(job("/bin/dash", true));
     let shell = Probe { group: 1, ..job("/bin/dash", false) };
-    assert_eq!(written(session.answer_status_query(&shell, ms(2))), "");
+    assert_eq!(text_written(session.answer_status_query(&shell, ms(2))), "");
 }
