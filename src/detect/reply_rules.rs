@@ -2,6 +2,7 @@
 
 use crate::config::Pattern;
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 #[derive(Debug, Default, Deserialize)]
 pub struct ReplyRules {
@@ -28,4 +29,8 @@ pub struct ReplyFile {
     pub content: String,
     pub injected: Option<String>,
     pub failed: Option<String>,
+    pub time: Option<String>,
+    /// A line in which any of these fields has its value is the last of a turn.
+    #[serde(default)]
+    pub end: BTreeMap<String, String>,
 }

@@ -8,6 +8,7 @@ mod chat;
 mod closing;
 mod commands;
 mod completion;
+mod conversation_file;
 mod delivery;
 mod detection;
 mod dialogs;
