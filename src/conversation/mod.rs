@@ -20,13 +20,15 @@ use std::{
     io::{BufRead, BufReader, Seek, SeekFrom},
     path::{Path, PathBuf},
     thread,
-    time::{Duration, UNIX_EPOCH},
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
 /// How much of the end of a file is read.
 const MAX_READ: u64 = 32 << 20;
-/// The file can be written a moment after the screen is drawn, so it is read this many times, with this pause between.
-const ATTEMPTS: u32 = 10;
+/// The file can be written a moment after the screen is drawn, so it is read again for this long.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// The same, once the file has the start of the turn. Qwen Code can take 2 s over the rest on a busy machine.
+const PATIENCE_FOR_REST: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(100);
 /// How many letters and digits from the end of a line show that the file and the screen have the same one.
 const LINE_END: usize = 40;
@@ -34,8 +36,8 @@ const LINE_END: usize = 40;
 const FILE_TIME_SLACK_MS: u64 = 2000;
 
 /// Puts the reply from the file in place of the one from the screen, if one can be told to be the same reply, and whole.
-/// A file that marks errors also decides whether the turn has failed.
-pub fn complete(turn: TurnReport, rules: &ReplyFile) -> TurnReport {
+/// A file that marks errors also decides whether the turn has failed. `must_hurry` ends the wait for a late file.
+pub fn complete(turn: TurnReport, rules: &ReplyFile, must_hurry: impl Fn() -> bool) -> TurnReport {
     let Some(source) = &turn.source else { return turn };
     let is_worth_reading = match turn.outcome {
         Some(Outcome::Done) => true,
@@ -43,44 +45,50 @@ pub fn complete(turn: TurnReport, rules: &ReplyFile) -> TurnReport {
         Some(Outcome::Error) => rules.failed.is_some(),
         _ => false,
     };
-    let Some(reply) = is_worth_reading.then(|| await_reply(rules, source, &turn)).flatten() else { return turn };
+    let Some(reply) = is_worth_reading.then(|| await_reply(rules, source, &turn, must_hurry)).flatten() else {
+        return turn;
+    };
     let outcome = Some(if reply.failed { Outcome::Error } else { Outcome::Done });
     TurnReport { outcome, output: reply.text, truncated: false, ..turn }
 }
 
-fn await_reply(rules: &ReplyFile, source: &ReplySource, turn: &TurnReport) -> Option<FileReply> {
-    let shown = gist(&turn.output);
-    for attempt in 1..=ATTEMPTS {
+fn await_reply(
+    rules: &ReplyFile,
+    source: &ReplySource,
+    turn: &TurnReport,
+    must_hurry: impl Fn() -> bool,
+) -> Option<FileReply> {
+    let (started, shown, is_done) = (Instant::now(), gist(&turn.output), turn.outcome == Some(Outcome::Done));
+    loop {
+        let waited = started.elapsed();
+        let has_waited = waited >= PATIENCE;
         let ReplyFiles { paths, are_own } = files(rules, source);
-        let is_last = attempt == ATTEMPTS;
+        let read = |path: &PathBuf| Some(reply::candidates(rules, last_lines(path)?, source));
+        let by_file: Vec<_> = paths.iter().filter_map(read).collect();
+        let is_being_written = is_done && !rules.end.is_empty() && by_file.iter().flatten().any(|it| !it.has_ended);
         let fits = |reply: &FileReply| {
             // If the agent's own file never agrees with the screen, it is the screen that was behind.
-            let is_same_turn = reply.is_in(&shown) || is_last && are_own;
+            let is_same_turn = reply.is_in(&shown) || has_waited && are_own;
             // Where the file has no line for the end of a turn, having waited is all the proof there is.
-            let is_whole = reply.has_ended || is_last && rules.end.is_empty();
+            let is_whole = reply.has_ended || has_waited && rules.end.is_empty();
             // An error may never be written, so only a reply that ends on its words can overrule it.
-            reply.ends_like(&shown) || turn.outcome == Some(Outcome::Done) && is_same_turn && is_whole
+            reply.ends_like(&shown) || is_done && is_same_turn && is_whole
         };
-        if let Some(reply) = find(rules, &paths, source, fits) {
+        if let Some(reply) = agreed(by_file, fits) {
             return Some(reply);
         }
-        if is_last || paths.is_empty() && !turn.truncated && !turn.output.is_empty() {
-            break;
+        let is_screen_enough = paths.is_empty() && !turn.truncated && !turn.output.is_empty();
+        if is_screen_enough || must_hurry() || waited >= if is_being_written { PATIENCE_FOR_REST } else { PATIENCE } {
+            return None;
         }
         thread::sleep(PAUSE);
     }
-    None
 }
 
-/// The last reply to this prompt that fits, if the files agree on it.
-fn find(
-    rules: &ReplyFile,
-    paths: &[PathBuf],
-    source: &ReplySource,
-    fits: impl Fn(&FileReply) -> bool,
-) -> Option<FileReply> {
-    let last_match = |path: &PathBuf| reply::candidates(rules, last_lines(path)?, source).into_iter().rfind(&fits);
-    let mut found: Vec<_> = paths.iter().filter_map(last_match).collect();
+/// The last reply that fits, if the files agree on it.
+fn agreed(by_file: Vec<Vec<FileReply>>, fits: impl Fn(&FileReply) -> bool) -> Option<FileReply> {
+    let last_match = |replies: Vec<FileReply>| replies.into_iter().rfind(|reply| !reply.text.is_empty() && fits(reply));
+    let mut found: Vec<_> = by_file.into_iter().filter_map(last_match).collect();
     found.dedup_by(|a, b| a.text == b.text && a.failed == b.failed);
     if found.len() == 1 { found.pop() } else { None }
 }

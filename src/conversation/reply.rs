@@ -18,7 +18,7 @@ pub struct FileReply {
     pub failed: bool,
     /// The file says that nothing more will come.
     pub has_ended: bool,
-    /// When its last part was written.
+    /// When its last part was written, or else its prompt.
     time: Option<SystemTime>,
 }
 
@@ -45,7 +45,7 @@ pub fn candidates(
 ) -> Vec<FileReply> {
     let submitted = UNIX_EPOCH + Duration::from_millis(source.at_ms);
     let mut replies = replies(rules, lines, &source.prompt);
-    replies.retain(|reply| !reply.text.is_empty() && reply.time.is_none_or(|time| time >= submitted));
+    replies.retain(|reply| reply.time.is_none_or(|time| time >= submitted));
     // The first turn to end after the submission is its own.
     if let Some(own) = replies.iter().position(|reply| reply.time.is_some() && reply.has_ended) {
         replies.truncate(own + 1);
@@ -62,7 +62,9 @@ fn replies(rules: &ReplyFile, lines: impl Iterator<Item = impl AsRef<[u8]>>, pro
         let text = text.trim();
         match (row.pointer(&rules.role).and_then(Value::as_str), &mut current) {
             _ if text.is_empty() => {}
-            (Some("user"), _) if gist(text).contains(prompt) => replies.extend(current.replace(FileReply::default())),
+            (Some("user"), _) if gist(text).contains(prompt) => {
+                replies.extend(current.replace(FileReply { time: time_of(&row, rules), ..FileReply::default() }));
+            }
             // Agents add notes of their own in the user's name, in tags.
             (Some("user"), _) if !text.starts_with('<') => replies.extend(current.take()),
             (Some("assistant"), Some(reply)) => {
@@ -99,7 +101,10 @@ fn time_of(row: &Value, rules: &ReplyFile) -> Option<SystemTime> {
 }
 
 fn ends_turn(row: &Value, rules: &ReplyFile) -> bool {
-    rules.end.iter().any(|(field, wanted)| row.pointer(field).is_some_and(|value| value == wanted))
+    // Gemini's format has no line for the end: a turn goes on for as long as the model's messages call a tool.
+    let parts = row.pointer(&rules.content).and_then(Value::as_array);
+    let calls_tool = parts.into_iter().flatten().any(|part| part.get("functionCall").is_some());
+    !calls_tool && rules.end.iter().any(|(field, wanted)| row.pointer(field).is_some_and(|value| value == wanted))
 }
 
 fn is_set(row: &Value, flag: &Option<String>) -> bool {
@@ -111,8 +116,8 @@ mod tests {
     use super::*;
     use crate::detect::Catalog;
 
-    fn read(lines: &[&str], prompt: &str) -> Vec<FileReply> {
-        replies(Catalog::new(&[]).by_name("claude").unwrap().reply.file.as_ref().unwrap(), lines.iter(), prompt)
+    fn read(profile: &str, lines: &[&str], prompt: &str) -> Vec<FileReply> {
+        replies(Catalog::new(&[]).by_name(profile).unwrap().reply.file.as_ref().unwrap(), lines.iter(), prompt)
     }
 
     #[test]
@@ -127,9 +132,12 @@ mod tests {
             r#"{"type": "assistant", "isApiErrorMessage": true, "message": {"content": "No credit"}}"#,
             r#"{"type": "assist"#,
         ];
-        assert_eq!(read(&lines, "countplease"), [FileReply { text: "one\n\ntwo".into(), ..FileReply::default() }]);
+        assert_eq!(
+            read("claude", &lines, "countplease"),
+            [FileReply { text: "one\n\ntwo".into(), ..FileReply::default() }]
+        );
         let failure = FileReply { text: "No credit".into(), failed: true, has_ended: true, time: None };
-        assert_eq!(read(&lines, "stop"), [failure]);
+        assert_eq!(read("claude", &lines, "stop"), [failure]);
     }
 
     #[test]
@@ -142,7 +150,17 @@ mod tests {
             r#"{"type": "assistant", "message": {"content": "It has finished."}}"#,
             r#"{"type": "system", "subtype": "turn_duration"}"#,
         ];
-        let has_ended_after = |count: usize| read(&lines[..count], "go")[0].has_ended;
+        let has_ended_after = |count: usize| read("claude", &lines[..count], "go")[0].has_ended;
         assert_eq!([2, 3, 5, 6].map(has_ended_after), [false, true, false, true]);
+    }
+
+    #[test]
+    fn a_message_that_calls_a_tool_ends_no_turn() {
+        let lines = [
+            r#"{"type": "user", "message": {"parts": [{"text": "go"}]}}"#,
+            r#"{"type": "assistant", "message": {"parts": [{"text": "I will look."}, {"functionCall": {}}]}}"#,
+            r#"{"type": "assistant", "message": {"parts": [{"text": "It is there."}]}}"#,
+        ];
+        assert_eq!([2, 3].map(|count| read("qwen", &lines[..count], "go")[0].has_ended), [false, true]);
     }
 }

@@ -16,7 +16,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
     time::Duration,
 };
@@ -33,6 +33,8 @@ pub struct Scribe {
     pub settings: config::Log,
     thread: DiskThread<Writer>,
     tally: Arc<Tally>,
+    /// The proxy is ending, and has no time left to wait for an agent's conversation file.
+    is_ending: Arc<AtomicBool>,
 }
 
 /// What the poll loop and the thread both count.
@@ -55,7 +57,7 @@ impl Scribe {
     pub fn new(settings: config::Log, terminal: &Terminal, runtime_folder: &Path) -> Self {
         let loss = Mutex::new(Loss::none(&terminal.id));
         let tally = Tally { unwritten: AtomicU64::new(0), loss, runtime_folder: runtime_folder.into() };
-        Self { settings, thread: DiskThread::new(Writer::new()), tally: tally.into() }
+        Self { settings, thread: DiskThread::new(Writer::new()), tally: tally.into(), is_ending: Arc::default() }
     }
 
     pub fn note(&mut self, mut entry: Entry, terminal: &Terminal) {
@@ -75,11 +77,11 @@ impl Scribe {
             return self.forget_notes();
         }
         let bytes = fill_in(&mut entry, terminal);
-        let (settings, tally) = (self.settings, self.tally.clone());
+        let (settings, tally, is_ending) = (self.settings, self.tally.clone(), self.is_ending.clone());
         tally.unwritten.fetch_add(1, Ordering::Relaxed);
         let submitted = self.thread.submit(bytes, move |writer| {
             if let Some(lead) = lead {
-                complete_reply(&mut entry, lead);
+                complete_reply(&mut entry, lead, &is_ending);
             }
             let written = writer.append(&entry, &settings);
             tally.unwritten.fetch_sub(1, Ordering::Relaxed);
@@ -103,6 +105,7 @@ impl Scribe {
 
     /// Waits at most this long for the disk. What is still under way then shows as cut off.
     pub fn finish(&mut self, patience: Duration, terminal: &Terminal) {
+        self.is_ending.store(true, Ordering::Relaxed);
         self.thread.finish(patience);
         let unwritten = self.tally.unwritten.load(Ordering::Relaxed);
         if unwritten > 0 {
@@ -126,8 +129,9 @@ fn fill_in(entry: &mut Entry, terminal: &Terminal) -> usize {
     entry.texts().map(str::len).sum()
 }
 
-fn complete_reply(entry: &mut Entry, ReplyLead { source, rules }: ReplyLead) {
-    let whole = conversation::complete(TurnReport { source: Some(source), ..entry.report() }, &rules);
+fn complete_reply(entry: &mut Entry, ReplyLead { source, rules }: ReplyLead, is_ending: &AtomicBool) {
+    let on_screen = TurnReport { source: Some(source), ..entry.report() };
+    let whole = conversation::complete(on_screen, &rules, || is_ending.load(Ordering::Relaxed));
     entry.outcome = whole.outcome.map_or(entry.outcome, Into::into);
     entry.output = Some(whole.output);
     entry.truncated = whole.truncated;

@@ -60,7 +60,6 @@ fn a_part_of_a_turn_is_not_taken_for_the_reply() {
 
     // The link's address is not drawn, so only the last line of the file shows that nothing more will come.
     write_message(&world, "assistant", "[5 bytes](notes.md)");
-    assert_eq!(output(&world, &send), ON_SCREEN);
     write_end(&world);
     assert_eq!(output(&world, &send), "reply of\n\n[5 bytes](notes.md)");
 }
@@ -79,4 +78,16 @@ fn a_repeated_prompt_has_its_own_reply_each_time() {
     write_turn(&world, &second_reply);
     assert_eq!(output(&world, &second), second_reply);
     assert_eq!(output(&world, &first), first_reply);
+}
+
+#[test]
+fn a_turn_is_logged_if_its_terminal_closes_before_the_file_has_it() {
+    let world = World::new();
+    let mut term = agent_with_file(&world);
+    say_hello(&world);
+    write_message(&world, "user", "hello");
+    world.until("t", json!({"ready": true, "unseen": true}));
+    term.hang_up();
+    term.exit_status();
+    assert_has(&world.log(&["--type", "turn"])[0], json!({"outcome": "done", "output": ON_SCREEN}));
 }

@@ -3,8 +3,9 @@
 use crate::support::{rig::Agent, *};
 use serde_json::json;
 
-/// A link's definition is not drawn, so the screen's end cannot show that the file has the whole reply.
-const MARKDOWN: &str = "Read **the** [notes][1] first.\n\nThen decide.\n\n[1]: notes.txt";
+/// Each CLI draws the numbers of a list or of code in its own way. So the screen's end cannot show that the file has the
+/// whole reply, and the profile's `end` has to.
+const MARKDOWN: &str = "Do **these**:\n\n1. one\n1. two\n\n```\na\nb\n```";
 
 #[test]
 fn a_reply_is_the_models_own_markdown() {
