@@ -6,6 +6,7 @@ mod hold;
 mod job;
 mod key_sequence;
 mod ledger;
+mod quit_guard;
 mod record;
 mod sends;
 pub mod text;
@@ -13,6 +14,7 @@ mod timing;
 
 pub use ending::StopCause;
 pub use hold::PauseCause;
+pub use quit_guard::QuitGuard;
 pub use record::{DroppedText, Errand, Typist};
 pub use sends::{QueueError, Sends};
 
@@ -41,6 +43,7 @@ pub struct View<'a> {
     /// What the user's terminal last said of its focus.
     pub focused: Option<bool>,
     pub output_at: Time,
+    pub quit_guard: QuitGuard,
     /// The turn that text submitted now would belong to.
     pub turn: TurnId,
 }

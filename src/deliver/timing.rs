@@ -18,6 +18,8 @@ pub const PASTE_MODE_LAG: Duration = ms(250);
 
 /// How long interrupted work may take to stop.
 pub const STOP_LIMIT: Duration = ms(10_000);
+/// How long an agent may take a second Ctrl-C as the word to quit. Gemini CLI has the longest time that is known.
+pub const QUIT_WINDOW: Duration = ms(3000);
 /// How long a prompt that an interrupt has put back in the box must stand before it is cleared.
 pub const RESTORED_PROMPT: Duration = ms(200);
 

@@ -96,7 +96,10 @@ impl Session {
         }
         if token.input.is_key() {
             self.tenancy.note_input(now);
+            // What the box holds is now someone's draft.
+            self.holds_refused_prompt = false;
         }
+        self.quit_guard.note_input(token.input, verdict, now);
         self.log_key(token, source, now);
         self.key_for_first_prompt(token, now);
         self.change_turns(now, |turns, at| turns.key(token.input, &token.bytes, at));
@@ -132,6 +135,7 @@ impl Session {
             mid_input: self.keyboard.is_mid_input(),
             focused: self.attention.focused,
             output_at: self.detector.output_at(),
+            quit_guard: self.quit_guard,
             turn: self.turns.id_for_submission(verdict),
         };
         self.sends.advance(&view, clock);

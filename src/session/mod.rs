@@ -15,6 +15,7 @@ mod logging;
 mod outbox;
 mod prompt;
 mod queue;
+mod refused_prompt;
 pub mod replay;
 mod schedule;
 mod status;
@@ -33,7 +34,7 @@ pub use tenancy::{Finding, Inquiry, PromptClue};
 
 use crate::{
     config::Config,
-    deliver::{PauseCause, Sends, StopCause},
+    deliver::{PauseCause, QuitGuard, Sends, StopCause},
     detect::{Catalog, Detector, Root, Verdict, turn::Turns},
     hooks::{Mark, Step},
     protocol::{
@@ -97,6 +98,9 @@ pub struct Session {
     journal: Journal,
     keyboard: Keyboard,
     sends: Sends,
+    quit_guard: QuitGuard,
+    /// The agent's box holds a sent prompt that was refused, and that nobody has touched since.
+    holds_refused_prompt: bool,
     tenancy: Tenancy,
     attention: Attention,
     status: StatusProtocol,
@@ -134,6 +138,8 @@ impl Session {
             journal: Journal::default(),
             keyboard: Keyboard::default(),
             sends: Sends::default(),
+            quit_guard: QuitGuard::default(),
+            holds_refused_prompt: false,
             tenancy: Tenancy::default(),
             attention: Attention::default(),
             status: StatusProtocol::new(),
@@ -361,6 +367,8 @@ impl Session {
         }
         self.follow_tenant(now);
         self.follow_turns(&mut clock);
+        self.quit_guard.follow(self.detector.verdict(), now);
+        self.clear_refused_prompt(&mut clock);
         self.advance_sends(backlog, &mut clock);
         let is_blocked = self.verdict().status.state == State::Blocked;
         let is_paused = self.sends.pause_cause().is_some_and(|cause| cause != PauseCause::Editing);

@@ -60,7 +60,7 @@ impl Session {
                         self.sends.pause_after_failure();
                     }
                     if end.prompt_came_back {
-                        self.clear_refused_prompt(&end, now);
+                        self.note_refused_prompt(&end);
                     }
                 }
                 TurnEvent::Denied => self.sends.pause_after_takeover(PauseCause::Denied, true),
@@ -82,17 +82,6 @@ impl Session {
     pub(super) fn submission(&self, text: String, now: Time) -> Submission {
         let pids = self.kernel.probe.processes.iter().map(|process| process.pid).collect();
         Submission { text, pids, epoch_ms: self.time_of_day.epoch_ms_at(now) }
-    }
-
-    /// A sent prompt that is left in the box would keep every later text out. Its sender has it, and is told of the
-    /// failure. One that a person has typed is theirs, and stays.
-    fn clear_refused_prompt(&mut self, end: &TurnEnd, now: Time) {
-        let was_sent = self.attention.last_key < Some(end.began) && !self.holds_keys();
-        let Some(keys) = self.verdict().agent().and_then(|profile| profile.keys.clear.as_ref()) else { return };
-        if was_sent {
-            let bytes = keys.encode(self.screen.modes());
-            self.write(bytes, now);
-        }
     }
 
     fn call_attention_to(&mut self, end: &TurnEnd, now: Time) {

@@ -12,6 +12,7 @@ mod mcp_workers;
 mod more_setups;
 mod other_setups;
 mod outcomes;
+mod quitting;
 mod replies;
 mod restore;
 mod sandboxes;

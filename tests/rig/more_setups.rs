@@ -29,17 +29,6 @@ fn assert_long_reply_is_whole(trial: &Trial) {
     until_equal(output, lines.join("\n\n") + "\n");
 }
 
-/// The key that clears a restored prompt must not quit the agent when it is pressed twice in a row.
-#[track_caller]
-fn assert_survives_two_interrupts(trial: &Trial) {
-    trial.is_ready();
-    for text in ["one [stall 80]", "two [stall 80]"] {
-        trial.world.send(&["--to", "t", "--interrupt", text]).exits(0);
-        trial.agent.prompt_row(text);
-    }
-    assert_eq!(trial.world.send(&["--to", "t", "--interrupt", "--wait", "three"]).exits(0).out, "Echo: three\n");
-}
-
 #[test]
 fn a_program_that_only_shares_an_agents_name_is_not_one() {
     let world = rig::world();
@@ -57,7 +46,6 @@ fn qwen_with_every_tool_approved_at_40_columns() {
     qwen.finish_turn(qwen.start_turn(shell_tool));
     assert_long_reply_is_whole(&qwen);
     qwen.can_be_interrupted();
-    assert_survives_two_interrupts(&qwen);
     qwen.looks_at("!", OTHER_MODE, ESC);
     // With no turn between them, two presses of Esc would open its list of turns.
     qwen.ends("[error 401 always]", "error", "401");
@@ -98,7 +86,6 @@ fn copilot_with_every_tool_approved_at_40_columns() {
     let copilot = Trial::start(&world, &with_editor(Setup::new("copilot").args(&["--allow-all"]), &world), 40);
     copilot.finish_turn(copilot.start_turn(shell_tool));
     copilot.can_be_interrupted();
-    assert_survives_two_interrupts(&copilot);
     copilot.looks_at("!", OTHER_MODE, BACKSPACE);
     copilot.looks_at(CTRL_R, VIEW, ESC);
     copilot.looks_at(CTRL_G, EDITOR, "\r");

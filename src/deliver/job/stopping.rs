@@ -118,7 +118,9 @@ impl Job {
         let verdict = view.verdict;
         let has_text = verdict.status.state.at_input() && verdict.input.as_ref().is_some_and(|text| !text.is_empty());
         match verdict.agent().and_then(|profile| profile.keys.clear.clone()) {
-            Some(keys) if has_text && clock.passed(since, RESTORED_PROMPT) => {
+            Some(keys)
+                if has_text && clock.passed(since, RESTORED_PROMPT) && view.quit_guard.allows_key(verdict, clock) =>
+            {
                 self.keys = KeySequence::from_profile(keys, clock.now);
                 self.press_keys(view, clock, actions);
                 Stopping::Cleared

@@ -3,7 +3,7 @@
 use super::Job;
 use crate::{
     deliver::{
-        Action, View,
+        Action, QuitGuard, View,
         ending::{Ending, StopCause},
         gate::Decision,
     },
@@ -80,6 +80,7 @@ impl Scene {
             mid_input: false,
             focused: self.focused,
             output_at: ms(self.output_at),
+            quit_guard: QuitGuard::default(),
             turn: TurnId::default(),
         }
     }

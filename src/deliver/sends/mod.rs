@@ -188,6 +188,9 @@ impl Sends {
             if answers_agent(request, view) && !clock.passed(view.verdict.dialog_since.min(since), NEW_DIALOG) {
                 return;
             }
+            if decision == Decision::Interrupt && !view.quit_guard.allows_key(view.verdict, clock) {
+                return;
+            }
             match decision {
                 Decision::Skip(reason) => self.end_with(index, &Ending::NotReady(reason), status.state),
                 Decision::Queue => self.hold(index, request.clone(), status.reason.clone(), status.state),
