@@ -113,9 +113,9 @@ fn assert_turns(turns: &[Value], asking_prompt: &str) {
     assert_eq!(column(turns, "by"), json!(["cli", "user", "cli", "cli", "cli", "cli"]));
     let [sent, typed, with_dialogs, interrupted, failed, _] = turns else { unreachable!() };
     for (turn, prompt) in [(sent, SENT), (typed, TYPED)] {
-        // aider's screen can hold a reply twice.
-        let mut lines = turn["output"].as_str().unwrap().lines().filter(|line| !line.is_empty()).peekable();
-        assert!(lines.peek().is_some() && lines.all(|line| line == format!("Echo: {prompt}")), "{turn:#}");
+        // aider's screen can hold a reply twice, on two rows or on one that wraps.
+        let (output, reply) = (turn["output"].as_str().unwrap(), format!("Echo: {prompt}"));
+        assert!(output.starts_with(&reply) && output.replace(&reply, "").trim().is_empty(), "{turn:#}");
         assert_has(turn, json!({"outcome": "done", "dialogs": []}));
     }
     let dialogs = with_dialogs["dialogs"].as_array().unwrap();
