@@ -64,11 +64,17 @@ fn gemini_in_vim_mode_with_a_theme_and_hooks() {
 #[test]
 fn gemini_with_every_tool_approved() {
     let world = rig::world();
-    let gemini = Trial::start(&world, &with_editor(Setup::new("gemini").args(&["--yolo"]), &world), 80);
+    // It goes on reading the terminal beside its editor, and can hang if the editor gets to a key first.
+    let until_saved = "until test -e saved; do sleep 0.1; done";
+    let gemini =
+        Trial::start(&world, &with_editor_until(until_saved, Setup::new("gemini").args(&["--yolo"]), &world), 80);
     let task = r#"[call complete_task {"result": {"response": "ok"}}]"#;
     gemini.ends(&call("invoke_agent", json!({"agent_name": "generalist", "prompt": task})), "done", "Called.");
     gemini.looks_at(CTRL_R, OTHER_MODE, ESC);
-    gemini.looks_at(CTRL_G, EDITOR, "\r");
+    gemini.term.types(CTRL_G);
+    gemini.refuses(EDITOR);
+    world.write("saved", "");
+    gemini.is_back_at_box();
     gemini.press("\x1a", "again to suspend");
     gemini.suspend_and_resume();
 

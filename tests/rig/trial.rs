@@ -29,9 +29,13 @@ pub fn call(tool: &str, arguments: Value) -> String {
 
 /// Sets an editor that shows `editing` until Enter. Like vim, it has bracketed paste on.
 pub fn with_editor(setup: Setup, world: &World) -> Setup {
-    let script =
-        r"was=$(stty -g); stty sane; printf '\033[?2004h\nediting\n'; read line; printf '\033[?2004l'; stty $was";
-    world.write("editor", script);
+    with_editor_until("read line", setup, world)
+}
+
+/// The same editor, which ends when this command does.
+pub fn with_editor_until(command: &str, setup: Setup, world: &World) -> Setup {
+    let open = r"was=$(stty -g); stty sane; printf '\033[?2004h\nediting\n'";
+    world.write("editor", &format!(r"{open}; {command}; printf '\033[?2004l'; stty $was"));
     setup.env("EDITOR", &format!("sh {}", world.path("editor").display()))
 }
 
@@ -115,6 +119,11 @@ impl<'a> Trial<'a> {
         self.term.types(open);
         self.refuses(reason);
         self.term.types(close);
+        self.is_back_at_box();
+    }
+
+    #[track_caller]
+    pub fn is_back_at_box(&self) {
         until("it has closed", || {
             let now = self.world.explain("t");
             let has_closed = now["kind"] == "agent" && now["draft"] == false && now["state"] != "blocked";
