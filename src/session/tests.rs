@@ -203,6 +203,32 @@ fn an_animation_is_work_only_beside_the_box() {
 }
 
 #[test]
+fn a_prompt_that_comes_back_shows_an_interrupt_however_late() {
+    let frame = |text: &str, state: &str| {
+        let rule = "─".repeat(80);
+        format!("\x1b[?2004h\x1b]7501;state={state}\x07\x1b[H\x1b[J{rule}\r\n❯ {text}\x1b7\r\n{rule}\x1b8")
+    };
+    // After Up, it is the person who has recalled the prompt, and Esc has only left vim's insert mode.
+    for (then, outcome) in [("", Outcome::Interrupted), ("\x1b[A", Outcome::Done)] {
+        let mut replay = start("claude", &CastHeader::default());
+        for (time, code, data) in [
+            (0, "o", format!("\x1b[?1049h{}", frame("", "idle"))),
+            (2000, "i", "hi".into()),
+            (2010, "o", frame("hi", "idle")),
+            (2500, "i", "\r".into()),
+            (2510, "o", frame("", "working")),
+            (3000, "i", "\x1b[27u".into()),
+            (4000, "i", then.into()),
+            (9000, "o", frame("hi", "idle")),
+            (15_000, "o", "\x1b[?12h".into()),
+        ] {
+            replay.event(ms(time), code, &data).unwrap();
+        }
+        assert_eq!(replay.session.status.outcome, Some(outcome), "{then:?}");
+    }
+}
+
+#[test]
 fn during_a_delivery_keys_are_held_and_replies_are_not() {
     let mut session = Session::new(80, 24, Root::default(), Catalog::new(&[]));
     let processes = vec![Process { pid: 2, argv: vec!["tool".into()], ..Process::default() }];

@@ -39,6 +39,16 @@ pub enum TurnPhase {
     Ended(Outcome),
 }
 
+/// What has come of the last key that stops work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StopEffect {
+    /// There was no such key, or others have followed it, and they could have put the prompt in the box.
+    Unknown,
+    Awaited,
+    /// The agent has put the prompt back in its box.
+    PromptBack,
+}
+
 pub struct Turn {
     pub id: TurnId,
     pub phase: TurnPhase,
@@ -48,6 +58,7 @@ pub struct Turn {
     pub pid: i32,
     /// When a key that stops work was last pressed during it.
     pub stop_key_at: Option<Time>,
+    pub stop_effect: StopEffect,
     /// No dialog was open then.
     pub was_stopped_at_work: bool,
     /// Some key other than Enter was pressed during it.
@@ -60,6 +71,13 @@ pub struct Turn {
 impl Turn {
     pub fn is_under_way(&self) -> bool {
         !matches!(self.phase, TurnPhase::Ended(_))
+    }
+
+    /// A delivery may clear the box before the turn ends, so this is asked at each judgement.
+    pub fn watch_for_prompt(&mut self, verdict: &Verdict) {
+        if self.stop_effect == StopEffect::Awaited && self.output.is_prompt_in_box(verdict) {
+            self.stop_effect = StopEffect::PromptBack;
+        }
     }
 
     pub fn next_phase(&self, verdict: &Verdict, delivering: bool, clock: &mut Clock) -> TurnPhase {
@@ -166,6 +184,7 @@ impl Turn {
     fn was_interrupted(&self, signs: Option<&EndSigns>, now: Time) -> bool {
         match signs {
             Some(EndSigns { interrupted: Some(true), .. }) => true,
+            Some(_) if self.stop_effect == StopEffect::PromptBack => true,
             Some(EndSigns { interrupted: Some(false), finished, .. }) => {
                 !finished && self.stop_key_at.is_some_and(|pressed| now - pressed < OUTLIVED_INTERRUPT)
             }

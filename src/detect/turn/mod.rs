@@ -22,7 +22,7 @@ use crate::{
     },
     screen::{Position, Screen},
 };
-use life::{Turn, TurnPhase};
+use life::{StopEffect, Turn, TurnPhase};
 use output::{Transcript, TurnOutput};
 
 /// Turns are numbered in the order in which they start.
@@ -151,6 +151,9 @@ impl Turns {
         if stops_work && !verdict.status.state.at_input() {
             turn.stop_key_at = Some(at.now);
             turn.was_stopped_at_work = verdict.status.state != State::Blocked;
+            turn.stop_effect = StopEffect::Awaited;
+        } else if input.is_key() && turn.stop_effect == StopEffect::Awaited {
+            turn.stop_effect = StopEffect::Unknown;
         }
     }
 
@@ -189,6 +192,7 @@ impl Turns {
         let Some(turn) = self.current.as_mut().filter(|turn| turn.is_under_way()) else { return };
         if turn.pid == at.verdict.status.program_pid && at.verdict.transcript.is_some() {
             turn.output.watch(at.verdict, at.screen);
+            turn.watch_for_prompt(at.verdict);
         }
         let before = turn.phase;
         turn.phase = turn.next_phase(at.verdict, delivering, clock);
@@ -251,6 +255,7 @@ impl Turns {
             kind,
             pid: at.verdict.status.program_pid,
             stop_key_at: None,
+            stop_effect: StopEffect::Unknown,
             was_stopped_at_work: false,
             has_had_keys: false,
             exit_code: None,
