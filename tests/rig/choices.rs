@@ -40,8 +40,10 @@ fn check_choices(program: &str, no: &str, always: Option<&str>) {
     let index = labels.iter().position(|label| label.as_str().unwrap().starts_with(no));
     let number = index.unwrap_or_else(|| panic!("{dialog:#}")) + 1;
     assert_has(&answer(&dialog, &[&number.to_string()]).exits(0).json(), json!({"answer": "denied"}));
+    agent.redraw_if_stale();
 
     let denied = answer(&ask(&world, "refused"), &["deny", "--message", REASON]).exits(0).json();
+    agent.redraw_if_stale();
     world.nexus(&["output", denied["message"]["send_id"].as_str().unwrap(), "--timeout", "80s"]).exits(0);
     // The model may get it together with the tool's result.
     assert!(agent.log().iter().any(|row| row["text"].as_str().is_some_and(|text| text.contains(REASON))));

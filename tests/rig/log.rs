@@ -71,6 +71,7 @@ fn check(program: &str, approve: &str) {
     until_equal(|| world.path("approved").exists(), true);
     await_dialog(&world, "touch denied");
     world.nexus(&["answer", "t", "deny"]).exits(0);
+    agent.redraw_if_stale();
 
     send(&[INTERRUPTED]);
     // After a denial, the model may get the prompt together with the tool's result.

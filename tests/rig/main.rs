@@ -155,6 +155,7 @@ fn check_main_job(world: &World, agent: &Agent) {
             "{dialog}"
         );
         world.nexus(&["answer", "t", choice, "--expect", dialog["id"].as_str().unwrap()]).exits(0);
+        agent.redraw_if_stale();
         world.ready("t");
         assert_eq!(world.path(file).exists(), choice == "approve");
     }

@@ -1,6 +1,7 @@
 //! The real AI CLIs, against the rig's scripted model. This must run inside the rig's `offline`.
 
-use super::{Term, World, until};
+use super::{Term, World, signal, until};
+use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 use std::{
     env, fs,
@@ -194,6 +195,21 @@ impl<'a> Agent<'a> {
             let row = self.prompt_rows().into_iter().rfind(|row| row["text"].as_str().unwrap().trim() == text);
             row.ok_or_else(|| format!("it has had {:?}", self.prompts()))
         })
+    }
+
+    /// Crush can leave its signs of work on the screen after a denial, until something makes it draw again.
+    #[track_caller]
+    pub fn redraw_if_stale(&self) {
+        until("Crush has drawn the end of its turn", || {
+            let now = self.world.explain(&self.name);
+            if now["program"] != "crush" || now["ready"] == true {
+                return Ok(());
+            }
+            if now["quiet_ms"].as_u64() > Some(3000) {
+                signal(&now["program_pid"], Signal::SIGWINCH);
+            }
+            Err(now.to_string())
+        });
     }
 
     #[track_caller]
