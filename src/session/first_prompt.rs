@@ -5,7 +5,10 @@
 
 use super::{Session, keyboard::Token};
 use crate::{
-    detect::turn::{Moment, TurnEvent, TurnId, Turns},
+    detect::{
+        Catalog, Profile,
+        turn::{Moment, TurnEvent, TurnId, Turns},
+    },
     protocol::{
         clock::{Clock, Time},
         probe::Probe,
@@ -27,10 +30,12 @@ impl Default for FirstPrompt {
     }
 }
 
-/// The last argument of several words that is no option and no path.
-fn prompt_in_arguments(probe: &Probe) -> Option<&String> {
-    let mut arguments = probe.processes.iter().flat_map(|process| process.argv.iter().skip(1));
-    arguments.rfind(|argument| argument.trim().contains(' ') && !argument.starts_with(['-', '/', '{']))
+/// The last argument of several words that is no option and no path. The agent's helpers, such as git, share its
+/// process group and have such arguments too. So only its own count, or else those of the command that started it.
+fn prompt_in_arguments<'a>(probe: &'a Probe, agent: &Profile, catalog: &Catalog) -> Option<&'a String> {
+    let of_leader = || probe.processes.iter().find(|process| process.pid == probe.group)?.argv.get(1..);
+    let arguments = agent.arguments_in(&probe.processes, catalog).or_else(of_leader)?;
+    arguments.iter().rfind(|argument| argument.trim().contains(' ') && !argument.starts_with(['-', '/', '{']))
 }
 
 impl Session {
@@ -59,7 +64,7 @@ impl Session {
             first.settled = status.program_pid;
             return None;
         }
-        let text = prompt_in_arguments(&self.kernel.probe)?;
+        let text = prompt_in_arguments(&self.kernel.probe, verdict.agent()?, self.detector.catalog())?;
         if !verdict.agent()?.shows_work(&self.screen) {
             return None;
         }
@@ -90,5 +95,31 @@ impl Session {
             }
         }
         self.first_prompt.turns.forget_ended();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::probe::Process;
+
+    #[test]
+    fn a_helpers_argument_is_no_prompt() {
+        let catalog = Catalog::new(&[]);
+        let process = |pid, argv: &[&str]| Process {
+            pid,
+            argv: argv.iter().map(|word| word.to_string()).collect(),
+            ..Process::default()
+        };
+        for (agent, prompt) in [
+            (&["claude", "fix the tests"][..], Some("fix the tests")),
+            (&["renamed", "fix the tests"], Some("fix the tests")),
+            (&["claude"], None),
+        ] {
+            let processes = vec![process(2, agent), process(3, &["git", "-c", "core.pager=less -R", "status"])];
+            let probe = Probe { group: 2, processes, ..Probe::default() };
+            let found = prompt_in_arguments(&probe, &catalog.by_name("claude").unwrap(), &catalog);
+            assert_eq!(found.map(String::as_str), prompt, "{agent:?}");
+        }
     }
 }
