@@ -4,6 +4,7 @@ use super::{Term, World, signal, until};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 use std::{
+    cell::Cell,
     env, fs,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
@@ -14,12 +15,19 @@ use tempfile::{Builder, TempDir};
 pub const AGENTS: [&str; 10] =
     ["claude", "codex", "gemini", "opencode", "aider", "qwen", "crush", "copilot", "pi", "cline"];
 
+thread_local! {
+    /// How many rows the model's log had when this test began. Rows go by process id, and a long run reuses ids.
+    static EARLIER_ROWS: Cell<usize> = const { Cell::new(0) };
+}
+
 fn variable(name: &str) -> String {
     env::var(name).expect("run this inside the rig: rig/offline cargo test --test rig")
 }
 
 pub fn world() -> World {
     let bin = variable("AGENT_RIG_BIN");
+    let log = fs::read(variable("AGENT_RIG_LOG")).unwrap_or_default();
+    EARLIER_ROWS.set(log.iter().filter(|&&byte| byte == b'\n').count());
     let mut world = World::new();
     world.env.extend(env::vars().filter(|(name, _)| name.starts_with("AGENT_RIG_")));
     world.env.push(("COLORTERM".into(), "truecolor".into()));
@@ -174,7 +182,7 @@ impl<'a> Agent<'a> {
     /// Its rows in the model's log, without side requests such as for titles.
     pub fn log(&self) -> Vec<Value> {
         let log = fs::read_to_string(variable("AGENT_RIG_LOG")).unwrap();
-        let rows = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let rows = log.lines().skip(EARLIER_ROWS.get()).filter_map(|line| serde_json::from_str::<Value>(line).ok());
         rows.filter(|row| row["launch"] == self.launch && row["kind"] != "side").collect()
     }
 
