@@ -25,7 +25,13 @@ fn check_interrupts(program: &str) {
         world.send(&["--to", "t", "--interrupt", text]).exits(0);
         agent.prompt_row(text);
     }
-    assert!(world.send(&["--to", "t", "--interrupt", "--wait", "three"]).exits(0).out.contains("Echo: three"));
+    let reply = world.send(&["--to", "t", "--interrupt", "--wait", "three"]).exits(0).out;
+    if program == "aider" {
+        // Its screen can hold a reply twice.
+        assert!(reply.contains("Echo: three"), "{reply}");
+    } else {
+        assert_eq!(reply, "Echo: three\n");
+    }
 }
 
 #[test]
